@@ -1,0 +1,1 @@
+//! The IR, its context and the strategy plugin framework of tenure.

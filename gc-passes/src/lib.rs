@@ -1,0 +1,1 @@
+//! The passes of tenure: lowering, optimisation, linking and global DCE.

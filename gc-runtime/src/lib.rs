@@ -1,0 +1,1 @@
+//! Finds the roots of a running program that tenure lowered.

@@ -1,0 +1,1 @@
+//! Reads and prints LLVM assembly for tenure.

@@ -1,0 +1,1 @@
+//! Garbage-collector strategies for LLVM IR.

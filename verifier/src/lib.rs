@@ -1,0 +1,1 @@
+//! Checks LLVM IR for well-formedness and lost references.
