@@ -1,1 +1,14 @@
-//! The IR, its context and the strategy plugin framework of tenure.
+//! The IR, its [`Context`] and the strategy plugin framework of tenure.
+//!
+//! This crate never names a concrete strategy, and knows nothing of LLVM's text format.
+
+pub mod analysis;
+mod arena;
+mod context;
+pub mod diagnostic;
+mod interner;
+pub mod ir;
+pub mod strategy;
+
+pub use arena::StaleHandle;
+pub use context::Context;

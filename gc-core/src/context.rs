@@ -1,0 +1,60 @@
+//! The owner of everything that IR refers to.
+
+use std::sync::Arc;
+
+use crate::arena::Arena;
+use crate::interner::Interner;
+use crate::ir::{
+    Attribute, AttributeFacts, ConstantData, Details, FunctionDataTable, Global, MetadataNode,
+    Module, TypeFacts, TypeKind,
+};
+use crate::strategy::{Registry, StrategySlot};
+
+/// Owns types, constants, names, metadata, modules and strategies.
+///
+/// Work on one function takes `&Context` and `&mut` of its body, so functions are processed in
+/// parallel. Linking, replacing a global and reclamation take `&mut Context`.
+pub struct Context {
+    pub(crate) types: Interner<TypeKind, TypeFacts>,
+    pub(crate) constants: Interner<ConstantData>,
+    pub(crate) symbols: Interner<Box<[u8]>>,
+    pub(crate) attribute_sets: Interner<Box<[Attribute]>, AttributeFacts>,
+    pub(crate) details: Interner<Details>,
+    pub(crate) nodes: Arena<MetadataNode>,
+    pub(crate) globals: Arena<Global>,
+    pub(crate) modules: Arena<Module>,
+    pub(crate) function_data: FunctionDataTable,
+    pub(crate) registry: Arc<Registry>,
+    pub(crate) strategies: Interner<Box<[u8]>, StrategySlot>,
+}
+
+impl Context {
+    /// A context that can instantiate the strategies of `registry`.
+    pub fn new(registry: impl Into<Arc<Registry>>) -> Self {
+        let context = Self {
+            types: Interner::default(),
+            constants: Interner::default(),
+            symbols: Interner::default(),
+            attribute_sets: Interner::default(),
+            details: Interner::default(),
+            nodes: Arena::default(),
+            globals: Arena::default(),
+            modules: Arena::default(),
+            function_data: FunctionDataTable::default(),
+            registry: registry.into(),
+            strategies: Interner::default(),
+        };
+        // These come first, so that their handles are the same in every context.
+        context.intern_common_types();
+        context.attribute_set(&[]);
+        context.intern_details(&Details::default());
+        context
+    }
+}
+
+impl Default for Context {
+    /// A context that knows no strategy.
+    fn default() -> Self {
+        Self::new(Registry::default())
+    }
+}

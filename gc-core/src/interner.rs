@@ -1,0 +1,79 @@
+//! One shared copy of each distinct key, with facts computed when it is first seen.
+
+use std::borrow::Borrow;
+use std::hash::{BuildHasher, Hash};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
+
+use crate::arena::{Arena, Handle, lock};
+
+const SHARDS: usize = 16;
+const RECENT: usize = 4096;
+
+pub(crate) struct Interner<K, F = ()> {
+    entries: Arena<(K, F)>,
+    shards: [Mutex<HashTable<u32>>; SHARDS],
+    /// Indices by hash. A hit takes no lock, so threads do not contend for common keys.
+    recent: Box<[AtomicU32]>,
+}
+
+impl<K, F> Default for Interner<K, F> {
+    fn default() -> Self {
+        Self {
+            entries: Arena::default(),
+            shards: Default::default(),
+            recent: (0..RECENT).map(|_| AtomicU32::new(u32::MAX)).collect(),
+        }
+    }
+}
+
+impl<K: Hash + Eq, F> Interner<K, F> {
+    /// `create` runs under a lock: it may read this interner, but not add to it.
+    pub(crate) fn intern<Q>(&self, key: &Q, create: impl FnOnce() -> (K, F)) -> Handle
+    where
+        K: Borrow<Q>,
+        Q: Hash + Eq + ?Sized,
+    {
+        let hash = FxBuildHasher.hash_one(key);
+        let holding_key = |index: u32| {
+            let (handle, (held, _)) = self.entries.at(index)?;
+            (held.borrow() == key).then_some(handle)
+        };
+        let recent = &self.recent[hash as usize % RECENT];
+        if let Some(handle) = holding_key(recent.load(Ordering::Acquire)) {
+            return handle;
+        }
+        let mut shard = lock(self.shard(hash));
+        let known = shard.find(hash, |&index| holding_key(index).is_some());
+        let handle = known.and_then(|&index| holding_key(index));
+        let handle = handle.unwrap_or_else(|| {
+            let handle = self.entries.insert(create());
+            shard.insert_unique(hash, handle.index, |&index| {
+                FxBuildHasher.hash_one(&self.at(index).0)
+            });
+            handle
+        });
+        recent.store(handle.index, Ordering::Release);
+        handle
+    }
+
+    fn shard(&self, hash: u64) -> &Mutex<HashTable<u32>> {
+        &self.shards[(hash >> 32) as usize % SHARDS]
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, handle: Handle) -> Option<&(K, F)> {
+        self.entries.get(handle)
+    }
+
+    /// For keys that are never freed, whose handles are bare indices.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn at(&self, index: u32) -> &(K, F) {
+        let entry = self.entries.at(index);
+        entry.expect("this handle belongs to another context").1
+    }
+}

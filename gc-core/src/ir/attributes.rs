@@ -1,0 +1,169 @@
+//! Attributes of functions, parameters, results and calls.
+
+use super::{Bytes, Type, Word};
+use crate::Context;
+use crate::strategy::GcName;
+
+/// One attribute, in a form general enough for those that tenure does not know.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Attribute {
+    /// As written on a parameter: `nounwind`, `align 8`, `memory(read)`.
+    Keyword(Word),
+    /// A keyword with a type in parentheses, such as `byval(%T)`.
+    Typed(Word, Type),
+    /// `"key"="value"`, or `"key"` if the value is empty.
+    Text(Bytes, Bytes),
+}
+
+impl Attribute {
+    /// Marks a function or a call that never collects.
+    pub const LEAF: &str = "gc-leaf-function";
+    /// Names the strategy that a function was lowered under.
+    pub const STRATEGY: &str = "tenure-strategy";
+    /// Gives the version of the format that a function was lowered to.
+    pub const FORMAT: &str = "tenure-format";
+    /// The value of [`Attribute::FORMAT`] that this release writes.
+    pub const CURRENT_FORMAT: &str = "1";
+
+    /// An [`Attribute::Keyword`].
+    pub fn keyword(text: &str) -> Self {
+        Self::Keyword(text.into())
+    }
+
+    /// An [`Attribute::Text`].
+    pub fn text(key: &str, value: impl AsRef<[u8]>) -> Self {
+        Self::Text(key.as_bytes().into(), value.as_ref().into())
+    }
+
+    /// The keyword without its arguments; `None` for a quoted attribute.
+    pub fn name(&self) -> Option<&str> {
+        match self {
+            Self::Keyword(text) => text.split(['(', ' ']).next(),
+            Self::Typed(name, _) => Some(name),
+            Self::Text(..) => None,
+        }
+    }
+
+    /// Whether this is the quoted attribute `key`.
+    pub fn has_key(&self, key: &str) -> bool {
+        matches!(self, Self::Text(held, _) if **held == *key.as_bytes())
+    }
+}
+
+/// An interned list of attributes. The default is the empty one.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct AttributeSet(u32);
+
+impl AttributeSet {
+    /// Whether it has no attribute.
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    /// A small number for side tables. It depends on thread timing, so never sort output by it.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// All the attributes of a function or a call.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct AttributeList {
+    /// Those of the function, call or variable itself.
+    pub function: AttributeSet,
+    /// Those of the result.
+    pub result: AttributeSet,
+    /// Those of each parameter. Empty sets at the end may be left out.
+    pub params: Vec<AttributeSet>,
+}
+
+impl AttributeList {
+    /// The attributes of one parameter.
+    pub fn param(&self, position: usize) -> AttributeSet {
+        self.params.get(position).copied().unwrap_or_default()
+    }
+}
+
+/// Answers that are needed at every call or function.
+pub(crate) struct AttributeFacts {
+    pub(crate) leaf: bool,
+    pub(crate) strategy: Option<GcName>,
+}
+
+fn text_value<'a>(attributes: &'a [Attribute], key: &str) -> Option<&'a [u8]> {
+    attributes.iter().find_map(|attribute| match attribute {
+        Attribute::Text(_, value) if attribute.has_key(key) => Some(&**value),
+        _ => None,
+    })
+}
+
+impl Context {
+    /// The handle of a list of attributes.
+    pub fn attribute_set(&self, attributes: &[Attribute]) -> AttributeSet {
+        let create = || {
+            let leaf = text_value(attributes, Attribute::LEAF).is_some();
+            let strategy =
+                text_value(attributes, Attribute::STRATEGY).map(|name| self.gc_name(name));
+            (attributes.into(), AttributeFacts { leaf, strategy })
+        };
+        AttributeSet(self.attribute_sets.intern(attributes, create).index)
+    }
+
+    /// The members of a set.
+    #[inline]
+    pub fn attributes(&self, set: AttributeSet) -> &[Attribute] {
+        &self.attribute_sets.at(set.0).0
+    }
+
+    #[inline]
+    pub(crate) fn attribute_facts(&self, set: AttributeSet) -> &AttributeFacts {
+        &self.attribute_sets.at(set.0).1
+    }
+
+    /// Whether a set has the keyword `name`, with or without arguments.
+    pub fn has_attribute(&self, set: AttributeSet, name: &str) -> bool {
+        !set.is_empty()
+            && self
+                .attributes(set)
+                .iter()
+                .any(|held| held.name() == Some(name))
+    }
+
+    /// The value of a quoted attribute.
+    pub fn text_attribute(&self, set: AttributeSet, key: &str) -> Option<&[u8]> {
+        text_value(self.attributes(set), key)
+    }
+
+    /// The type in an attribute such as `byval`.
+    pub fn type_attribute(&self, set: AttributeSet, name: &str) -> Option<Type> {
+        self.attributes(set)
+            .iter()
+            .find_map(|attribute| match attribute {
+                Attribute::Typed(held, ty) if held == name => Some(*ty),
+                _ => None,
+            })
+    }
+
+    /// `set` with one more attribute, unless it is there already.
+    pub fn with_attribute(&self, set: AttributeSet, attribute: Attribute) -> AttributeSet {
+        let held = self.attributes(set);
+        if held.contains(&attribute) {
+            return set;
+        }
+        self.attribute_set(&[held, &[attribute]].concat())
+    }
+
+    /// `set` without the attributes that `unwanted` picks.
+    pub fn without_attributes(
+        &self,
+        set: AttributeSet,
+        unwanted: impl Fn(&Attribute) -> bool,
+    ) -> AttributeSet {
+        if set.is_empty() || !self.attributes(set).iter().any(&unwanted) {
+            return set;
+        }
+        let kept = self.attributes(set).iter().filter(|held| !unwanted(held));
+        self.attribute_set(&kept.cloned().collect::<Vec<_>>())
+    }
+}

@@ -1,0 +1,196 @@
+//! A view of a call that knows where its operands are.
+
+use super::{
+    AttributeSet, Block, Body, CallDetails, ConstantKind, Details, Global, GlobalId, Inst,
+    Intrinsic, Opcode, Type, Value,
+};
+use crate::Context;
+
+/// A `call`, `invoke` or `callbr`.
+#[derive(Clone, Copy)]
+pub struct Call<'a> {
+    context: &'a Context,
+    body: &'a Body,
+    inst: Inst,
+    details: &'a Details,
+    target: Option<(GlobalId, &'a Global)>,
+}
+
+impl Body {
+    /// The instruction as a call, if it is one.
+    #[inline]
+    pub fn call<'a>(&'a self, context: &'a Context, inst: Inst) -> Option<Call<'a>> {
+        if !self.opcode(inst).is_call() {
+            return None;
+        }
+        let callee = self.constant(*self.operands(inst).first()?);
+        let target = callee.and_then(|callee| context.as_global(callee));
+        Some(Call {
+            context,
+            body: self,
+            inst,
+            details: context.details(self.details(inst)),
+            target: target.map(|id| (id, context.global(id))),
+        })
+    }
+
+    /// The intrinsic that an instruction calls.
+    #[inline]
+    pub fn intrinsic(&self, context: &Context, inst: Inst) -> Option<Intrinsic> {
+        self.call(context, inst)?.intrinsic()
+    }
+}
+
+impl<'a> Call<'a> {
+    /// The context of its function.
+    pub fn context(&self) -> &'a Context {
+        self.context
+    }
+
+    /// The body that it is in.
+    pub fn body(&self) -> &'a Body {
+        self.body
+    }
+
+    /// The instruction.
+    pub fn inst(&self) -> Inst {
+        self.inst
+    }
+
+    /// Its convention, attributes and bundle shapes.
+    pub fn details(&self) -> &'a CallDetails {
+        &self.details.call
+    }
+
+    /// The function type that it calls with.
+    pub fn function_type(&self) -> Type {
+        self.details.ty.unwrap_or(Type::VOID)
+    }
+
+    /// The address that it calls.
+    pub fn callee(&self) -> Value {
+        self.body.operands(self.inst)[0]
+    }
+
+    /// The global that it calls directly.
+    pub fn target(&self) -> Option<GlobalId> {
+        self.target.map(|(id, _)| id)
+    }
+
+    /// The name of the global that it calls directly.
+    pub fn target_name(&self) -> Option<&'a [u8]> {
+        self.target.map(|(_, global)| global.name())
+    }
+
+    /// The intrinsic that it calls.
+    #[inline]
+    pub fn intrinsic(&self) -> Option<Intrinsic> {
+        self.target?.1.intrinsic()
+    }
+
+    /// Whether it runs inline assembly.
+    pub fn is_inline_asm(&self) -> bool {
+        let callee = self
+            .body
+            .constant(self.callee())
+            .filter(|_| self.target.is_none());
+        callee.is_some_and(|callee| {
+            matches!(
+                self.context.constant(callee).kind,
+                ConstantKind::InlineAsm(_)
+            )
+        })
+    }
+
+    /// The arguments and the bundle operands.
+    fn inputs(&self) -> (&'a [Value], &'a [Value]) {
+        let mut inputs = &self.body.operands(self.inst)[1..];
+        match self.body.opcode(self.inst) {
+            Opcode::Invoke => inputs = &inputs[..inputs.len().saturating_sub(2)],
+            Opcode::CallBr => {
+                while let [rest @ .., last] = inputs
+                    && last.as_block().is_some()
+                {
+                    inputs = rest;
+                }
+            }
+            _ => {}
+        }
+        let bundled: usize = self
+            .details()
+            .bundles
+            .iter()
+            .map(|bundle| bundle.len as usize)
+            .sum();
+        inputs.split_at(inputs.len().saturating_sub(bundled))
+    }
+
+    /// Its arguments. Argument `n` is operand `n + 1`.
+    pub fn arguments(&self) -> &'a [Value] {
+        self.inputs().0
+    }
+
+    /// Each bundle's tag and operands.
+    pub fn bundles(&self) -> impl Iterator<Item = (&'a [u8], &'a [Value])> + use<'a> {
+        let mut rest = self.inputs().1;
+        self.details()
+            .bundles
+            .iter()
+            .map_while(move |bundle| Some((&*bundle.tag, rest.split_off(..bundle.len as usize)?)))
+    }
+
+    /// The operands of the bundle with this tag.
+    pub fn bundle(&self, tag: &str) -> Option<&'a [Value]> {
+        let found = self.bundles().find(|(held, _)| *held == tag.as_bytes());
+        found.map(|(_, operands)| operands)
+    }
+
+    /// The normal and the unwind destination of an `invoke`.
+    pub fn invoke_targets(&self) -> Option<(Block, Block)> {
+        match (self.body.opcode(self.inst), self.body.operands(self.inst)) {
+            (Opcode::Invoke, [.., normal, unwind]) => normal.as_block().zip(unwind.as_block()),
+            _ => None,
+        }
+    }
+
+    /// The function attributes of the call site, then those of its target.
+    fn function_attributes(&self) -> [AttributeSet; 2] {
+        let declared = self.target.map(|(_, global)| global.attributes.function);
+        [
+            self.details().attributes.function,
+            declared.unwrap_or_default(),
+        ]
+    }
+
+    /// Whether the call or its target has a function attribute, such as `nounwind`.
+    pub fn has_attribute(&self, name: &str) -> bool {
+        self.function_attributes()
+            .iter()
+            .any(|&set| self.context.has_attribute(set, name))
+    }
+
+    /// The value of a quoted function attribute of the call or else of its target.
+    pub fn text_attribute(&self, key: &str) -> Option<&'a [u8]> {
+        self.function_attributes()
+            .iter()
+            .find_map(|&set| self.context.text_attribute(set, key))
+    }
+
+    /// Whether a collection could happen during it, going by the IR alone: it is not marked
+    /// `"gc-leaf-function"`, inline assembly, or an intrinsic that cannot collect.
+    ///
+    /// A strategy knows more: ask [`crate::strategy::GcStrategy::may_collect`].
+    #[inline]
+    pub fn could_collect(&self) -> bool {
+        let marked = || {
+            self.function_attributes()
+                .iter()
+                .any(|&set| self.context.attribute_facts(set).leaf)
+        };
+        match self.intrinsic() {
+            Some(Intrinsic::Statepoint) => true,
+            Some(intrinsic) => intrinsic.may_collect() && !marked(),
+            None => !marked() && !self.is_inline_asm(),
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! LLVM IR as data.
+//!
+//! Keywords that tenure has no use for are kept as text, so that they pass through unchanged.
+//! Whatever refers to a type, a constant or a metadata node is resolved.
+
+#[macro_use]
+mod keywords;
+
+mod attributes;
+mod body;
+mod call;
+mod constant;
+mod function_data;
+mod global;
+mod instruction;
+mod intrinsic;
+mod metadata;
+mod module;
+mod names;
+mod opcode;
+mod types;
+mod value;
+
+pub(crate) use attributes::AttributeFacts;
+pub use attributes::{Attribute, AttributeList, AttributeSet};
+pub use body::Body;
+pub use call::Call;
+pub use constant::{Constant, ConstantData, ConstantKind};
+pub use function_data::FunctionData;
+pub(crate) use function_data::FunctionDataTable;
+pub use global::{Definition, Function, Global, GlobalId, GlobalKind, Linkage, Visibility};
+pub use instruction::{Bundle, CallDetails, Details, DetailsId, TailKind};
+pub use intrinsic::Intrinsic;
+pub use metadata::{Attachment, Metadata, MetadataField, MetadataNode, NodeId};
+pub use module::{Module, ModuleId, NameTaken};
+pub use names::{LocalName, Symbol};
+pub use opcode::Opcode;
+pub(crate) use types::TypeFacts;
+pub use types::{FloatKind, Signature, Type, TypeKind};
+pub use value::{Block, Inst, Value, ValueKind};
+
+/// A keyword or a short run of them, as LLVM spells it.
+pub type Word = smol_str::SmolStr;
+
+/// Text from the input, unescaped. LLVM does not require it to be UTF-8.
+pub type Bytes = Box<[u8]>;

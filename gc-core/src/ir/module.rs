@@ -1,0 +1,205 @@
+//! Modules: ordered globals, a symbol table, and what a file holds besides.
+
+use std::collections::BTreeMap;
+use std::mem;
+use std::sync::Mutex;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::{Body, Bytes, ConstantKind, Definition, Global, GlobalId, NodeId, Type, Word};
+use crate::arena::{Handle, lock};
+use crate::diagnostic::{Location, excerpt};
+use crate::{Context, StaleHandle};
+
+/// A module. Once it is removed, the handle is stale.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct ModuleId(pub(crate) Handle);
+
+/// A module has a global of this name already.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("`@{name}` is already defined or declared")]
+#[non_exhaustive]
+pub struct NameTaken {
+    name: String,
+    /// The global that has the name.
+    pub holder: GlobalId,
+}
+
+/// One unit of IR.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Module {
+    pub(crate) globals: Vec<GlobalId>,
+    pub(crate) by_name: FxHashMap<Bytes, GlobalId>,
+    /// Globals that threads have required. They join in order of name, whichever thread won.
+    required: Mutex<BTreeMap<Bytes, GlobalId>>,
+    /// `source_filename`.
+    pub source_filename: Option<Bytes>,
+    /// `target datalayout`.
+    pub data_layout: Option<Bytes>,
+    /// `target triple`.
+    pub triple: Option<Bytes>,
+    /// Where the input gives the data layout, or else where it begins.
+    pub location: Option<Location>,
+    /// The lines of `module asm`.
+    pub assembly: Vec<Bytes>,
+    /// Every named struct that it uses, each once. The printer renames those that share a name.
+    pub types: Vec<Type>,
+    /// The selection kind of each comdat, such as `any`.
+    pub comdats: BTreeMap<Bytes, Word>,
+    /// Named metadata, such as `llvm.module.flags`.
+    pub named_metadata: BTreeMap<Bytes, Vec<NodeId>>,
+    /// The entries of a summary index (`^0 = ...`), as written.
+    pub summary: Vec<Bytes>,
+}
+
+impl Module {
+    /// Its functions, variables and aliases, in order.
+    pub fn globals(&self) -> &[GlobalId] {
+        &self.globals
+    }
+
+    /// The global of this name.
+    pub fn get(&self, name: impl AsRef<[u8]>) -> Option<GlobalId> {
+        self.by_name.get(name.as_ref()).copied()
+    }
+}
+
+impl Context {
+    /// Adds an empty module.
+    pub fn add_module(&mut self) -> ModuleId {
+        ModuleId(self.modules.insert(Module::default()))
+    }
+
+    /// A module, or an error if the handle is stale.
+    pub fn try_module(&self, id: ModuleId) -> Result<&Module, StaleHandle> {
+        self.modules.get(id.0).ok_or(StaleHandle("module"))
+    }
+
+    /// A module.
+    ///
+    /// # Panics
+    /// If the handle is stale.
+    #[track_caller]
+    pub fn module(&self, id: ModuleId) -> &Module {
+        StaleHandle::unwrap(self.try_module(id))
+    }
+
+    /// A module, to change it.
+    ///
+    /// # Panics
+    /// If the handle is stale.
+    #[track_caller]
+    pub fn module_mut(&mut self, id: ModuleId) -> &mut Module {
+        StaleHandle::unwrap(self.modules.get_mut(id.0).ok_or(StaleHandle("module")))
+    }
+
+    /// Removes a module with its globals.
+    pub fn remove_module(&mut self, id: ModuleId) {
+        for global in self
+            .modules
+            .remove(id.0)
+            .into_iter()
+            .flat_map(|module| module.globals)
+        {
+            self.globals.remove(global.0);
+        }
+    }
+
+    /// Appends a global to a module.
+    pub fn add_global(&mut self, module: ModuleId, global: Global) -> Result<GlobalId, NameTaken> {
+        if let Some(holder) = self.module(module).get(&global.name) {
+            let name = excerpt(&global.name);
+            return Err(NameTaken { name, holder });
+        }
+        let name = global.name.clone();
+        let id = self.allocate_global(module, global);
+        self.enlist(module, name, id);
+        Ok(id)
+    }
+
+    fn allocate_global(&self, module: ModuleId, mut global: Global) -> GlobalId {
+        let id = GlobalId(self.globals.reserve());
+        let ty = self.pointer_type(global.address_space);
+        global.home = Some((
+            module,
+            self.intern_constant(ty, ConstantKind::Global(id), &[]),
+        ));
+        self.globals.fill(id.0, global);
+        id
+    }
+
+    fn enlist(&mut self, module: ModuleId, name: Bytes, id: GlobalId) {
+        let module = self.module_mut(module);
+        module.globals.push(id);
+        if !name.is_empty() {
+            module.by_name.insert(name, id);
+        }
+    }
+
+    /// The global called `name`, made by `create` if there is none. Threads may call this at once; a
+    /// new global appears in the module at the next [`Context::admit_required_globals`].
+    pub fn require_global(
+        &self,
+        module: ModuleId,
+        name: &[u8],
+        create: impl FnOnce() -> Global,
+    ) -> GlobalId {
+        let contents = self.module(module);
+        contents.get(name).unwrap_or_else(|| {
+            let mut required = lock(&contents.required);
+            required.get(name).copied().unwrap_or_else(|| {
+                let id = self.allocate_global(module, create());
+                required.insert(name.into(), id);
+                id
+            })
+        })
+    }
+
+    /// Appends the globals that [`Context::require_global`] made, in order of name.
+    pub fn admit_required_globals(&mut self, module: ModuleId) {
+        let required = mem::take(&mut *lock(&self.module(module).required));
+        for (name, id) in required {
+            self.enlist(module, name, id);
+        }
+    }
+
+    /// The functions of a module that have a body at hand, in order.
+    pub fn bodies(&self, module: ModuleId) -> impl Iterator<Item = (GlobalId, &Body)> {
+        let globals = self.module(module).globals.iter();
+        globals.filter_map(|&id| Some((id, self.global(id).body()?)))
+    }
+
+    /// Runs `update` on the bodies of `functions` in parallel, and returns the results in order.
+    ///
+    /// Meanwhile those functions are [`Definition::Lent`]; others keep their bodies. A function
+    /// without a body is left out.
+    pub fn update_bodies<R: Send>(
+        &mut self,
+        functions: &[GlobalId],
+        update: impl Fn(&Context, GlobalId, &mut Body) -> R + Sync,
+    ) -> Vec<(GlobalId, R)> {
+        let mut lent = Vec::with_capacity(functions.len());
+        for &id in functions {
+            if let Some(function) = self.global_mut(id).as_function_mut() {
+                match mem::replace(&mut function.definition, Definition::Lent) {
+                    Definition::Body(body) => lent.push((id, body)),
+                    other => function.definition = other,
+                }
+            }
+        }
+        let context = &*self;
+        let updates = lent
+            .par_iter_mut()
+            .map(|(id, body)| (*id, update(context, *id, body)));
+        let results = updates.collect();
+        for (id, body) in lent {
+            if let Some(function) = self.global_mut(id).as_function_mut() {
+                function.definition = Definition::Body(body);
+            }
+            self.admit_required_globals(self.module_of(id));
+        }
+        results
+    }
+}

@@ -1,0 +1,75 @@
+//! Each context's own instances of strategies, made on first use.
+
+use once_cell::sync::OnceCell;
+use rustc_hash::FxHashSet;
+
+use super::{GcStrategy, StrategyError};
+use crate::Context;
+use crate::ir::{GlobalId, ModuleId};
+
+/// The name in a `gc` clause. It indexes the cache, so a warm lookup neither locks nor hashes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct GcName(u32);
+
+pub(crate) type StrategySlot = OnceCell<Result<Box<dyn GcStrategy>, StrategyError>>;
+
+impl Context {
+    /// Interns the name of a strategy, which need not exist.
+    pub fn gc_name(&self, name: impl AsRef<[u8]>) -> GcName {
+        let name = name.as_ref();
+        GcName(
+            self.strategies
+                .intern(name, || (name.into(), OnceCell::new()))
+                .index,
+        )
+    }
+
+    /// The text of such a name.
+    pub fn gc_name_text(&self, name: GcName) -> &[u8] {
+        &self.strategies.at(name.0).0
+    }
+
+    /// The strategy of this name. It is instantiated once, even under threads.
+    #[inline]
+    pub fn strategy(&self, name: GcName) -> Result<&dyn GcStrategy, &StrategyError> {
+        let (text, slot) = self.strategies.at(name.0);
+        slot.get_or_init(|| self.registry.instantiate(text))
+            .as_deref()
+    }
+
+    /// The name of a function's strategy: the one that it was lowered under, or else its `gc` name.
+    #[inline]
+    pub fn strategy_name_of(&self, function: GlobalId) -> Option<GcName> {
+        let global = self.global(function);
+        let gc = global.as_function()?.gc;
+        self.attribute_facts(global.attributes.function)
+            .strategy
+            .or(gc)
+    }
+
+    /// A function's strategy, or `None` if it names none.
+    #[inline]
+    pub fn strategy_of(
+        &self,
+        function: GlobalId,
+    ) -> Result<Option<&dyn GcStrategy>, &StrategyError> {
+        self.strategy_name_of(function)
+            .map(|name| self.strategy(name))
+            .transpose()
+    }
+
+    /// Whether tenure has lowered a function.
+    pub fn is_lowered(&self, function: GlobalId) -> bool {
+        self.attribute_facts(self.global(function).attributes.function)
+            .strategy
+            .is_some()
+    }
+
+    /// The strategies that a module's functions name, each once, in order of first use.
+    pub fn strategies_used(&self, module: ModuleId) -> Vec<GcName> {
+        let mut seen = FxHashSet::default();
+        let globals = self.module(module).globals().iter();
+        let names = globals.filter_map(|&global| self.strategy_name_of(global));
+        names.filter(|&name| seen.insert(name)).collect()
+    }
+}
