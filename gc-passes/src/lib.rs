@@ -1,1 +1,10 @@
-//! The passes of tenure: lowering, optimisation, linking and global DCE.
+//! Everything that changes IR: lowering, optimisation, linking and global DCE.
+
+mod pass;
+
+pub use pass::{Pass, Report};
+
+/// The passes that `tenure opt --passes` knows, sorted by name.
+pub fn builtin_passes() -> Vec<Box<dyn Pass>> {
+    vec![]
+}
