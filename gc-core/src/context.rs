@@ -46,6 +46,7 @@ impl Context {
         };
         // These come first, so that their handles are the same in every context.
         context.intern_common_types();
+        context.symbol("dbg");
         context.attribute_set(&[]);
         context.intern_details(&Details::default());
         context

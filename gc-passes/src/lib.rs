@@ -1,5 +1,6 @@
 //! Everything that changes IR: lowering, optimisation, linking and global DCE.
 
+mod edit;
 mod pass;
 
 pub use pass::{Pass, Report};

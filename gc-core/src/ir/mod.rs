@@ -8,6 +8,7 @@ mod keywords;
 
 mod attributes;
 mod body;
+mod builder;
 mod call;
 mod constant;
 mod function_data;
@@ -24,6 +25,7 @@ mod value;
 pub(crate) use attributes::AttributeFacts;
 pub use attributes::{Attribute, AttributeList, AttributeSet};
 pub use body::Body;
+pub use builder::Builder;
 pub use call::Call;
 pub use constant::{Constant, ConstantData, ConstantKind};
 pub use function_data::FunctionData;

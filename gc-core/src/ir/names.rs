@@ -6,6 +6,11 @@ use crate::Context;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Symbol(u32);
 
+impl Symbol {
+    /// `dbg`, the kind of attachment that gives a debug location.
+    pub const DEBUG: Self = Self(0);
+}
+
 impl Context {
     /// Interns a name. It stays until the context ends.
     pub fn symbol(&self, name: impl AsRef<[u8]>) -> Symbol {

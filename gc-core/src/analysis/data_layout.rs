@@ -1,0 +1,198 @@
+//! Sizes, alignments and offsets.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, PoisonError, RwLock};
+
+use rustc_hash::FxHashMap;
+
+use super::{Architecture, Target};
+use crate::Context;
+use crate::ir::{Module, Type, TypeKind};
+
+/// How a module's types lie in memory. Sizes are in bytes, and saturate.
+///
+/// `llc` compiles with its target's layout, so that supplies whatever the module leaves out.
+#[derive(Debug)]
+pub struct DataLayout {
+    /// Bits and alignment, by address space.
+    pointers: BTreeMap<u32, (u32, u64)>,
+    /// Alignments by width in bits.
+    integers: BTreeMap<u32, u64>,
+    floats: BTreeMap<u32, u64>,
+    vectors: BTreeMap<u32, u64>,
+    alloca_space: u32,
+    /// Structs share parts, so without this a walk could be exponential.
+    structs: RwLock<FxHashMap<Type, Arc<StructLayout>>>,
+}
+
+#[derive(Debug)]
+struct StructLayout {
+    size: u64,
+    align: u64,
+    offsets: Vec<u64>,
+}
+
+fn round_up(size: u64, align: u64) -> u64 {
+    size.checked_next_multiple_of(align).unwrap_or(u64::MAX)
+}
+
+impl DataLayout {
+    /// The layout of a module.
+    pub fn of(module: &Module) -> Self {
+        let target = Target::of(module);
+        let bits = target.pointer_bits();
+        let packs_words = target.architecture == Architecture::X86 && target.is_elf;
+        let word = if packs_words { 4 } else { 8 };
+        let mut layout = Self {
+            pointers: [(0, (bits, u64::from(bits / 8)))].into(),
+            integers: [(8, 1), (16, 2), (32, 4), (64, word)].into(),
+            floats: [(64, word), (80, if packs_words { 4 } else { 16 })].into(),
+            vectors: BTreeMap::new(),
+            alloca_space: 0,
+            structs: RwLock::default(),
+        };
+        if !matches!(target.architecture, Architecture::Other(_)) {
+            layout.integers.insert(128, 16);
+        }
+        let text = String::from_utf8_lossy(module.data_layout.as_deref().unwrap_or_default());
+        for specification in text.split('-') {
+            layout.apply(specification);
+        }
+        layout
+    }
+
+    /// Specifications that do not bear on sizes are passed over.
+    fn apply(&mut self, specification: &str) -> Option<()> {
+        let mut fields = specification.split(':');
+        let (kind, subject) = fields.next()?.split_at_checked(1)?;
+        let mut number = || fields.next()?.parse::<u32>().ok();
+        let bytes = |bits: u32| u64::from(bits / 8).max(1);
+        let table = match kind {
+            "p" => {
+                let space = subject.trim_start_matches(char::is_alphabetic);
+                let pointer = (number()?.max(8), bytes(number()?));
+                self.pointers.insert(space.parse().unwrap_or(0), pointer);
+                return Some(());
+            }
+            "A" => {
+                self.alloca_space = subject.parse().ok()?;
+                return Some(());
+            }
+            "i" => &mut self.integers,
+            "f" => &mut self.floats,
+            "v" => &mut self.vectors,
+            _ => return None,
+        };
+        table.insert(subject.parse().ok()?, bytes(number()?));
+        Some(())
+    }
+
+    fn pointer(&self, address_space: u32) -> (u32, u64) {
+        let listed = self.pointers.get(&address_space);
+        *listed.unwrap_or_else(|| &self.pointers[&0])
+    }
+
+    /// The width of a pointer into this address space.
+    pub fn pointer_bits(&self, address_space: u32) -> u32 {
+        self.pointer(address_space).0
+    }
+
+    /// The address space of the stack.
+    pub fn alloca_space(&self) -> u32 {
+        self.alloca_space
+    }
+
+    /// The width of a scalar or a vector, without padding.
+    fn bits(&self, context: &Context, ty: Type) -> u64 {
+        match *context.type_kind(ty) {
+            TypeKind::Int(bits) => bits.into(),
+            TypeKind::Float(kind) => kind.bits().into(),
+            TypeKind::Pointer(space) => self.pointer_bits(space).into(),
+            TypeKind::Vector { len, element, .. } => {
+                self.bits(context, element).saturating_mul(len.into())
+            }
+            _ => 0,
+        }
+    }
+
+    /// How many bytes a load or a store touches; for a scalable vector, the least number.
+    pub fn access_size(&self, context: &Context, ty: Type) -> u64 {
+        match context.is_aggregate(ty) {
+            true => self.size_of(context, ty),
+            false => self.bits(context, ty).div_ceil(8),
+        }
+    }
+
+    /// The distance between the elements of an array of this type.
+    pub fn size_of(&self, context: &Context, ty: Type) -> u64 {
+        match *context.type_shape(ty) {
+            TypeKind::Array { len, element } => self.size_of(context, element).saturating_mul(len),
+            TypeKind::Struct { .. } => self.struct_layout(context, ty).size,
+            _ => round_up(self.access_size(context, ty), self.align_of(context, ty)),
+        }
+    }
+
+    /// The alignment that the ABI requires.
+    pub fn align_of(&self, context: &Context, ty: Type) -> u64 {
+        let listed_or_natural = |table: &BTreeMap<u32, u64>| {
+            let bits = u32::try_from(self.bits(context, ty)).unwrap_or(u32::MAX);
+            let natural = u64::from(bits).div_ceil(8).next_power_of_two();
+            table.get(&bits).copied().unwrap_or(natural)
+        };
+        match *context.type_shape(ty) {
+            TypeKind::Int(bits) => {
+                let wider = self.integers.range(bits..).next();
+                let nearest = wider.or(self.integers.last_key_value());
+                nearest.map_or(1, |(_, &align)| align)
+            }
+            TypeKind::Float(_) => listed_or_natural(&self.floats),
+            TypeKind::Vector { .. } => listed_or_natural(&self.vectors),
+            TypeKind::Pointer(space) => self.pointer(space).1,
+            TypeKind::Array { element, .. } => self.align_of(context, element),
+            TypeKind::Struct { .. } => self.struct_layout(context, ty).align,
+            _ => 1,
+        }
+    }
+
+    /// Where a member of a struct or an array begins.
+    pub fn offset_of(&self, context: &Context, aggregate: Type, index: u64) -> Option<u64> {
+        match *context.type_shape(aggregate) {
+            TypeKind::Array { element, .. } | TypeKind::Vector { element, .. } => {
+                self.size_of(context, element).checked_mul(index)
+            }
+            TypeKind::Struct { .. } => {
+                let layout = self.struct_layout(context, aggregate);
+                layout.offsets.get(usize::try_from(index).ok()?).copied()
+            }
+            _ => None,
+        }
+    }
+
+    fn struct_layout(&self, context: &Context, ty: Type) -> Arc<StructLayout> {
+        let known = self.structs.read().unwrap_or_else(PoisonError::into_inner);
+        if let Some(layout) = known.get(&ty) {
+            return layout.clone();
+        }
+        drop(known);
+        let mut layout = StructLayout {
+            size: 0,
+            align: 1,
+            offsets: Vec::new(),
+        };
+        if let TypeKind::Struct { fields, packed } = context.type_shape(ty) {
+            for &field in fields {
+                let align = match packed {
+                    true => 1,
+                    false => self.align_of(context, field),
+                };
+                let offset = round_up(layout.size, align);
+                layout.offsets.push(offset);
+                layout.size = offset.saturating_add(self.size_of(context, field));
+                layout.align = layout.align.max(align);
+            }
+        }
+        layout.size = round_up(layout.size, layout.align);
+        let mut known = self.structs.write().unwrap_or_else(PoisonError::into_inner);
+        known.entry(ty).or_insert(Arc::new(layout)).clone()
+    }
+}

@@ -1,0 +1,78 @@
+//! What a module's triple says about the machine.
+
+use crate::ir::Module;
+
+/// The architectures whose differences matter to a collector.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the names are those of triples")]
+pub enum Architecture {
+    X86,
+    X86_64,
+    AArch64,
+    RiscV64,
+    LoongArch64,
+    Wasm32,
+    /// Any other, with pointers of this many bits.
+    Other(u32),
+}
+
+/// The machine that a module is for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Target {
+    /// Its architecture.
+    pub architecture: Architecture,
+    /// Whether its object files are ELF.
+    pub is_elf: bool,
+}
+
+/// Systems and environments whose object files are not ELF.
+const NOT_ELF: &[&str] = &[
+    "apple", "darwin", "macos", "ios", "windows", "win32", "mingw", "cygwin", "uefi", "aix", "zos",
+    "wasm", "macho", "coff",
+];
+
+impl Target {
+    /// The target of a module. Without a triple it is this machine, as it is for `llc`.
+    pub fn of(module: &Module) -> Self {
+        use std::env::consts::{ARCH, OS};
+        let triple = match module.triple.as_deref() {
+            None | Some([]) => format!("{ARCH}-{OS}").into(),
+            Some(triple) => String::from_utf8_lossy(triple),
+        };
+        let architecture = match triple.split('-').next().unwrap_or_default() {
+            "x86_64" | "x86_64h" | "amd64" => Architecture::X86_64,
+            "x86" | "i386" | "i486" | "i586" | "i686" => Architecture::X86,
+            "aarch64" | "aarch64_be" | "arm64" | "arm64e" => Architecture::AArch64,
+            "riscv64" => Architecture::RiscV64,
+            "loongarch64" => Architecture::LoongArch64,
+            "wasm32" => Architecture::Wasm32,
+            "s390x" | "sparcv9" | "amdgcn" => Architecture::Other(64),
+            name if name.contains("64") && !name.ends_with("_32") => Architecture::Other(64),
+            _ => Architecture::Other(32),
+        };
+        let is_foreign = |part: &str| NOT_ELF.iter().any(|name| part.starts_with(name));
+        Self {
+            architecture,
+            is_elf: triple.ends_with("-elf") || !triple.split('-').any(is_foreign),
+        }
+    }
+
+    /// Whether `llc` can compile statepoints for it.
+    pub fn has_statepoints(self) -> bool {
+        !matches!(
+            self.architecture,
+            Architecture::Wasm32 | Architecture::Other(_)
+        )
+    }
+
+    /// The width of a pointer, unless the data layout gives another.
+    pub fn pointer_bits(self) -> u32 {
+        match self.architecture {
+            Architecture::X86 | Architecture::Wasm32 => 32,
+            Architecture::Other(bits) => bits,
+            _ => 64,
+        }
+    }
+}

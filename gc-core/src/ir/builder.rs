@@ -1,0 +1,322 @@
+//! Writes instructions into a body, for front ends and for passes.
+
+use smallvec::SmallVec;
+
+use super::{
+    Attachment, Block, Body, Constant, Details, DetailsId, GlobalId, Inst, LocalName, Opcode,
+    Symbol, Type, Value,
+};
+use crate::Context;
+
+#[derive(Clone, Copy)]
+enum Position {
+    Nowhere,
+    Before(Inst),
+    End(Block),
+}
+
+/// Writes instructions one after another at a position in a body.
+///
+/// It checks nothing: a mistake gives IR that the verifier refuses.
+///
+/// ```
+/// use tenure_core::Context;
+/// use tenure_core::ir::{Body, Builder, Opcode, Type, Value};
+///
+/// let context = Context::default();
+/// let mut body = Body::new(&[Type::I64]);
+/// let mut builder = Builder::new(&context, &mut body);
+/// let entry = builder.block("entry");
+/// builder.at_end(entry);
+/// let two = builder.int(Type::I64, 2);
+/// let doubled = builder.binary(Opcode::Mul, Value::param(0), two);
+/// builder.ret(Some(doubled));
+/// assert_eq!(body.insts(entry).count(), 2);
+/// ```
+pub struct Builder<'a> {
+    context: &'a Context,
+    body: &'a mut Body,
+    position: Position,
+    origin: Option<Inst>,
+}
+
+impl<'a> Builder<'a> {
+    /// A builder that has no position yet, so what it writes is in no block.
+    pub fn new(context: &'a Context, body: &'a mut Body) -> Self {
+        Self {
+            context,
+            body,
+            position: Position::Nowhere,
+            origin: None,
+        }
+    }
+
+    /// A builder that writes before `inst`, with its source position and debug location.
+    pub fn before(context: &'a Context, body: &'a mut Body, inst: Inst) -> Self {
+        Self {
+            context,
+            body,
+            position: Position::Before(inst),
+            origin: Some(inst),
+        }
+    }
+
+    /// Its context.
+    pub fn context(&self) -> &'a Context {
+        self.context
+    }
+
+    /// The body that it writes.
+    pub fn body(&mut self) -> &mut Body {
+        self.body
+    }
+
+    /// Goes on writing at the end of a block.
+    pub fn at_end(&mut self, block: Block) -> &mut Self {
+        self.position = Position::End(block);
+        self
+    }
+
+    /// Goes on writing before an instruction.
+    pub fn at(&mut self, inst: Inst) -> &mut Self {
+        self.position = Position::Before(inst);
+        self
+    }
+
+    /// Gives all that follows the source position and debug location of `origin`.
+    pub fn on_behalf_of(&mut self, origin: Inst) -> &mut Self {
+        self.origin = Some(origin);
+        self
+    }
+
+    /// The block that it writes in.
+    pub fn current_block(&self) -> Option<Block> {
+        match self.position {
+            Position::Nowhere => None,
+            Position::Before(inst) => self.body.block_of(inst),
+            Position::End(block) => Some(block),
+        }
+    }
+
+    /// Adds an empty block at the end of the function, and stays where it is.
+    pub fn block(&mut self, name: &str) -> Block {
+        let block = self.body.create_block();
+        self.body.append_block(block);
+        self.named(block.into(), name);
+        block
+    }
+
+    /// Suggests a name for a value, and returns the value.
+    pub fn named(&mut self, value: Value, name: &str) -> Value {
+        let name = name.split('\0').next().unwrap_or_default();
+        self.body.set_name(value, LocalName::Hint(name.as_bytes()));
+        value
+    }
+
+    /// Adds metadata to an instruction.
+    pub fn attach(&mut self, inst: Inst, attachment: Attachment) {
+        let attachments = [self.body.attachments(inst), &[attachment]].concat();
+        self.body.set_attachments(inst, &attachments);
+    }
+
+    /// A constant as an operand.
+    pub fn constant(&mut self, constant: Constant) -> Value {
+        self.body.import(self.context, constant)
+    }
+
+    /// An integer as an operand.
+    pub fn int(&mut self, ty: Type, value: i64) -> Value {
+        self.constant(self.context.int(ty, value))
+    }
+
+    /// Null, zero or `zeroinitializer` as an operand.
+    pub fn zero(&mut self, ty: Type) -> Value {
+        self.constant(self.context.zero(ty))
+    }
+
+    /// The address of a global as an operand.
+    pub fn address_of(&mut self, global: GlobalId) -> Value {
+        self.constant(self.context.address_of(global))
+    }
+
+    /// Writes any instruction, with operands laid out as its [`Opcode`] says.
+    pub fn inst(&mut self, opcode: Opcode, ty: Type, details: DetailsId, of: &[Value]) -> Inst {
+        let inst = self.body.create_inst(opcode, ty, details, of);
+        match self.position {
+            Position::Nowhere => {}
+            Position::Before(anchor) => self.body.insert_before(inst, anchor),
+            Position::End(block) => self.body.append(block, inst),
+        }
+        if let Some(origin) = self.origin {
+            self.body.inherit_position(inst, origin, Symbol::DEBUG);
+        }
+        inst
+    }
+
+    fn plain(&mut self, opcode: Opcode, ty: Type, operands: &[Value]) -> Inst {
+        self.inst(opcode, ty, DetailsId::default(), operands)
+    }
+
+    fn detailed(&mut self, opcode: Opcode, ty: Type, details: &Details, of: &[Value]) -> Value {
+        let details = self.context.intern_details(details);
+        self.inst(opcode, ty, details, of).into()
+    }
+
+    /// Arithmetic or logic, such as [`Opcode::Add`].
+    pub fn binary(&mut self, opcode: Opcode, left: Value, right: Value) -> Value {
+        let ty = self.body.type_of(left);
+        self.plain(opcode, ty, &[left, right]).into()
+    }
+
+    /// A conversion, such as [`Opcode::ZExt`].
+    pub fn cast(&mut self, opcode: Opcode, value: Value, to: Type) -> Value {
+        self.plain(opcode, to, &[value]).into()
+    }
+
+    /// `icmp`, with a predicate such as `eq` or `slt`.
+    pub fn icmp(&mut self, predicate: &str, left: Value, right: Value) -> Value {
+        let details = Details {
+            operation: predicate.into(),
+            ..Details::default()
+        };
+        let compared = self.body.type_of(left);
+        let ty = self.context.with_lanes_of(compared, Type::I1);
+        self.detailed(Opcode::ICmp, ty, &details, &[left, right])
+    }
+
+    /// `select`.
+    pub fn select(&mut self, condition: Value, then: Value, otherwise: Value) -> Value {
+        let (ty, operands) = (self.body.type_of(then), [condition, then, otherwise]);
+        self.plain(Opcode::Select, ty, &operands).into()
+    }
+
+    /// `phi`. For values that come later, see [`Builder::add_incoming`].
+    pub fn phi(&mut self, ty: Type, incoming: &[(Value, Block)]) -> Inst {
+        let pairs = incoming.iter().map(|&(value, from)| [value, from.into()]);
+        self.plain(Opcode::Phi, ty, &pairs.flatten().collect::<Vec<_>>())
+    }
+
+    /// Gives a phi its value for one more edge.
+    pub fn add_incoming(&mut self, phi: Inst, value: Value, from: Block) {
+        let operands = [self.body.operands(phi), &[value, from.into()]].concat();
+        self.body.set_operands(phi, &operands);
+    }
+
+    /// Stack memory for one value, in address space 0.
+    pub fn alloca(&mut self, ty: Type) -> Value {
+        self.detailed(Opcode::Alloca, Type::PTR, &Details::of_type(ty), &[])
+    }
+
+    /// `load`, with the type's own alignment.
+    pub fn load(&mut self, ty: Type, address: Value) -> Value {
+        self.plain(Opcode::Load, ty, &[address]).into()
+    }
+
+    /// `store`, with the type's own alignment.
+    pub fn store(&mut self, value: Value, address: Value) -> Inst {
+        self.plain(Opcode::Store, Type::VOID, &[value, address])
+    }
+
+    /// `getelementptr`.
+    pub fn gep(&mut self, indexed: Type, address: Value, indices: &[Value]) -> Value {
+        let mut operands = SmallVec::<[Value; 4]>::from_slice(&[address]);
+        operands.extend_from_slice(indices);
+        let scalar = self.context.scalar_type(self.body.type_of(address));
+        let mut types = operands.iter().map(|&operand| self.body.type_of(operand));
+        let vector = types.find(|&ty| self.context.lane_count(ty).is_some());
+        let ty = vector.map_or(scalar, |shape| self.context.with_lanes_of(shape, scalar));
+        let details = Details::of_type(indexed);
+        self.detailed(Opcode::GetElementPtr, ty, &details, &operands)
+    }
+
+    /// The address of a member of the struct or array at `address`.
+    pub fn member_address(&mut self, aggregate: Type, address: Value, path: &[u32]) -> Value {
+        let steps = [0].iter().chain(path);
+        let indices: SmallVec<[Value; 4]> = steps
+            .map(|&index| self.int(Type::I32, index.into()))
+            .collect();
+        self.gep(aggregate, address, &indices)
+    }
+
+    fn path_details(path: &[u32]) -> Details {
+        Details {
+            indices: path.to_vec(),
+            ..Details::default()
+        }
+    }
+
+    /// `extractvalue`.
+    pub fn extract_value(&mut self, aggregate: Value, path: &[u32]) -> Value {
+        let whole = self.body.type_of(aggregate);
+        let ty = self.context.type_at_path(whole, path).unwrap_or(Type::VOID);
+        let details = Self::path_details(path);
+        self.detailed(Opcode::ExtractValue, ty, &details, &[aggregate])
+    }
+
+    /// `insertvalue`.
+    pub fn insert_value(&mut self, aggregate: Value, member: Value, path: &[u32]) -> Value {
+        let (ty, details) = (self.body.type_of(aggregate), Self::path_details(path));
+        self.detailed(Opcode::InsertValue, ty, &details, &[aggregate, member])
+    }
+
+    /// `extractelement`.
+    pub fn extract_lane(&mut self, vector: Value, lane: u32) -> Value {
+        let ty = self.context.scalar_type(self.body.type_of(vector));
+        let operands = [vector, self.int(Type::I32, lane.into())];
+        self.plain(Opcode::ExtractElement, ty, &operands).into()
+    }
+
+    /// `insertelement`.
+    pub fn insert_lane(&mut self, vector: Value, element: Value, lane: u32) -> Value {
+        let ty = self.body.type_of(vector);
+        let operands = [vector, element, self.int(Type::I32, lane.into())];
+        self.plain(Opcode::InsertElement, ty, &operands).into()
+    }
+
+    /// Calls a function directly, with its calling convention and the attributes of its parameters.
+    pub fn call(&mut self, function: GlobalId, arguments: &[Value]) -> Value {
+        let global = self.context.global(function);
+        let mut details = Details::of_type(global.value_type);
+        if let Some(function) = global.as_function() {
+            details.call.convention = function.convention.clone();
+        }
+        details.call.attributes.result = global.attributes.result;
+        let attributed = global.attributes.params.iter().take(arguments.len());
+        details.call.attributes.params = attributed.copied().collect();
+        let callee = self.address_of(function);
+        self.call_with(&details, callee, arguments)
+    }
+
+    /// Calls through a pointer to a function of type `ty`.
+    pub fn call_indirect(&mut self, ty: Type, callee: Value, arguments: &[Value]) -> Value {
+        self.call_with(&Details::of_type(ty), callee, arguments)
+    }
+
+    fn call_with(&mut self, details: &Details, callee: Value, arguments: &[Value]) -> Value {
+        let signature = details.ty.and_then(|ty| self.context.signature(ty));
+        let result = signature.map_or(Type::VOID, |signature| signature.result);
+        let operands = [&[callee], arguments].concat();
+        self.detailed(Opcode::Call, result, details, &operands)
+    }
+
+    /// Ends the block with a jump.
+    pub fn jump(&mut self, target: Block) -> Inst {
+        self.plain(Opcode::Br, Type::VOID, &[target.into()])
+    }
+
+    /// Ends the block with a conditional branch.
+    pub fn branch(&mut self, condition: Value, then: Block, otherwise: Block) -> Inst {
+        let operands = [condition, then.into(), otherwise.into()];
+        self.plain(Opcode::Br, Type::VOID, &operands)
+    }
+
+    /// Ends the block with a return.
+    pub fn ret(&mut self, value: Option<Value>) -> Inst {
+        self.plain(Opcode::Ret, Type::VOID, value.as_slice())
+    }
+
+    /// Ends a block that control never leaves.
+    pub fn unreachable(&mut self) -> Inst {
+        self.plain(Opcode::Unreachable, Type::VOID, &[])
+    }
+}
