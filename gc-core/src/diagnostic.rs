@@ -149,3 +149,17 @@ pub fn excerpt(text: &[u8]) -> String {
     }
     shown
 }
+
+/// The few of `known` that `name` could be a misspelling of, best first.
+pub fn near_matches<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
+    const MOST: usize = 3;
+    let name = name.to_lowercase();
+    let near = known.into_iter().filter_map(|candidate| {
+        let distance = strsim::osa_distance(&name, &candidate.to_lowercase());
+        let is_part = name.len() >= 3 && candidate.contains(&name);
+        (distance <= name.len().max(3) / 3 || is_part).then_some((distance, candidate))
+    });
+    let mut near: Vec<_> = near.collect();
+    near.sort_unstable();
+    near.iter().take(MOST).map(|&(_, name)| name).collect()
+}

@@ -3,7 +3,7 @@
 use once_cell::sync::OnceCell;
 use rustc_hash::FxHashSet;
 
-use super::{GcStrategy, StrategyError};
+use super::{GcStrategy, Registry, StrategyError};
 use crate::Context;
 use crate::ir::{GlobalId, ModuleId};
 
@@ -14,6 +14,11 @@ pub struct GcName(u32);
 pub(crate) type StrategySlot = OnceCell<Result<Box<dyn GcStrategy>, StrategyError>>;
 
 impl Context {
+    /// The strategies that it can instantiate.
+    pub fn registry(&self) -> &Registry {
+        &self.registry
+    }
+
     /// Interns the name of a strategy, which need not exist.
     pub fn gc_name(&self, name: impl AsRef<[u8]>) -> GcName {
         let name = name.as_ref();

@@ -1,11 +1,21 @@
 //! The plugin framework: what a collector needs, and how a context comes to know it.
 
 mod cache;
+mod config;
+mod consistency;
+mod plugin;
+mod recipe;
 mod registry;
+mod removable;
 mod spec;
 
 pub use cache::GcName;
 pub(crate) use cache::StrategySlot;
+pub use config::{Config, ConfigError, ListedCode};
+#[doc(hidden)]
+pub use inventory;
+pub use plugin::{NoOptions, Plugin, Registration};
+pub use recipe::Recipe;
 pub use registry::{Registry, StrategyError};
 pub use spec::{
     Barriers, Elision, InteriorPointers, NamePatterns, Poll, PollSite, Roots, StrategySpec,

@@ -1,11 +1,19 @@
 //! A strategy as plain data: the keys of `tenure.toml`.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wildmatch::WildMatch;
 
+use super::removable::{self, Removable};
+
 /// What a collector needs, as data.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(
+    default,
+    deny_unknown_fields,
+    expecting = "a table",
+    rename_all = "kebab-case"
+)]
 #[non_exhaustive]
 pub struct StrategySpec {
     /// Pointers in these address spaces are references. With none, only `llvm.gcroot` makes a root.
@@ -28,6 +36,8 @@ pub struct StrategySpec {
     /// Under `gcroot` roots, the table that `llc` prints.
     pub table_format: TableFormat,
     /// The bodies of hooks, as LLVM assembly.
+    #[serde(with = "removable")]
+    #[schemars(with = "Removable")]
     pub library_text: Option<String>,
     /// Where compiled code offers to stop for a collection.
     pub poll: Poll,
@@ -68,7 +78,7 @@ impl StrategySpec {
 }
 
 /// Where the collector finds references at a safepoint.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Roots {
@@ -92,7 +102,7 @@ impl Roots {
 }
 
 /// The table that `llc` prints for `llvm.gcroot` slots.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum TableFormat {
@@ -103,7 +113,7 @@ pub enum TableFormat {
 }
 
 /// What happens when a provably interior pointer is returned, passed or stored.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum InteriorPointers {
@@ -116,11 +126,18 @@ pub enum InteriorPointers {
 }
 
 /// Where compiled code offers to stop for a collection.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(
+    default,
+    deny_unknown_fields,
+    expecting = "a table",
+    rename_all = "kebab-case"
+)]
 #[non_exhaustive]
 pub struct Poll {
     /// A `void ()` function that may collect. Without one there are no polls.
+    #[serde(with = "removable")]
+    #[schemars(with = "Removable")]
     pub hook: Option<String>,
     /// Where to poll.
     pub at: Vec<PollSite>,
@@ -142,7 +159,7 @@ impl Default for Poll {
 }
 
 /// A kind of place to poll.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum PollSite {
@@ -153,18 +170,31 @@ pub enum PollSite {
 }
 
 /// Hooks that run when a reference enters or leaves the heap. None may collect.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(
+    default,
+    deny_unknown_fields,
+    expecting = "a table",
+    rename_all = "kebab-case"
+)]
 #[non_exhaustive]
 pub struct Barriers {
     /// `void (object, slot, value)`: the value is about to be stored.
+    #[serde(with = "removable")]
+    #[schemars(with = "Removable")]
     pub pre_write: Option<String>,
     /// `void (object, slot, value)`: the value was stored.
+    #[serde(with = "removable")]
+    #[schemars(with = "Removable")]
     pub post_write: Option<String>,
     /// `ref (object, slot, value)`: the value was loaded; returns the reference to use.
+    #[serde(with = "removable")]
+    #[schemars(with = "Removable")]
     pub read: Option<String>,
     /// `void (object, destination, i64 bytes)`: `memcpy`, `memmove` or `memset` is about to
     /// overwrite these bytes of the object.
+    #[serde(with = "removable")]
+    #[schemars(with = "Removable")]
     pub copy: Option<String>,
     /// When write barriers may be dropped.
     pub elide: Vec<Elision>,
@@ -179,7 +209,7 @@ impl Barriers {
 }
 
 /// A reason to drop write barriers.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Elision {
@@ -190,7 +220,7 @@ pub enum Elision {
 }
 
 /// Function names, in which `*` and `?` are wildcards.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(from = "Vec<String>", into = "Vec<String>")]
 pub struct NamePatterns(Vec<WildMatch>);
 
