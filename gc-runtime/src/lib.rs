@@ -1,1 +1,42 @@
 //! Finds the roots of a running program that tenure lowered.
+//!
+//! [`stackmap`] decodes LLVM's stack maps, on any host. The rest needs x86-64 or AArch64 Linux:
+//! [`capture`] freezes a thread's frames, [`Roots`] hands their references to a collector, and
+//! [`stress`] is a collector that exposes lost ones. C has the same calls in
+//! `include/tenure_runtime.h`.
+//!
+//! ```
+//! # #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))] {
+//! # fn forward(object: usize) -> usize { object }
+//! let mut roots = tenure_runtime::Roots::new();
+//! tenure_runtime::capture(std::ptr::null(), |context| {
+//!     // SAFETY: the thread stays inside `capture`, and each slot holds a reference.
+//!     unsafe { roots.visit(context, |root| *root.slot = forward(*root.slot)) }
+//! })?;
+//! # }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+pub mod stackmap;
+
+#[cfg(all(
+    target_os = "linux",
+    any(target_arch = "x86_64", target_arch = "aarch64")
+))]
+mod capi;
+#[cfg(all(
+    target_os = "linux",
+    any(target_arch = "x86_64", target_arch = "aarch64")
+))]
+pub mod stress;
+#[cfg(all(
+    target_os = "linux",
+    any(target_arch = "x86_64", target_arch = "aarch64")
+))]
+mod walk;
+
+#[cfg(all(
+    target_os = "linux",
+    any(target_arch = "x86_64", target_arch = "aarch64")
+))]
+pub use walk::{Context, Counts, MapId, Root, Roots, ShadowFrame, WalkError, capture};

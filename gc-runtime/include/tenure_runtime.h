@@ -1,0 +1,78 @@
+// Finds the roots of a running program that tenure lowered. Link with libtenure_runtime.a.
+// Generated from src/capi.rs by: UPDATE_EXPECT=1 cargo test -p tenure-runtime --test header
+
+#ifndef TENURE_RUNTIME_H
+#define TENURE_RUNTIME_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// The frames of a thread that is inside `tenure_capture`.
+typedef struct TenureContext TenureContext;
+
+// Finds the roots of threads, and keeps a list of global ones. One thread may use it at a time.
+typedef struct TenureRoots TenureRoots;
+
+// Receives a slot that holds a reference, and the root's `llvm.gcroot` metadata or NULL.
+// A moving collector stores the object's new address in the slot.
+typedef void (*TenureVisitor)(void **slot, const void *metadata, void *data);
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// Creates a root finder. Keep it for the life of the process: it caches what it learns.
+TenureRoots *tenure_roots_new(void);
+
+// Frees a root finder. NULL is allowed.
+void tenure_roots_free(TenureRoots *roots);
+
+// Calls `body` with the frames of this thread's callers. Until it returns, any thread may walk
+// them. `shadow_stack` is this thread's `llvm_gc_root_chain`, or NULL if the program has none.
+void tenure_capture(const void *shadow_stack,
+                    void (*body)(const TenureContext *thread, void *data),
+                    void *data);
+
+// Calls `visitor` once for each root of `thread` that is not null, then moves derived pointers
+// with their bases. Returns the number of managed frames. If a frame cannot be walked, prints
+// why and aborts.
+size_t tenure_roots_visit(TenureRoots *roots,
+                          const TenureContext *thread,
+                          TenureVisitor visitor,
+                          void *data);
+
+// Like `tenure_roots_visit`, for a collector that queues slots and updates them later. It must
+// call `tenure_roots_update_derived` before the thread resumes.
+size_t tenure_roots_scan(TenureRoots *roots,
+                         const TenureContext *thread,
+                         TenureVisitor visitor,
+                         void *data);
+
+// Moves the derived pointers of all scanned threads with their bases.
+void tenure_roots_update_derived(TenureRoots *roots);
+
+// Makes `slot` a global root. It must stay readable until it is removed.
+void tenure_roots_add_global(TenureRoots *roots, void **slot);
+
+// Forgets a global root, and returns whether it was one.
+bool tenure_roots_remove_global(TenureRoots *roots, void **slot);
+
+// Calls `visitor` for each global root that is not null.
+void tenure_roots_visit_globals(const TenureRoots *roots, TenureVisitor visitor, void *data);
+
+// Adds the relocated stack map section of generated code, and returns a number for it. Returns 0
+// if the map is malformed or conflicts with another; `tenure_roots_error` then says why.
+uint64_t tenure_roots_register(TenureRoots *roots, const void *section, size_t size);
+
+// Forgets a map before its code is freed, and returns whether it was registered.
+bool tenure_roots_unregister(TenureRoots *roots, uint64_t map);
+
+// Why `tenure_roots_register` last failed. The text lasts until it fails again.
+const char *tenure_roots_error(const TenureRoots *roots);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* TENURE_RUNTIME_H */

@@ -1,0 +1,159 @@
+//! The C interface. `include/tenure_runtime.h` is generated from this file.
+
+#![expect(unreachable_pub, reason = "cbindgen declares only what is `pub`")]
+
+use std::ffi::{CString, c_char, c_void};
+use std::{process, ptr, slice};
+
+use crate::{Context, Counts, MapId, Root, Roots, WalkError, capture};
+
+/// Finds the roots of threads, and keeps a list of global ones. One thread may use it at a time.
+pub struct TenureRoots {
+    roots: Roots,
+    error: CString,
+}
+
+/// Receives a slot that holds a reference, and the root's `llvm.gcroot` metadata or NULL.
+/// A moving collector stores the object's new address in the slot.
+pub type TenureVisitor =
+    unsafe extern "C" fn(slot: *mut *mut c_void, metadata: *const c_void, data: *mut c_void);
+
+/// Creates a root finder. Keep it for the life of the process: it caches what it learns.
+#[unsafe(no_mangle)]
+pub extern "C" fn tenure_roots_new() -> Box<TenureRoots> {
+    Box::new(TenureRoots {
+        roots: Roots::new(),
+        error: CString::default(),
+    })
+}
+
+/// Frees a root finder. NULL is allowed.
+#[unsafe(no_mangle)]
+pub extern "C" fn tenure_roots_free(roots: Option<Box<TenureRoots>>) {
+    drop(roots);
+}
+
+/// Calls `body` with the frames of this thread's callers. Until it returns, any thread may walk
+/// them. `shadow_stack` is this thread's `llvm_gc_root_chain`, or NULL if the program has none.
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn tenure_capture(
+    shadow_stack: *const c_void,
+    body: unsafe extern "C-unwind" fn(thread: *const Context, data: *mut c_void),
+    data: *mut c_void,
+) {
+    // SAFETY: the caller's function gets the caller's data.
+    capture(shadow_stack.cast(), |thread| unsafe { body(thread, data) });
+}
+
+/// Calls `visitor` once for each root of `thread` that is not null, then moves derived pointers
+/// with their bases. Returns the number of managed frames. If a frame cannot be walked, prints
+/// why and aborts.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tenure_roots_visit(
+    roots: &mut TenureRoots,
+    thread: &Context,
+    visitor: TenureVisitor,
+    data: *mut c_void,
+) -> usize {
+    // SAFETY: the C caller makes the promises of `Roots::visit`.
+    frames_or_abort(unsafe { roots.roots.visit(thread, |root| call(visitor, root, data)) })
+}
+
+/// Like `tenure_roots_visit`, for a collector that queues slots and updates them later. It must
+/// call `tenure_roots_update_derived` before the thread resumes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tenure_roots_scan(
+    roots: &mut TenureRoots,
+    thread: &Context,
+    visitor: TenureVisitor,
+    data: *mut c_void,
+) -> usize {
+    // SAFETY: the C caller makes the promises of `Roots::scan`.
+    frames_or_abort(unsafe { roots.roots.scan(thread, |root| call(visitor, root, data)) })
+}
+
+/// Moves the derived pointers of all scanned threads with their bases.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tenure_roots_update_derived(roots: &mut TenureRoots) {
+    // SAFETY: the C caller has not let the threads resume.
+    unsafe { roots.roots.update_derived() }
+}
+
+/// Makes `slot` a global root. It must stay readable until it is removed.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tenure_roots_add_global(roots: &mut TenureRoots, slot: *mut *mut c_void) {
+    // SAFETY: the C caller keeps the slot readable.
+    unsafe { roots.roots.add_global(slot.cast()) }
+}
+
+/// Forgets a global root, and returns whether it was one.
+#[unsafe(no_mangle)]
+pub extern "C" fn tenure_roots_remove_global(
+    roots: &mut TenureRoots,
+    slot: *mut *mut c_void,
+) -> bool {
+    roots.roots.remove_global(slot.cast())
+}
+
+/// Calls `visitor` for each global root that is not null.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tenure_roots_visit_globals(
+    roots: &TenureRoots,
+    visitor: TenureVisitor,
+    data: *mut c_void,
+) {
+    // SAFETY: the caller's function gets the caller's data.
+    roots
+        .roots
+        .visit_globals(|root| unsafe { call(visitor, root, data) });
+}
+
+/// Adds the relocated stack map section of generated code, and returns a number for it. Returns 0
+/// if the map is malformed or conflicts with another; `tenure_roots_error` then says why.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tenure_roots_register(
+    roots: &mut TenureRoots,
+    section: *const c_void,
+    size: usize,
+) -> u64 {
+    let section = if size == 0 {
+        ptr::dangling()
+    } else {
+        section.cast()
+    };
+    // SAFETY: the C caller passes that many bytes.
+    let section = unsafe { slice::from_raw_parts(section, size) };
+    match roots.roots.register(section) {
+        Ok(MapId(id)) => id,
+        Err(error) => {
+            roots.error = CString::new(error.to_string()).unwrap_or_default();
+            0
+        }
+    }
+}
+
+/// Forgets a map before its code is freed, and returns whether it was registered.
+#[unsafe(no_mangle)]
+pub extern "C" fn tenure_roots_unregister(roots: &mut TenureRoots, map: u64) -> bool {
+    roots.roots.unregister(MapId(map))
+}
+
+/// Why `tenure_roots_register` last failed. The text lasts until it fails again.
+#[unsafe(no_mangle)]
+pub extern "C" fn tenure_roots_error(roots: &TenureRoots) -> *const c_char {
+    roots.error.as_ptr()
+}
+
+/// # Safety
+/// `data` must be what `visitor` expects.
+unsafe fn call(visitor: TenureVisitor, root: Root, data: *mut c_void) {
+    // SAFETY: the caller's promise.
+    unsafe { visitor(root.slot.cast(), root.metadata, data) }
+}
+
+fn frames_or_abort(walk: Result<Counts, WalkError>) -> usize {
+    walk.map(|counts| counts.frames).unwrap_or_else(|error| {
+        eprintln!("tenure: {error}");
+        process::abort()
+    })
+}

@@ -1,0 +1,120 @@
+//! LLVM's stack map format, version 3, for little-endian targets.
+//!
+//! [`parse`] takes any bytes: it never panics, and its time and memory are linear in their number.
+
+mod parse;
+mod statepoint;
+
+pub use parse::parse;
+pub(crate) use statepoint::tagged_runs;
+pub use statepoint::{Pair, Run, Statepoint};
+
+/// What a stack map says about one function.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Function {
+    /// Where its code starts, as stored: a file that is not loaded may still need a relocation.
+    pub address: u64,
+    /// Where `address` is stored, in bytes from the start of the section.
+    pub position: usize,
+    /// The size of its frame, unless that is dynamic or realigned. On x86 this leaves out the
+    /// return address and pushed arguments, so it cannot be used to find the caller.
+    pub frame_size: Option<u64>,
+    /// Its call sites.
+    pub records: Vec<Record>,
+    /// The bytes of the section that its entry and its records take.
+    pub encoded_size: usize,
+}
+
+/// One call site.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Record {
+    /// The ID that the IR gave it.
+    pub id: u64,
+    /// Its return address, in bytes from the start of the function.
+    pub offset: u32,
+    /// Its roots. Absent from the records of `llvm.experimental.stackmap` and `patchpoint`.
+    pub statepoint: Option<Statepoint>,
+}
+
+/// Where a value is during a call. Registers have their DWARF numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Location {
+    /// In a register.
+    Register {
+        /// The register.
+        register: u16,
+        /// The value's size in bytes.
+        size: u16,
+    },
+    /// The value is the address `register + offset`.
+    Address {
+        /// The register that the frame is addressed by.
+        register: u16,
+        /// The distance from it in bytes.
+        offset: i32,
+    },
+    /// In memory at `register + offset`.
+    Memory {
+        /// The register that the frame is addressed by.
+        register: u16,
+        /// The distance from it in bytes.
+        offset: i32,
+        /// The value's size in bytes; a vector is one wide value.
+        size: u16,
+    },
+    /// The value is known.
+    Constant(i64),
+}
+
+/// A stack map is malformed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("malformed stack map at byte {position}: {problem}")]
+pub struct ParseError {
+    position: usize,
+    problem: Problem,
+}
+
+impl ParseError {
+    /// Where the faulty item starts, in bytes from the start of the section.
+    pub fn position(&self) -> usize {
+        self.position
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+enum Problem {
+    #[error("it ends too early")]
+    Truncated,
+    #[error("the version is {0}, not 3")]
+    Version(u8),
+    #[error("the functions' record counts do not add up to the header's {0}")]
+    RecordCount(u32),
+    #[error("location kind {0} is unknown")]
+    LocationKind(u8),
+    #[error("constant {0} does not exist")]
+    MissingConstant(i32),
+    #[error("LLVM marked this record as too large to encode")]
+    Overflowed,
+    #[error("the statepoint has fewer deopt operands than it announces")]
+    DeoptCount,
+    #[error("the statepoint has fewer runs than its tag announces")]
+    RunCount,
+    #[error("a run has a negative count")]
+    NegativeRun,
+    #[error("a base has no derived pointer to pair with")]
+    Unpaired,
+    #[error("a base and its derived pointer differ in size")]
+    PairSize,
+}
+
+impl Problem {
+    fn at(self, position: usize) -> ParseError {
+        ParseError {
+            position,
+            problem: self,
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! A heap that never uses an address twice.
+
+use std::ops::Range;
+use std::{io, mem, ptr};
+
+use super::fail;
+
+const ALIGNMENT: usize = 16;
+/// A multiple of every page size in use.
+const SEGMENT_GRAIN: usize = 1 << 16;
+const CHECK: usize = 0x5EA1_ED0B_1EC7_F00D;
+
+/// Precedes each object.
+#[repr(C)]
+struct Header {
+    references: usize,
+    size: usize,
+    moved_to: usize,
+    /// The object's address, scrambled: it tells the start of an object from any other address.
+    check: usize,
+}
+
+/// The objects made by one collection and by the allocations that follow it.
+#[derive(Default)]
+struct Space {
+    segments: Vec<Range<usize>>,
+    free: Range<usize>,
+    objects: Vec<usize>,
+    bytes: usize,
+}
+
+/// What an address that is not the start of a current object points to.
+pub(super) enum Stray {
+    /// An object's inside, this far from its start.
+    Interior(usize),
+    /// Memory that this collection revoked.
+    Revoked(u64),
+    /// The heap, outside every object.
+    Gap,
+    /// Not the heap.
+    Outside,
+}
+
+#[derive(Default)]
+pub(super) struct Heap {
+    current: Space,
+    /// The space that a collection is filling.
+    next: Space,
+    revoked: Vec<(Range<usize>, u64)>,
+    pub(super) collections: u64,
+    pub(super) survivors: u64,
+}
+
+impl Heap {
+    pub(super) fn allocate(&mut self, references: usize, size: usize) -> usize {
+        self.current.place(references, size, self.collections)
+    }
+
+    /// Copies the object that starts at `address`, once, and returns the copy.
+    pub(super) fn forward(&mut self, address: usize) -> Option<usize> {
+        // SAFETY: `header` returns valid headers, and a new object is as large as the old one.
+        unsafe {
+            let header = &mut *self.current.header(address)?;
+            if header.moved_to == 0 {
+                header.moved_to =
+                    self.next
+                        .place(header.references, header.size, self.collections + 1);
+                ptr::copy_nonoverlapping(
+                    address as *const u8,
+                    header.moved_to as *mut u8,
+                    header.size,
+                );
+            }
+            Some(header.moved_to)
+        }
+    }
+
+    /// The reference fields of the copy with this index, if there are that many so far.
+    pub(super) fn fields_of_copy(&self, index: usize) -> Option<(*mut usize, usize)> {
+        let object = *self.next.objects.get(index)?;
+        // SAFETY: every object has a header.
+        Some((object as *mut usize, unsafe {
+            (*header_of(object)).references
+        }))
+    }
+
+    /// Ends a collection: the copies become the heap, and any use of an old address faults.
+    pub(super) fn flip(&mut self) {
+        self.collections += 1;
+        self.survivors = self.next.objects.len() as u64;
+        for segment in mem::replace(&mut self.current, mem::take(&mut self.next)).segments {
+            // Mapping over the segment frees its pages but keeps the addresses taken.
+            map(
+                segment.start,
+                segment.len(),
+                libc::PROT_NONE,
+                libc::MAP_FIXED,
+            );
+            self.revoked.push((segment, self.collections));
+        }
+    }
+
+    pub(super) fn is_current(&self, address: usize) -> bool {
+        self.current
+            .segments
+            .iter()
+            .any(|segment| segment.contains(&address))
+    }
+
+    /// Slow; for messages.
+    pub(super) fn classify(&self, address: usize) -> Stray {
+        if self.is_current(address) {
+            let inside = |&object: &usize| {
+                // SAFETY: every object has a header.
+                address
+                    .checked_sub(object)
+                    .filter(|&at| at <= unsafe { (*header_of(object)).size })
+            };
+            let offset = self.current.objects.iter().find_map(inside);
+            return offset
+                .filter(|&offset| offset > 0)
+                .map_or(Stray::Gap, Stray::Interior);
+        }
+        let revoked = self
+            .revoked
+            .iter()
+            .find(|(segment, _)| segment.contains(&address));
+        revoked.map_or(Stray::Outside, |&(_, collection)| {
+            Stray::Revoked(collection)
+        })
+    }
+}
+
+impl Space {
+    /// A zeroed object. The gap before it varies with `epoch`, so that neighbours move by
+    /// different distances and a pointer derived from the wrong base goes astray.
+    fn place(&mut self, references: usize, size: usize, epoch: u64) -> usize {
+        let scrambled = (epoch << 20 ^ self.objects.len() as u64).wrapping_mul(CHECK as u64);
+        let before = size_of::<Header>() + ALIGNMENT * (scrambled >> 61) as usize;
+        // The extra byte keeps a pointer just past the object inside the segment.
+        let needed = before + (size + 1).next_multiple_of(ALIGNMENT);
+        if self.free.len() < needed {
+            let length = needed.max(self.bytes).next_multiple_of(SEGMENT_GRAIN);
+            let start = map(0, length, libc::PROT_READ | libc::PROT_WRITE, 0);
+            self.free = start..start + length;
+            self.segments.push(self.free.clone());
+        }
+        let object = self.free.start + before;
+        self.free.start += needed;
+        self.bytes += needed;
+        self.objects.push(object);
+        let header = Header {
+            references,
+            size,
+            moved_to: 0,
+            check: object ^ CHECK,
+        };
+        // SAFETY: the header is in the memory just taken.
+        unsafe { header_of(object).write(header) };
+        object
+    }
+
+    fn header(&self, address: usize) -> Option<*mut Header> {
+        let has_room = |s: &Range<usize>| (s.start + size_of::<Header>()..s.end).contains(&address);
+        if !address.is_multiple_of(ALIGNMENT) || !self.segments.iter().any(has_room) {
+            return None;
+        }
+        let header = header_of(address);
+        // SAFETY: these bytes are in a segment.
+        (unsafe { (*header).check } == address ^ CHECK).then_some(header)
+    }
+}
+
+fn header_of(object: usize) -> *mut Header {
+    (object - size_of::<Header>()) as *mut Header
+}
+
+fn map(address: usize, length: usize, protection: i32, flags: i32) -> usize {
+    let flags = flags | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
+    // SAFETY: a fixed address is only ever that of one of the heap's own segments.
+    match unsafe { libc::mmap(address as *mut _, length, protection, flags, -1, 0) } {
+        libc::MAP_FAILED => fail(format_args!(
+            "cannot map {length} bytes: {}",
+            io::Error::last_os_error()
+        )),
+        start => start as usize,
+    }
+}

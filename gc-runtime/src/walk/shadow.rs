@@ -1,0 +1,90 @@
+//! The shadow stack, in LLVM's layout.
+
+use std::slice;
+
+use super::found::Found;
+use super::{WORD, WalkError, load};
+use crate::stackmap::tagged_runs;
+
+/// The head of a frame that `llvm_gc_root_chain` points to; its roots follow.
+#[repr(C)]
+#[derive(Debug)]
+pub struct ShadowFrame {
+    caller: *const ShadowFrame,
+    map: *const FrameMap,
+}
+
+/// Followed by the metadata of the first `with_metadata` roots.
+#[repr(C)]
+struct FrameMap {
+    roots: u32,
+    with_metadata: u32,
+}
+
+/// Adds the roots of all frames from `newest`, and returns the number of frames.
+///
+/// # Safety
+/// `newest` must be 0 or the chain of a stopped thread, whose stack pointer is `sp`.
+pub(super) unsafe fn walk(newest: usize, sp: usize, found: &mut Found) -> Result<usize, WalkError> {
+    let (mut address, mut frames) = (newest, 0_usize);
+    // Inlining leaves frames in any order, so a cycle is found by Brent's method.
+    let mut landmark = 0;
+    while address != 0 {
+        if address < sp || address == landmark || !address.is_multiple_of(WORD) {
+            return Err(WalkError::ShadowFrame { address });
+        }
+        frames += 1;
+        if frames.is_power_of_two() {
+            landmark = address;
+        }
+        // SAFETY: the chain links live frames.
+        unsafe {
+            let frame = address as *const ShadowFrame;
+            add_frame(frame, found);
+            address = (*frame).caller as usize;
+        }
+    }
+    Ok(frames)
+}
+
+/// # Safety
+/// The frame must be live.
+unsafe fn add_frame(frame: *const ShadowFrame, found: &mut Found) {
+    // SAFETY: a live frame has a map, and as many roots as that says.
+    unsafe {
+        let map = (*frame).map;
+        let (slots, metadata) = (frame.add(1) as usize, map.add(1) as usize);
+        for index in 0..(*map).roots as usize {
+            let slot = slots + index * WORD;
+            let has_metadata = index < (*map).with_metadata as usize;
+            let metadata = if has_metadata {
+                load(metadata + index * WORD)
+            } else {
+                0
+            };
+            if metadata == 0 {
+                found.add(slot);
+            } else if let Some(runs) = runs(metadata) {
+                runs.iter().for_each(|&run| found.add_run(load(slot), run));
+            } else {
+                found.add_with_metadata(slot, metadata);
+            }
+        }
+    }
+}
+
+/// The `(offset, count, stride)` groups that `metadata` points to, unless it is the front end's.
+///
+/// # Safety
+/// Aligned metadata beyond the first page must be readable.
+unsafe fn runs<'a>(metadata: usize) -> Option<&'a [[usize; 3]]> {
+    // Front ends also pass small integers and byte strings.
+    if metadata < 4096 || !metadata.is_multiple_of(WORD) {
+        return None;
+    }
+    // SAFETY: the caller's promise; a tag is followed by its groups.
+    unsafe {
+        let count = tagged_runs(load(metadata) as i64)?;
+        Some(slice::from_raw_parts((metadata + WORD) as *const _, count))
+    }
+}

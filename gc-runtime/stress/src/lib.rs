@@ -1,0 +1,54 @@
+//! [`tenure_runtime::stress`] as a static library: link `libtenure_stress.a` with lowered code.
+//!
+//! It starts before `main`. `TENURE_STRESS_EVERY=N` makes it collect at every Nth safepoint only.
+
+#![cfg(all(
+    target_os = "linux",
+    any(target_arch = "x86_64", target_arch = "aarch64")
+))]
+
+use std::num::NonZeroU64;
+use std::sync::atomic::{AtomicPtr, Ordering};
+use std::{env, process, ptr};
+
+use tenure_runtime::{ShadowFrame, stress};
+
+/// Takes the place of the `linkonce` definition in code with shadow frames.
+#[unsafe(export_name = "llvm_gc_root_chain")]
+static ROOT_CHAIN: AtomicPtr<ShadowFrame> = AtomicPtr::new(ptr::null_mut());
+
+/// The priority puts it ahead of the program's own constructors, which may allocate.
+#[used]
+#[unsafe(link_section = ".init_array.00100")]
+static START: extern "C" fn() = start;
+
+extern "C" fn start() {
+    let every = env::var_os("TENURE_STRESS_EVERY").map_or(NonZeroU64::MIN, |text| {
+        text.to_string_lossy().trim().parse().unwrap_or_else(|_| {
+            eprintln!("tenure: error: TENURE_STRESS_EVERY is {text:?}, not a number above 0");
+            process::exit(2)
+        })
+    });
+    stress::start(every, || ROOT_CHAIN.load(Ordering::Relaxed));
+}
+
+macro_rules! export {
+    ($($name:ident($($argument:ident: $type:ty),*) $(-> $result:ty)?;)*) => {$(
+        #[unsafe(export_name = concat!("tenure_", stringify!($name)))]
+        unsafe extern "C" fn $name($($argument: $type),*) $(-> $result)? {
+            let function: unsafe extern "C" fn($($type),*) $(-> $result)? = stress::$name;
+            // SAFETY: the program makes the promises that the function asks for.
+            unsafe { function($($argument),*) }
+        }
+    )*};
+}
+
+export! {
+    alloc(references: usize, bytes: usize) -> usize;
+    poll();
+    collect();
+    print(number: i64);
+    add_root(slot: *mut usize);
+    collections() -> u64;
+    live_objects() -> u64;
+}
