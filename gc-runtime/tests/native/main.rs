@@ -1,0 +1,171 @@
+//! Real programs on the static libraries: on the host, and on the other architecture under qemu.
+
+#![cfg(target_os = "linux")]
+
+mod build;
+
+use std::fs;
+
+use build::{Build, program};
+
+macro_rules! on_both_architectures {
+    ($($test:ident),* $(,)?) => {
+        on_both_architectures!(@ x86_64, X86_64, $($test)*);
+        on_both_architectures!(@ aarch64, AARCH64, $($test)*);
+    };
+    (@ $module:ident, $target:ident, $($test:ident)*) => {
+        mod $module {$(
+            #[test]
+            #[ignore = "needs LLVM, and qemu-user with cross compilers for another architecture"]
+            fn $test() {
+                super::$test(&super::Build::new(&super::build::$target));
+            }
+        )*}
+    };
+}
+
+on_both_architectures!(
+    walks_every_kind_of_frame,
+    finds_references_in_stack_memory,
+    finds_maps_however_the_program_is_linked,
+    finds_the_maps_of_several_objects_and_libraries,
+    registers_and_removes_maps,
+    visits_globals_and_passes_metadata,
+    scans_threads_that_are_blocked,
+    allocates_nothing_once_warm,
+    refuses_a_malformed_map,
+    names_each_mistake,
+);
+
+fn lines_up_to(last: u32) -> String {
+    (1..=last).map(|number| format!("{number}\n")).collect()
+}
+
+#[track_caller]
+fn assert_mentions(message: &str, part: &str) {
+    assert!(message.contains(part), "{part:?} is not in {message:?}");
+}
+
+fn walks_every_kind_of_frame(build: &Build) {
+    let in_registers = "-O2 -max-registers-for-gc-values=4 -fixup-allow-gcptr-in-csr";
+    let keep_derived = "-O2 -disable-cgp-gc-opts";
+    for flags in [
+        "-O0",
+        "-O2",
+        "-O2 -frame-pointer=all",
+        in_registers,
+        keep_derived,
+    ] {
+        build.lower_and_compile("frames", &program("frames.ll"), flags);
+        build.cc("frames.o -ltenure_stress");
+        assert_eq!(build.output(&[]), lines_up_to(9), "{flags}");
+    }
+}
+
+fn finds_references_in_stack_memory(build: &Build) {
+    for flags in ["-O0", "-O2"] {
+        build.compile("memory", &program("memory.ll"), flags);
+        build.cc("memory.o -ltenure_stress");
+        assert_eq!(build.output(&[]), lines_up_to(6), "{flags}");
+    }
+}
+
+fn finds_maps_however_the_program_is_linked(build: &Build) {
+    build.lower_and_compile("frames", &program("frames.ll"), "-O2 -function-sections");
+    build.tool(
+        "llvm-objcopy-22",
+        "--set-section-flags .llvm_stackmaps=alloc,load,data frames.o for_lld.o",
+    );
+    for inputs in [
+        "frames.o -no-pie",
+        "frames.o -pie -s",
+        "frames.o -pie -fuse-ld=gold",
+        "for_lld.o -pie -fuse-ld=lld -B/usr/lib/llvm-22/bin",
+        "frames.o -static -Wl,--no-fatal-warnings",
+    ] {
+        build.cc(&format!("{inputs} -Wl,--gc-sections -ltenure_stress"));
+        assert_eq!(build.output(&[]), lines_up_to(9), "{inputs}");
+    }
+}
+
+fn finds_the_maps_of_several_objects_and_libraries(build: &Build) {
+    for name in ["hold", "hold_second", "hold_linked", "hold_loaded"] {
+        build.hold(name);
+    }
+    build.cc("-shared hold_linked.o -o liblinked.so");
+    build.cc("-shared hold_loaded.o -o first.so");
+    // This one may take the place of the first, with other offsets in its map.
+    build.lower_and_compile(
+        "other",
+        &program("hold.ll").replace("@hold", "@hold_loaded"),
+        "-O0",
+    );
+    build.cc("-shared other.o -Wl,--gc-sections -o second.so");
+    build.cc("objects.c hold.o hold_second.o -L. -llinked -ltenure_runtime -Wl,--gc-sections");
+    let output = build.output(&["./first.so", "./second.so", "./first.so"]);
+    assert_eq!(output, "4 frames, 4 roots\n".repeat(3));
+}
+
+fn registers_and_removes_maps(build: &Build) {
+    build.hold("hold");
+    build.tool(
+        "llvm-objcopy-22",
+        "--rename-section .llvm_stackmaps=jit_map,alloc,data hold.o",
+    );
+    build.cc("registered.c hold.o -ltenure_runtime");
+    let output = build.output(&[]);
+    assert_mentions(&output, "it ends too early\ntwo stack maps describe `hold`");
+}
+
+fn visits_globals_and_passes_metadata(build: &Build) {
+    build.compile("metadata", &program("metadata.ll"), "-O2");
+    build.cc("globals.c metadata.o -ltenure_runtime");
+    assert_eq!(build.output(&[]), "metadata 99\n");
+}
+
+fn scans_threads_that_are_blocked(build: &Build) {
+    build.hold("hold");
+    build.cc("threads.c hold.o -pthread -ltenure_runtime");
+    assert_eq!(build.output(&[]), "10\n11\n12\n");
+}
+
+fn allocates_nothing_once_warm(build: &Build) {
+    build.hold("hold");
+    build.cc("warm.c hold.o -ltenure_runtime -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc");
+    let expected = "100 frames, allocated\n".to_owned() + &"100 frames, no allocation\n".repeat(2);
+    assert_eq!(build.output(&[]), expected);
+}
+
+fn refuses_a_malformed_map(build: &Build) {
+    build.lower_and_compile("frames", &program("frames.ll"), "-O2");
+    build.cc("frames.o -ltenure_stress");
+    build.tool(
+        "llvm-objcopy-22",
+        "--dump-section .llvm_stackmaps=map a.out",
+    );
+    let mut map = fs::read(build.path("map")).unwrap();
+    map[0] = 2;
+    fs::write(build.path("map"), map).unwrap();
+    build.tool(
+        "llvm-objcopy-22",
+        "--update-section .llvm_stackmaps=map a.out",
+    );
+    assert_mentions(
+        &build.failure(&[]),
+        "a.out: malformed stack map at byte 0: the version is 2",
+    );
+}
+
+fn names_each_mistake(build: &Build) {
+    build.lower_and_compile("faults", &program("faults.ll"), "-O2");
+    build.cc("faults.o -ltenure_stress");
+    let messages = [
+        "stale reference used in `reads_stale`, called from `main`: collection 2 of 3 moved",
+        "`false_leaf` is in a call that is not a safepoint",
+        "cannot walk the frame of `no_table`: it has no unwind table",
+        "points 16 bytes into an object",
+    ];
+    for (index, message) in messages.iter().enumerate() {
+        assert_mentions(&build.failure(&vec!["next"; index]), message);
+    }
+}
