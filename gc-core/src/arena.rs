@@ -17,8 +17,17 @@ pub(crate) struct Handle {
 
 const VACANT: u32 = 0;
 
+/// A compact handle is four bytes: an index, below the low bits of how often its slot was emptied.
+const COMPACT_INDEX_BITS: u32 = 26;
+
+/// The slot that a compact handle names.
+#[inline]
+pub(crate) const fn compact_index(compact: u32) -> usize {
+    (compact & ((1 << COMPACT_INDEX_BITS) - 1)) as usize
+}
+
 /// Generations are counted per process, so that one check also catches another context's handle.
-fn next_generation() -> u32 {
+pub(crate) fn next_generation() -> u32 {
     static COUNTER: AtomicU32 = AtomicU32::new(1);
     COUNTER.fetch_add(1, Relaxed).max(VACANT + 1)
 }
@@ -30,6 +39,8 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 struct Slot<T> {
     generation: AtomicU32,
+    /// The compact handle of the present or next occupant.
+    compact: u32,
     value: OnceLock<T>,
 }
 
@@ -52,8 +63,9 @@ impl<T> Arena<T> {
     pub(crate) fn reserve(&self) -> Handle {
         let reused = lock(&self.free).pop();
         let index = reused.unwrap_or_else(|| {
-            self.slots.push(Slot {
+            self.slots.push_with(|index| Slot {
                 generation: AtomicU32::new(VACANT),
+                compact: index as u32,
                 value: OnceLock::new(),
             }) as u32
         });
@@ -105,8 +117,53 @@ impl<T> Arena<T> {
         self.slot(handle)?;
         let slot = self.slots.get_mut(handle.index as usize)?;
         *slot.generation.get_mut() = VACANT;
-        lock(&self.free).push(handle.index);
+        slot.compact = slot.compact.wrapping_add(1 << COMPACT_INDEX_BITS);
+        let free = self.free.get_mut().unwrap_or_else(PoisonError::into_inner);
+        free.push(handle.index);
         slot.value.take()
+    }
+
+    /// The four-byte form of a handle.
+    #[inline]
+    pub(crate) fn compact(&self, handle: Handle) -> u32 {
+        assert!(handle.index >> COMPACT_INDEX_BITS == 0, "too many entries");
+        self.slots[handle.index as usize].compact
+    }
+
+    #[inline]
+    pub(crate) fn get_compact(&self, compact: u32) -> Option<&T> {
+        let slot = self.slots.get(compact_index(compact))?;
+        slot.value.get().filter(|_| slot.compact == compact)
+    }
+
+    /// How many slots there are: the length of a side table.
+    pub(crate) fn slot_count(&self) -> usize {
+        self.slots.count()
+    }
+
+    /// How many slots are occupied or reserved.
+    pub(crate) fn len(&self) -> usize {
+        self.slots.count() - lock(&self.free).len()
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (Handle, &T)> {
+        self.slots.iter().filter_map(|(index, slot)| {
+            let (index, generation) = (index as u32, slot.generation.load(Relaxed));
+            Some((Handle { index, generation }, slot.value.get()?))
+        })
+    }
+
+    /// Empties each slot that is not marked, and returns how many had an occupant.
+    pub(crate) fn sweep(&mut self, marked: &[bool]) -> usize {
+        let mut freed = 0;
+        // Backwards, so that the lowest slots are reused first.
+        for index in (0..marked.len()).rev().filter(|&index| !marked[index]) {
+            if let Some((handle, _)) = self.at(index as u32) {
+                self.remove(handle);
+                freed += 1;
+            }
+        }
+        freed
     }
 }
 

@@ -1,13 +1,17 @@
 //! The owner of everything that IR refers to.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use rustc_hash::FxHashMap;
 
 use crate::arena::Arena;
 use crate::interner::Interner;
 use crate::ir::{
-    Attribute, AttributeFacts, ConstantData, Details, FunctionDataTable, Global, MetadataNode,
-    Module, TypeFacts, TypeKind,
+    Attribute, AttributeFacts, ConstantData, Details, FunctionDataTable, Global, GlobalId,
+    MetadataNode, Module, TypeFacts, TypeKind,
 };
+use crate::lifetime::{Holds, HostObjects, Remains};
 use crate::strategy::{Registry, StrategySlot};
 
 /// Owns types, constants, names, metadata, modules and strategies.
@@ -24,6 +28,10 @@ pub struct Context {
     pub(crate) globals: Arena<Global>,
     pub(crate) modules: Arena<Module>,
     pub(crate) function_data: FunctionDataTable,
+    pub(crate) discarded: FxHashMap<GlobalId, Remains>,
+    pub(crate) host_objects: HostObjects,
+    pub(crate) holds: Holds,
+    pub(crate) has_block_addresses: AtomicBool,
     pub(crate) registry: Arc<Registry>,
     pub(crate) strategies: Interner<Box<[u8]>, StrategySlot>,
 }
@@ -41,6 +49,10 @@ impl Context {
             globals: Arena::default(),
             modules: Arena::default(),
             function_data: FunctionDataTable::default(),
+            discarded: FxHashMap::default(),
+            host_objects: HostObjects::default(),
+            holds: Holds::default(),
+            has_block_addresses: AtomicBool::new(false),
             registry: registry.into(),
             strategies: Interner::default(),
         };

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
-use crate::arena::{Arena, Handle, lock};
+use crate::arena::{Arena, Handle, StaleHandle, lock};
 
 const SHARDS: usize = 16;
 const RECENT: usize = 4096;
@@ -52,7 +52,7 @@ impl<K: Hash + Eq, F> Interner<K, F> {
         let handle = handle.unwrap_or_else(|| {
             let handle = self.entries.insert(create());
             shard.insert_unique(hash, handle.index, |&index| {
-                FxBuildHasher.hash_one(&self.at(index).0)
+                Self::hash_at(&self.entries, index)
             });
             handle
         });
@@ -69,11 +69,40 @@ impl<K: Hash + Eq, F> Interner<K, F> {
         self.entries.get(handle)
     }
 
-    /// For keys that are never freed, whose handles are bare indices.
+    /// Like [`Interner::intern`], for keys whose handles are four bytes.
+    #[inline]
+    pub(crate) fn intern_compact<Q>(&self, key: &Q, create: impl FnOnce() -> (K, F)) -> u32
+    where
+        K: Borrow<Q>,
+        Q: Hash + Eq + ?Sized,
+    {
+        self.entries.compact(self.intern(key, create))
+    }
+
+    /// The entry behind a compact handle. For keys that are never freed, that is the bare index.
     #[inline]
     #[track_caller]
-    pub(crate) fn at(&self, index: u32) -> &(K, F) {
-        let entry = self.entries.at(index);
-        entry.expect("this handle belongs to another context").1
+    pub(crate) fn at(&self, compact: u32) -> &(K, F) {
+        let entry = self.entries.get_compact(compact);
+        StaleHandle::unwrap(entry.ok_or(StaleHandle("type, name or list of attributes")))
+    }
+
+    pub(crate) fn entries(&self) -> &Arena<(K, F)> {
+        &self.entries
+    }
+
+    fn hash_at(entries: &Arena<(K, F)>, index: u32) -> u64 {
+        let entry = entries.at(index);
+        entry.map_or(0, |(_, (key, _))| FxBuildHasher.hash_one(key))
+    }
+
+    /// Frees each entry whose index is not marked, and returns how many there were.
+    pub(crate) fn sweep(&mut self, marked: &[bool]) -> usize {
+        // `recent` needs no care: a lookup compares the key of whatever it finds there.
+        let freed = self.entries.sweep(marked);
+        for shard in self.shards.iter().filter(|_| freed > 0) {
+            lock(shard).retain(|&mut index| marked[index as usize]);
+        }
+        freed
     }
 }

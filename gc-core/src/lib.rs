@@ -8,6 +8,7 @@ mod context;
 pub mod diagnostic;
 mod interner;
 pub mod ir;
+pub mod lifetime;
 pub mod strategy;
 
 pub use arena::StaleHandle;

@@ -53,7 +53,7 @@ impl Attribute {
 
 /// An interned list of attributes. The default is the empty one.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub struct AttributeSet(u32);
+pub struct AttributeSet(pub(crate) u32);
 
 impl AttributeSet {
     /// Whether it has no attribute.
@@ -63,7 +63,7 @@ impl AttributeSet {
 
     /// A small number for side tables. It depends on thread timing, so never sort output by it.
     pub fn index(self) -> usize {
-        self.0 as usize
+        crate::arena::compact_index(self.0)
     }
 }
 
@@ -107,7 +107,7 @@ impl Context {
                 text_value(attributes, Attribute::STRATEGY).map(|name| self.gc_name(name));
             (attributes.into(), AttributeFacts { leaf, strategy })
         };
-        AttributeSet(self.attribute_sets.intern(attributes, create).index)
+        AttributeSet(self.attribute_sets.intern_compact(attributes, create))
     }
 
     /// The members of a set.

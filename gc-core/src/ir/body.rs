@@ -2,6 +2,9 @@
 
 mod annotations;
 mod layout;
+mod tracked;
+
+pub use tracked::TrackedValue;
 
 use rustc_hash::FxHashMap;
 
@@ -59,6 +62,7 @@ pub struct Body {
     /// Finds entries of `constants`. Dropped between passes, and rebuilt on demand.
     constant_entries: FxHashMap<Constant, Value>,
     source: Option<SourceId>,
+    tracked: Option<Box<tracked::Table>>,
 }
 
 impl Body {
@@ -76,6 +80,7 @@ impl Body {
             constants: Vec::new(),
             constant_entries: FxHashMap::default(),
             source: None,
+            tracked: None,
         }
     }
 
@@ -219,6 +224,8 @@ impl Body {
 
     /// Passes every operand of every instruction through `replacement`, once.
     pub fn replace_values(&mut self, mut replacement: impl FnMut(Value) -> Value) {
+        let tracked = self.tracked.iter_mut().flat_map(|table| table.values_mut());
+        tracked.for_each(|value| *value = replacement(*value));
         for operand in &mut self.operands {
             *operand = replacement(*operand);
         }

@@ -1,5 +1,7 @@
 //! Constants, interned by structure. The address of a global is one.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use super::{Bytes, DetailsId, GlobalId, Metadata, Opcode, Type, TypeKind, Word};
 use crate::arena::Handle;
 use crate::{Context, StaleHandle};
@@ -7,6 +9,8 @@ use crate::{Context, StaleHandle};
 /// A constant. Equal constants have equal handles; once it is reclaimed, the handle is stale.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Constant(pub(crate) Handle);
+
+const _: () = assert!(size_of::<Constant>() == 8 && size_of::<GlobalId>() == 8);
 
 impl Constant {
     /// A small number for side tables. It depends on thread timing, so never sort output by it.
@@ -60,7 +64,17 @@ pub enum ConstantKind {
 
 impl Context {
     /// The handle of a constant. For zero, prefer [`Context::zero`], which picks the usual form.
+    ///
+    /// # Panics
+    /// If the handle of an operand is stale.
+    #[track_caller]
     pub fn intern_constant(&self, ty: Type, kind: ConstantKind, operands: &[Constant]) -> Constant {
+        for &operand in operands {
+            self.constant(operand);
+        }
+        if matches!(kind, ConstantKind::BlockAddress(_)) {
+            self.has_block_addresses.store(true, Relaxed);
+        }
         let data = ConstantData {
             ty,
             kind,
@@ -109,6 +123,7 @@ impl Context {
     }
 
     /// A struct, an array or a vector.
+    #[track_caller]
     pub fn aggregate(&self, ty: Type, members: &[Constant]) -> Constant {
         self.intern_constant(ty, ConstantKind::Aggregate, members)
     }

@@ -48,7 +48,7 @@ keywords! {
 }
 
 /// Whether a function has code.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub enum Definition {
     /// It is only declared.
@@ -58,10 +58,12 @@ pub enum Definition {
     Body(Box<Body>),
     /// It has a body, which [`Context::update_bodies`] has lent out.
     Lent,
+    /// It had a body, which [`Context::discard_body`] has freed. Its code lives outside the IR.
+    Discarded,
 }
 
 /// What only functions have.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct Function {
     /// The calling convention as written; empty for the default.
@@ -73,7 +75,7 @@ pub struct Function {
 }
 
 /// The kinds of global, with what only each has.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 #[non_exhaustive]
 pub enum GlobalKind {
     /// A function.
@@ -92,7 +94,7 @@ pub enum GlobalKind {
 }
 
 /// A function, a variable, an alias or an ifunc.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Global {
     pub(crate) name: Bytes,

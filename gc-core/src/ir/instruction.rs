@@ -5,12 +5,12 @@ use crate::Context;
 
 /// Interned [`Details`]. The default is the empty one.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub struct DetailsId(u32);
+pub struct DetailsId(pub(crate) u32);
 
 impl DetailsId {
     /// A small number for side tables. It depends on thread timing, so never sort output by it.
     pub fn index(self) -> usize {
-        self.0 as usize
+        crate::arena::compact_index(self.0)
     }
 }
 
@@ -87,7 +87,10 @@ impl Bundle {
 impl Context {
     /// The handle of some details.
     pub fn intern_details(&self, details: &Details) -> DetailsId {
-        DetailsId(self.details.intern(details, || (details.clone(), ())).index)
+        DetailsId(
+            self.details
+                .intern_compact(details, || (details.clone(), ())),
+        )
     }
 
     /// The details behind a handle.

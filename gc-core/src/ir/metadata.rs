@@ -33,6 +33,16 @@ pub enum Metadata {
     List(Box<[Metadata]>),
 }
 
+impl Metadata {
+    /// Calls `visit` on this operand or, if it is a list, on each operand in it.
+    pub(crate) fn for_each_leaf(&self, visit: &mut impl FnMut(&Metadata)) {
+        match self {
+            Self::List(items) => items.iter().for_each(|item| item.for_each_leaf(visit)),
+            leaf => visit(leaf),
+        }
+    }
+}
+
 /// One operand of a node.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct MetadataField {

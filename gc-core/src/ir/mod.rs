@@ -24,7 +24,7 @@ mod value;
 
 pub(crate) use attributes::AttributeFacts;
 pub use attributes::{Attribute, AttributeList, AttributeSet};
-pub use body::Body;
+pub use body::{Body, TrackedValue};
 pub use builder::Builder;
 pub use call::Call;
 pub use constant::{Constant, ConstantData, ConstantKind};

@@ -34,6 +34,8 @@ pub struct Module {
     pub(crate) by_name: FxHashMap<Bytes, GlobalId>,
     /// Globals that threads have required. They join in order of name, whichever thread won.
     required: Mutex<BTreeMap<Bytes, GlobalId>>,
+    /// The last number that was appended to a name to make it unique.
+    pub(crate) last_suffix: u64,
     /// `source_filename`.
     pub source_filename: Option<Bytes>,
     /// `target datalayout`.
@@ -95,16 +97,9 @@ impl Context {
         StaleHandle::unwrap(self.modules.get_mut(id.0).ok_or(StaleHandle("module")))
     }
 
-    /// Removes a module with its globals.
-    pub fn remove_module(&mut self, id: ModuleId) {
-        for global in self
-            .modules
-            .remove(id.0)
-            .into_iter()
-            .flat_map(|module| module.globals)
-        {
-            self.globals.remove(global.0);
-        }
+    /// Every module of the context.
+    pub fn modules(&self) -> impl Iterator<Item = ModuleId> {
+        self.modules.iter().map(|(handle, _)| ModuleId(handle))
     }
 
     /// Appends a global to a module.
@@ -119,7 +114,7 @@ impl Context {
         Ok(id)
     }
 
-    fn allocate_global(&self, module: ModuleId, mut global: Global) -> GlobalId {
+    pub(crate) fn allocate_global(&self, module: ModuleId, mut global: Global) -> GlobalId {
         let id = GlobalId(self.globals.reserve());
         let ty = self.pointer_type(global.address_space);
         global.home = Some((
@@ -130,7 +125,7 @@ impl Context {
         id
     }
 
-    fn enlist(&mut self, module: ModuleId, name: Bytes, id: GlobalId) {
+    pub(crate) fn enlist(&mut self, module: ModuleId, name: Bytes, id: GlobalId) {
         let module = self.module_mut(module);
         module.globals.push(id);
         if !name.is_empty() {

@@ -7,14 +7,16 @@ use smallvec::SmallVec;
 use super::{Bytes, Word};
 use crate::Context;
 
-/// A type. Equal types have equal handles, and a type lasts as long as its context.
+/// A type. Equal types have equal handles. It lasts until a sweep is told to release types.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Type(u32);
+pub struct Type(pub(crate) u32);
 
 macro_rules! common_types {
     ($($index:literal $name:ident $text:literal = $kind:expr;)*) => {
         impl Type {
             $(#[doc = concat!("`", $text, "`")] pub const $name: Type = Type($index);)*
+
+            pub(crate) const COMMON: &[Type] = &[$(Self::$name),*];
         }
 
         impl Context {
@@ -41,7 +43,7 @@ common_types! {
 impl Type {
     /// A small number for side tables. It depends on thread timing, so never sort output by it.
     pub fn index(self) -> usize {
-        self.0 as usize
+        crate::arena::compact_index(self.0)
     }
 }
 
@@ -139,7 +141,7 @@ impl Context {
     /// The handle of a type.
     pub fn intern_type(&self, kind: &TypeKind) -> Type {
         let create = || (kind.clone(), self.compute_facts(kind));
-        Type(self.types.intern(kind, create).index)
+        Type(self.types.intern_compact(kind, create))
     }
 
     fn compute_facts(&self, kind: &TypeKind) -> TypeFacts {

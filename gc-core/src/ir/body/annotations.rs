@@ -78,6 +78,13 @@ impl Body {
         &self.attachments
     }
 
+    /// Passes the node of every attachment through `replacement`.
+    pub(crate) fn replace_nodes(&mut self, mut replacement: impl FnMut(NodeId) -> NodeId) {
+        for attachment in &mut self.attachments {
+            attachment.node = replacement(attachment.node);
+        }
+    }
+
     /// Where the input has an instruction.
     #[inline]
     pub fn location(&self, inst: Inst) -> Option<Location> {
