@@ -173,10 +173,8 @@ fn strategy_allows(
         // Its accesses would gain barriers.
         false => !touches_references(context, body, strategy),
     };
-    let collects = || {
-        let mut calls = body.all_insts().filter_map(|inst| body.call(context, inst));
-        calls.any(|call| strategy.may_collect(&call))
-    };
+    let mut calls = body.all_insts().filter_map(|inst| body.call(context, inst));
+    let lacks_roots = context.is_lowered(caller) && calls.any(|call| strategy.may_collect(&call));
     let gains_polls = (is_leaf_call || !is_managed)
         && polls::is_polled(context, caller, strategy)
         && may_have_cycle(body);
@@ -186,6 +184,6 @@ fn strategy_allows(
     agrees
         && !gains_polls
         && !involves_hook
-        && !(context.is_lowered(caller) && collects())
+        && !lacks_roots
         && strategy.allows(Optimization::Inline, context, function)
 }
