@@ -1,0 +1,151 @@
+//! One function, with the facts that most rules need.
+
+use std::ops::Range;
+
+use tenure_core::Context;
+use tenure_core::analysis::{Cfg, Dominators};
+use tenure_core::diagnostic::{Diagnostic, Location, excerpt};
+use tenure_core::ir::{Block, Body, Call, Details, GlobalId, Inst, Intrinsic, Value};
+
+use crate::codes::Code;
+
+const UNREACHABLE: u32 = u32::MAX;
+
+/// A body whose reachable instructions are numbered so that each follows all that dominate it.
+pub(crate) struct Function<'a> {
+    pub(crate) context: &'a Context,
+    pub(crate) id: GlobalId,
+    pub(crate) body: &'a Body,
+    pub(crate) cfg: Cfg,
+    pub(crate) dominators: Dominators,
+    /// The reachable instructions, by position.
+    pub(crate) insts: Vec<Inst>,
+    /// The reachable calls, in the same order.
+    pub(crate) calls: Vec<Call<'a>>,
+    positions: Vec<u32>,
+    spans: Vec<Range<u32>>,
+    intrinsics: Vec<Option<Intrinsic>>,
+}
+
+impl<'a> Function<'a> {
+    pub(crate) fn new(context: &'a Context, id: GlobalId, body: &'a Body) -> Self {
+        let cfg = Cfg::new(body);
+        let mut insts = Vec::with_capacity(body.inst_count());
+        let mut calls = Vec::new();
+        let mut positions = vec![UNREACHABLE; body.inst_count()];
+        let mut spans = vec![0..0; body.block_count()];
+        let mut intrinsics = vec![None; body.inst_count()];
+        for &block in cfg.order() {
+            let start = insts.len() as u32;
+            for inst in body.insts(block) {
+                positions[inst.index()] = insts.len() as u32;
+                insts.push(inst);
+                if let Some(call) = body.call(context, inst) {
+                    intrinsics[inst.index()] = call.intrinsic();
+                    calls.push(call);
+                }
+            }
+            spans[block.index()] = start..insts.len() as u32;
+        }
+        Self {
+            context,
+            id,
+            body,
+            dominators: Dominators::new(&cfg),
+            cfg,
+            insts,
+            calls,
+            positions,
+            spans,
+            intrinsics,
+        }
+    }
+
+    /// The place of a reachable instruction in [`Function::insts`].
+    #[inline]
+    pub(crate) fn position(&self, inst: Inst) -> u32 {
+        self.positions[inst.index()]
+    }
+
+    #[inline]
+    pub(crate) fn is_reachable(&self, inst: Inst) -> bool {
+        self.position(inst) != UNREACHABLE
+    }
+
+    /// The positions of a block's instructions.
+    pub(crate) fn span(&self, block: Block) -> Range<u32> {
+        self.spans[block.index()].clone()
+    }
+
+    /// The block of a reachable instruction.
+    #[inline]
+    pub(crate) fn block(&self, inst: Inst) -> Block {
+        self.body.block_of(inst).unwrap_or(self.cfg.order()[0])
+    }
+
+    /// The last instruction of a reachable block.
+    #[inline]
+    pub(crate) fn terminator(&self, block: Block) -> Inst {
+        self.insts[self.span(block).end as usize - 1]
+    }
+
+    /// Whether every path to `later` passes `earlier` first. Both are reachable.
+    pub(crate) fn dominates(&self, earlier: Inst, later: Inst) -> bool {
+        self.position(earlier) < self.position(later)
+            && (self.dominators).dominates(self.block(earlier), self.block(later))
+    }
+
+    /// The intrinsic that a reachable instruction calls.
+    #[inline]
+    pub(crate) fn intrinsic(&self, inst: Inst) -> Option<Intrinsic> {
+        self.intrinsics[inst.index()]
+    }
+
+    #[inline]
+    pub(crate) fn call(&self, inst: Inst) -> Option<Call<'a>> {
+        self.body.call(self.context, inst)
+    }
+
+    #[inline]
+    pub(crate) fn details(&self, inst: Inst) -> &'a Details {
+        self.context.details(self.body.details(inst))
+    }
+
+    #[inline]
+    pub(crate) fn int(&self, value: Value) -> Option<i64> {
+        self.body.int(self.context, value)
+    }
+
+    /// The values of a phi that come from reachable blocks, each with the terminator that sends it.
+    pub(crate) fn incoming(&self, phi: Inst) -> impl Iterator<Item = (Value, Inst)> {
+        let edges = self.body.incoming(phi);
+        let taken = edges.filter(|&(_, from)| self.cfg.is_reachable(from));
+        taken.map(|(value, from)| (value, self.terminator(from)))
+    }
+
+    /// Where the input defines a value: for a parameter, at the `define`.
+    pub(crate) fn definition(&self, value: Value) -> Option<Location> {
+        match value.as_inst() {
+            Some(inst) => self.body.location(inst),
+            None => self.context.global(self.id).location,
+        }
+    }
+
+    pub(crate) fn error(&self, code: Code, inst: Inst, message: impl Into<String>) -> Diagnostic {
+        code.error(message).at_inst(self.body, inst)
+    }
+}
+
+/// A global as a message names it.
+pub(crate) fn describe_global(context: &Context, id: GlobalId) -> String {
+    format!("`@{}`", excerpt(context.global(id).name()))
+}
+
+/// A call as a message names it.
+pub(crate) fn describe_call(call: &Call) -> String {
+    match call.target() {
+        _ if call.intrinsic() == Some(Intrinsic::Statepoint) => "this statepoint".to_owned(),
+        Some(id) => format!("the call of {}", describe_global(call.context(), id)),
+        None => "this indirect call".to_owned(),
+    }
+}
