@@ -208,7 +208,10 @@ impl Unwinder {
     pub(crate) fn step(&mut self, pc: usize) -> Result<Step, Reason> {
         // A call that never returns may be the last instruction of its function.
         let call = pc.wrapping_sub(1);
-        let (section, bases, offset) = find_table(call)?;
+        let (section, bases, offset) = match find_table(call) {
+            Err(reason) => return entry_point_step(pc).ok_or(reason),
+            Ok(table) => table,
+        };
         let entry = section.fde_from_offset(&bases, offset, Section::cie_from_offset);
         let entry = entry.or(Err(BAD_TABLE))?;
         let row = entry.unwind_info_for_address(&section, &bases, &mut self.0, call as u64);
@@ -247,6 +250,18 @@ impl Unwinder {
             saved,
         })
     }
+}
+
+/// A static executable does not register the table of `_start`, the oldest frame.
+fn entry_point_step(pc: usize) -> Option<Step> {
+    const ENTRY_POINT_SIZE: usize = 64;
+    // SAFETY: `getauxval` has no preconditions.
+    let function = unsafe { libc::getauxval(libc::AT_ENTRY) } as usize;
+    (pc.wrapping_sub(function) < ENTRY_POINT_SIZE).then(|| Step {
+        function,
+        cfa: None,
+        saved: SmallVec::new(),
+    })
 }
 
 unsafe extern "C" {
