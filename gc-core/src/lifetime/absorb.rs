@@ -5,7 +5,7 @@ use std::mem;
 use super::rewrite::Rewrite;
 use super::{NodeTable, Removed};
 use crate::Context;
-use crate::ir::{Bytes, FunctionData, GlobalId, Module, ModuleId};
+use crate::ir::{Bytes, FunctionData, GlobalId, Intrinsic, Module, ModuleId};
 
 /// What becomes of a global when its module is absorbed into another.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -99,6 +99,23 @@ impl Context {
             }
         }
         self.enlist(module, name, id);
+    }
+
+    /// Gives a global another name, with a suffix if its module has that name already.
+    #[track_caller]
+    pub fn rename_global(&mut self, id: GlobalId, name: &[u8]) {
+        let module = self.module_of(id);
+        let old = mem::take(&mut self.global_mut(id).name);
+        self.module_mut(module).by_name.remove(&old);
+        let name = match self.module(module).get(name) {
+            Some(_) => self.fresh_name(module, name),
+            None => name.into(),
+        };
+        let global = self.global_mut(id);
+        (global.intrinsic, global.name) = (Intrinsic::from_name(&name), name.clone());
+        if !name.is_empty() {
+            self.module_mut(module).by_name.insert(name, id);
+        }
     }
 
     /// `name` with a numeric suffix that no global of the module has.

@@ -86,6 +86,8 @@ pub trait GcStrategy: Send + Sync + 'static {
     }
 
     /// The strategy's own legality rules, applied to each function that is not lowered yet.
+    ///
+    /// Write their codes as `plugin/rule`, which lets users allow or deny the warnings.
     fn check(&self, _context: &Context, _function: GlobalId, _body: &Body) -> Vec<Diagnostic> {
         Vec::new()
     }

@@ -42,13 +42,17 @@ pub trait Plugin: 'static {
     const NAME: &'static str;
     /// One line for `tenure strategies`.
     const SUMMARY: &'static str;
-    /// The codes of the warnings that its own rules give, so that users can allow or deny them.
-    const WARNINGS: &'static [&'static str] = &[];
     /// The `options` table. Give it `#[serde(deny_unknown_fields)]`, so that a typo is an error.
     type Options: Default + Serialize + DeserializeOwned;
 
     /// The strategy's keys under these options, or what is wrong with the options.
     fn defaults(options: &Self::Options) -> Result<StrategySpec, String>;
+
+    /// A hook library that fits the final keys, such as their address spaces. A table's own
+    /// `library` takes its place.
+    fn library(spec: &StrategySpec, _options: &Self::Options) -> Option<String> {
+        spec.library_text.clone()
+    }
 
     /// Makes one context's instance, which must answer [`GcStrategy::spec`] with `spec`. A plugin
     /// without rules of its own returns `spec` itself.
@@ -81,9 +85,9 @@ type Factory = fn(StrategySpec, &Table) -> Result<Box<dyn GcStrategy>, String>;
 pub struct Registration {
     pub(super) name: &'static str,
     pub(super) summary: &'static str,
-    pub(super) warnings: &'static [&'static str],
     pub(super) default_options: fn() -> Result<Table, String>,
     pub(super) defaults: fn(&Table) -> Result<StrategySpec, String>,
+    pub(super) library: fn(&StrategySpec, &Table) -> Result<Option<String>, String>,
     pub(super) factory: Factory,
 }
 
@@ -94,12 +98,12 @@ impl Registration {
         Self {
             name: P::NAME,
             summary: P::SUMMARY,
-            warnings: P::WARNINGS,
             default_options: || {
                 Table::try_from(P::Options::default())
                     .map_err(|error| format!("its options are not a table: {error}"))
             },
             defaults: |options| P::defaults(&typed(options)?),
+            library: |spec, options| Ok(P::library(spec, &typed(options)?)),
             factory: |spec, options| Ok(Box::new(P::instantiate(spec, typed(options)?))),
         }
     }

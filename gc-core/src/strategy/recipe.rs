@@ -54,14 +54,7 @@ impl Recipe {
         self.library_file.as_deref()
     }
 
-    /// The codes of the warnings that its plugin's own rules give.
-    pub fn warnings(&self) -> &'static [&'static str] {
-        self.plugin.map_or(&[], |plugin| plugin.warnings)
-    }
-
-    /// A `tenure.toml` that gives the strategy this name and spells out every key. It needs no
-    /// other file.
-    pub fn to_toml(&self, name: &str) -> Result<String, String> {
+    pub(super) fn to_toml(&self, name: &str) -> Result<String, String> {
         let mut keys = keys_of(&self.spec()?);
         // Spelled out, a library that the plugin derives from its options would no longer follow them.
         let derived = match self.overrides.contains_key(LIBRARY_TEXT) {
@@ -93,7 +86,13 @@ impl Recipe {
         };
         let mut keys = keys_of(&defaults);
         merge(&mut keys, &self.overrides);
-        typed(&keys)
+        let mut spec: StrategySpec = typed(&keys)?;
+        if let Some(plugin) = self.plugin
+            && !self.overrides.contains_key(LIBRARY_TEXT)
+        {
+            spec.library_text = (plugin.library)(&spec, &self.options)?;
+        }
+        Ok(spec)
     }
 
     pub(super) fn instantiate(&self) -> Result<Box<dyn GcStrategy>, String> {

@@ -107,6 +107,12 @@ impl Registry {
         found.ok_or_else(|| unknown(name, self.names()))
     }
 
+    /// A `tenure.toml` that spells out every key of a strategy. It needs no other file.
+    pub fn to_toml(&self, name: &str) -> Result<String, StrategyError> {
+        let text = self.recipe(name)?.to_toml(name);
+        text.map_err(|reason| StrategyError::invalid(name, reason))
+    }
+
     pub(super) fn instantiate(&self, name: &[u8]) -> Result<Box<dyn GcStrategy>, StrategyError> {
         let strategy = self.recipe(name)?.instantiate();
         strategy.map_err(|reason| StrategyError::invalid(&String::from_utf8_lossy(name), reason))

@@ -68,6 +68,9 @@ impl<'a> Layer<'a> {
         for (key, value) in table {
             problems.extend(layer.read_key(key, value, config).err().map(|found| *found));
         }
+        if let Some(Value::String(library)) = layer.keys.get_mut("library-text") {
+            *library = library.replace("\r\n", "\n");
+        }
         // The condition belongs to the hook that it was written for.
         if let Some(Value::Table(poll)) = layer.keys.get_mut("poll")
             && poll.contains_key("hook")
