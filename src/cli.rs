@@ -1,0 +1,100 @@
+//! The command line, which a plugin's own program can offer too.
+//!
+//! ```no_run
+//! fn main() -> std::process::ExitCode {
+//!     tenure::cli::main()
+//! }
+//! ```
+
+mod completions;
+mod driver;
+mod link;
+mod lower;
+mod opt;
+mod options;
+mod progress;
+mod reporter;
+mod schema;
+mod strategies;
+mod verify;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use tenure_passes::Pass;
+
+use self::driver::Driver;
+use self::options::SharedOptions;
+use crate::Error;
+
+const EXAMPLES: &str = "\
+Examples:
+  tenure lower program.ll -o lowered.ll    Add polls, barriers and roots
+  tenure verify lowered.ll                 Look for references that a collector would lose
+  tenure strategies statepoint-example     Print a strategy, to start a tenure.toml from
+
+Exit status: 0 success; 1 the IR has errors; 2 bad usage, configuration or I/O.";
+
+/// Garbage-collector strategies for LLVM IR
+#[derive(Parser)]
+#[command(name = "tenure", version, after_help = EXAMPLES, propagate_version = true)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    shared: SharedOptions,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Lower(lower::Lower),
+    Verify(verify::Verify),
+    Opt(opt::Opt),
+    Link(link::Link),
+    Strategies(strategies::Strategies),
+    Schema(schema::Schema),
+    Completions(completions::Completions),
+}
+
+impl Command {
+    fn run(self, driver: &mut Driver) -> Result<(), Error> {
+        match self {
+            Self::Lower(command) => command.run(driver),
+            Self::Verify(command) => command.run(driver),
+            Self::Opt(command) => command.run(driver),
+            Self::Link(command) => command.run(driver),
+            Self::Strategies(command) => command.run(driver),
+            Self::Schema(command) => command.run(),
+            Self::Completions(command) => command.run(),
+        }
+    }
+
+    /// Whether a broken `tenure.toml` should stop it.
+    fn reads_config(&self) -> bool {
+        !matches!(self, Self::Schema(_) | Self::Completions(_))
+    }
+}
+
+/// Runs the command line of the process, with every linked plugin.
+pub fn main() -> ExitCode {
+    main_with_passes(Vec::new())
+}
+
+/// Like [`main`], with more passes for `opt --passes`.
+pub fn main_with_passes(passes: Vec<Box<dyn Pass>>) -> ExitCode {
+    let Arguments { command, shared } = Arguments::parse();
+    let mut reporter = reporter::Reporter::new(shared.format);
+    match shared.start(command.reads_config()) {
+        Ok(pipeline) => {
+            let mut driver = Driver::new(pipeline, reporter, shared, passes);
+            if let Err(error) = command.run(&mut driver) {
+                driver.fail(error);
+            }
+            driver.finish()
+        }
+        Err(error) => {
+            reporter.fail(error);
+            reporter.finish()
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! What every command works with.
+
+use std::io::{self, IsTerminal};
+use std::mem;
+use std::path::Path;
+use std::process::ExitCode;
+
+use tenure_core::ir::ModuleId;
+use tenure_passes::Pass;
+
+use super::options::{OutputOptions, SharedOptions};
+use super::progress::Progress;
+use super::reporter::Reporter;
+use crate::output::is_standard_stream;
+use crate::{Error, Pipeline};
+
+/// A pipeline, the shared options, and the terminal.
+pub(super) struct Driver {
+    pub(super) pipeline: Pipeline,
+    pub(super) options: SharedOptions,
+    /// What the program adds to `opt --passes`.
+    pub(super) outside_passes: Vec<Box<dyn Pass>>,
+    reporter: Reporter,
+    progress: Progress,
+}
+
+impl Driver {
+    pub(super) fn new(
+        mut pipeline: Pipeline,
+        reporter: Reporter,
+        options: SharedOptions,
+        outside_passes: Vec<Box<dyn Pass>>,
+    ) -> Self {
+        let progress = Progress::default();
+        if reporter.is_for_people() && io::stderr().is_terminal() {
+            pipeline.on_phase(progress.start());
+        }
+        Self {
+            pipeline,
+            options,
+            outside_passes,
+            reporter,
+            progress,
+        }
+    }
+
+    /// Reads a module, and applies `--gc`.
+    pub(super) fn read(&mut self, path: &Path) -> Result<ModuleId, Error> {
+        let module = self.pipeline.read(path)?;
+        if let Some(name) = &self.options.gc {
+            self.pipeline.override_strategy(module, name)?;
+        }
+        Ok(module)
+    }
+
+    pub(super) fn write(&mut self, module: ModuleId, to: &OutputOptions) -> Result<(), Error> {
+        self.show_warnings();
+        if is_standard_stream(&to.output) && io::stdout().is_terminal() {
+            if to.wants_bitcode() {
+                return Err(Error::Usage(
+                    "bitcode is not for a terminal; use `-o FILE`".into(),
+                ));
+            }
+            self.release_terminal();
+        }
+        match to.wants_bitcode() {
+            true => self.pipeline.write_bitcode(module, &to.output),
+            false => self.pipeline.write(module, &to.output),
+        }
+    }
+
+    /// Shows the warnings so far, and ends the progress line, so that other text can follow.
+    pub(super) fn release_terminal(&mut self) {
+        self.show_warnings();
+        self.progress.end();
+    }
+
+    /// Shows an error and makes the run fail. The command may go on to find more.
+    pub(super) fn fail(&mut self, error: Error) {
+        self.show_warnings();
+        self.progress.suspend(|| self.reporter.fail(error));
+    }
+
+    fn show_warnings(&mut self) {
+        let warnings = self.pipeline.take_warnings();
+        self.progress.suspend(|| self.reporter.show(&warnings));
+    }
+
+    pub(super) fn finish(mut self) -> ExitCode {
+        self.release_terminal();
+        if self.options.stats {
+            self.reporter.show_stats(self.pipeline.stats());
+        }
+        // The process is about to end, which frees a large context far sooner than dropping it.
+        mem::forget(self.pipeline);
+        self.reporter.finish()
+    }
+}

@@ -1,0 +1,118 @@
+//! Findings and statistics on standard error, and the exit status that follows from them.
+
+use std::io::{self, BufWriter, Write};
+use std::process::ExitCode;
+
+use anstream::{AutoStream, ColorChoice};
+use clap::ValueEnum;
+use serde_json::json;
+
+use crate::{Error, Finding, Stats};
+
+const INVALID_IR: u8 = 1;
+const CANNOT_WORK: u8 = 2;
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+pub(super) enum Format {
+    /// With the lines quoted and labelled
+    #[default]
+    Human,
+    /// FILE:LINE:COLUMN: error[CODE]: MESSAGE
+    Short,
+    /// One JSON object on each line
+    Json,
+}
+
+pub(super) struct Reporter {
+    format: Format,
+    errors: usize,
+    warnings: usize,
+    status: u8,
+}
+
+impl Reporter {
+    pub(super) fn new(format: Format) -> Self {
+        Self {
+            format,
+            errors: 0,
+            warnings: 0,
+            status: 0,
+        }
+    }
+
+    pub(super) fn is_for_people(&self) -> bool {
+        self.format != Format::Json
+    }
+
+    pub(super) fn show(&mut self, findings: &[Finding]) {
+        if findings.is_empty() {
+            return;
+        }
+        let errors = findings.iter().filter(|finding| finding.is_error()).count();
+        self.errors += errors;
+        self.warnings += findings.len() - errors;
+        let styled = AutoStream::choice(&io::stderr()) != ColorChoice::Never;
+        to_stderr(|out| {
+            findings.iter().try_for_each(|finding| match self.format {
+                Format::Human => writeln!(out, "{}\n", finding.render(styled)),
+                Format::Short => writeln!(out, "{finding}"),
+                Format::Json => writeln!(out, "{}", serde_json::to_string(finding)?),
+            })
+        });
+    }
+
+    pub(super) fn fail(&mut self, error: Error) {
+        let status = match &error {
+            // The reader has all that it wants.
+            Error::Io { source, .. } if source.kind() == io::ErrorKind::BrokenPipe => return,
+            Error::Invalid(_) => INVALID_IR,
+            _ => CANNOT_WORK,
+        };
+        self.status = self.status.max(status);
+        self.show(&error.into_findings());
+    }
+
+    pub(super) fn show_stats(&self, stats: &Stats) {
+        let phases = stats.phases.iter();
+        let phases = phases.map(|&(name, time)| (name, time.as_secs_f64()));
+        to_stderr(|out| {
+            if self.format == Format::Json {
+                let phases =
+                    phases.map(|(name, seconds)| json!({ "name": name, "seconds": seconds }));
+                let phases = Vec::from_iter(phases);
+                return writeln!(
+                    out,
+                    "{}",
+                    json!({ "phases": phases, "counts": stats.counts })
+                );
+            }
+            let total = phases.clone().map(|(_, seconds)| seconds).sum();
+            for (name, seconds) in phases.chain([("total", total)]) {
+                writeln!(out, "{:>9.1} ms  {name}", seconds * 1000.0)?;
+            }
+            let mut counts = stats.counts.iter();
+            counts.try_for_each(|(name, count)| writeln!(out, "{count:>12}  {name}"))
+        });
+    }
+
+    pub(super) fn finish(self) -> ExitCode {
+        if self.format == Format::Human && self.errors + self.warnings > 1 {
+            let (errors, warnings) = (
+                counted(self.errors, "error"),
+                counted(self.warnings, "warning"),
+            );
+            to_stderr(|out| writeln!(out, "{errors}, {warnings}"));
+        }
+        self.status.into()
+    }
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// There is nowhere to report that standard error failed; the exit status still tells the outcome.
+fn to_stderr(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) {
+    let mut out = BufWriter::new(AutoStream::always(io::stderr().lock()));
+    _ = write(&mut out).and_then(|()| out.flush());
+}

@@ -1,0 +1,41 @@
+//! `tenure verify`.
+
+use std::path::{Path, PathBuf};
+
+use super::driver::Driver;
+use crate::Error;
+
+const EXAMPLES: &str = "\
+Examples:
+  tenure verify program.ll
+  tenure verify --deny warnings --format short build/*.ll";
+
+/// Check modules, before or after lowering, for references that a collector would lose
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Verify {
+    /// LLVM assembly or bitcode; `-` is standard input
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+}
+
+impl Verify {
+    pub(super) fn run(self, driver: &mut Driver) -> Result<(), Error> {
+        let mut files = self.files.iter().peekable();
+        while let Some(file) = files.next() {
+            if let Err(error) = verify(driver, file, files.peek().is_some()) {
+                driver.fail(error);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn verify(driver: &mut Driver, file: &Path, more_follow: bool) -> Result<(), Error> {
+    let module = driver.read(file)?;
+    let verdict = driver.pipeline.verify(module);
+    if more_follow {
+        driver.pipeline.context_mut().remove_module(module);
+    }
+    verdict
+}

@@ -1,0 +1,5 @@
+//! The `tenure` command.
+
+fn main() -> std::process::ExitCode {
+    tenure::cli::main()
+}

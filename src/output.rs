@@ -1,0 +1,79 @@
+//! Writing an output file so that it is either complete or as it was.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use crate::Error;
+
+/// As many as Linux follows.
+const MOST_LINKS: usize = 40;
+
+/// Whether a path is `-`, which stands for standard input or output.
+pub(crate) fn is_standard_stream(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+/// Writes to `path`. A regular file is replaced at the end, and only if `contents` succeeds.
+pub(crate) fn write(
+    path: &Path,
+    contents: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<(), Error> {
+    if is_standard_stream(path) {
+        return fill(io::stdout().lock(), contents)
+            .map_err(Error::io("write to", "standard output"));
+    }
+    let written = replaceable_file(path).and_then(|file| match file {
+        Some(file) => replace(&file, contents),
+        None => fill(File::options().append(true).open(path)?, contents),
+    });
+    written.map_err(Error::io("write", path.display()))
+}
+
+fn fill(
+    out: impl Write,
+    contents: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut out = BufWriter::with_capacity(1 << 16, out);
+    contents(&mut out)?;
+    out.flush()
+}
+
+/// The regular file that `path` leads to, which need not exist yet. A device, a pipe or an open
+/// descriptor such as `/dev/stdout` has none, and must be written in place.
+fn replaceable_file(path: &Path) -> io::Result<Option<PathBuf>> {
+    let mut path = std::path::absolute(path)?;
+    for _ in 0..MOST_LINKS {
+        let folder = path.parent().unwrap_or(&path).canonicalize()?;
+        if folder.starts_with("/proc") || folder.starts_with("/dev/fd") {
+            return Ok(None);
+        }
+        match fs::symlink_metadata(&path) {
+            Ok(link) if link.is_symlink() => path = folder.join(fs::read_link(&path)?),
+            Ok(existing) => return Ok(existing.is_file().then_some(path)),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Some(path)),
+            Err(error) => return Err(error),
+        }
+    }
+    Err(io::Error::other("too many levels of symbolic links"))
+}
+
+fn replace(file: &Path, contents: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    // Opening it shows that it may be written, which a rename would not ask.
+    let permissions = match File::options().write(true).open(file) {
+        Ok(existing) => Some(existing.metadata()?.permissions()),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+        Err(error) => return Err(error),
+    };
+    let mut builder = tempfile::Builder::new();
+    let folder = file.parent().unwrap_or(file);
+    let draft = builder
+        .prefix(".tenure-")
+        .make_in(folder, |path| File::create_new(path))?;
+    if let Some(permissions) = permissions {
+        draft.as_file().set_permissions(permissions)?;
+    }
+    fill(draft.as_file(), contents)?;
+    draft.persist(file)?;
+    Ok(())
+}

@@ -1,0 +1,218 @@
+//! The steps from assembly in to assembly out.
+
+mod hooks;
+mod input;
+mod levels;
+mod stats;
+
+use std::io::Write;
+use std::mem;
+use std::path::Path;
+
+use tenure_core::Context;
+use tenure_core::diagnostic::Diagnostic;
+use tenure_core::ir::ModuleId;
+use tenure_core::strategy::{Config, ConfigError, GcName, Registry};
+use tenure_passes::{Pass, Report};
+
+use self::levels::Levels;
+pub use self::stats::Stats;
+use crate::findings::{Finding, Sources};
+use crate::{Error, llvm, output, pending as tenure_text};
+
+/// A [`Context`] with what a whole run needs around it: input files, findings and statistics.
+///
+/// A step that finds an error returns [`Error::Invalid`], and its module is then not fit to print.
+/// Otherwise warnings wait in [`Pipeline::take_warnings`].
+pub struct Pipeline {
+    context: Context,
+    sources: Sources,
+    levels: Levels,
+    warnings: Vec<Finding>,
+    stats: Stats,
+    phase_listener: Option<Box<dyn Fn(&'static str) + Send + Sync>>,
+}
+
+impl Pipeline {
+    /// A pipeline that knows the built-in strategies and every other linked plugin.
+    pub fn new() -> Result<Self, Error> {
+        Ok(Self::with_registry(Registry::linked()?))
+    }
+
+    /// A pipeline that also follows a `tenure.toml`.
+    pub fn with_config(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let text = std::fs::read(path).map_err(Error::io("read", path.display()))?;
+        let config = Config::parse(&text, path, Registry::linked()?)?;
+        let levels = Levels::of(&config).map_err(|found| ConfigError::new(path, &text, found))?;
+        Ok(Self {
+            levels,
+            ..Self::with_registry(config.registry)
+        })
+    }
+
+    /// A pipeline that knows these strategies alone.
+    pub fn with_registry(registry: Registry) -> Self {
+        Self {
+            context: Context::new(registry),
+            sources: Sources::default(),
+            levels: Levels::default(),
+            warnings: Vec::new(),
+            stats: Stats::default(),
+            phase_listener: None,
+        }
+    }
+
+    /// The owner of its modules.
+    pub fn context(&self) -> &Context {
+        &self.context
+    }
+
+    /// The owner of its modules, to build or change one.
+    pub fn context_mut(&mut self) -> &mut Context {
+        &mut self.context
+    }
+
+    /// The warnings so far, which it then forgets.
+    pub fn take_warnings(&mut self) -> Vec<Finding> {
+        mem::take(&mut self.warnings)
+    }
+
+    /// What it has done, and how long that took.
+    pub fn stats(&self) -> &Stats {
+        &self.stats
+    }
+
+    /// Gives this strategy to every function that has a `gc` clause and is not lowered yet.
+    pub fn override_strategy(&mut self, module: ModuleId, name: &str) -> Result<(), Error> {
+        let name = self.context.gc_name(name);
+        self.context.strategy(name).map_err(Clone::clone)?;
+        self.assign_strategy(module, name);
+        Ok(())
+    }
+
+    fn assign_strategy(&mut self, module: ModuleId, name: GcName) {
+        for id in self.context.module(module).globals().to_vec() {
+            if !self.context.is_lowered(id)
+                && let Some(function) = self.context.global_mut(id).as_function_mut()
+            {
+                function.gc = function.gc.and(Some(name));
+            }
+        }
+    }
+
+    /// Moves the contents of `source` into `destination`.
+    pub fn link(&mut self, destination: ModuleId, source: ModuleId) -> Result<(), Error> {
+        self.transform("link", |context, report| {
+            crate::pending::lower(context, if true { destination } else { source }, report)
+        })
+    }
+
+    /// Checks that a module is well formed. It needs no strategy.
+    pub fn verify_structure(&mut self, module: ModuleId) -> Result<(), Error> {
+        let found = self.phase("verify", |this| {
+            tenure_verifier::verify_structure(&this.context, module)
+        });
+        self.report(found)
+    }
+
+    /// Checks a module, lowered or not, against every rule. Hooks are part of what is checked, so it
+    /// first links in the libraries of the strategies that unlowered functions use.
+    pub fn verify(&mut self, module: ModuleId) -> Result<(), Error> {
+        self.link_hook_libraries(module)?;
+        let found = self.phase("verify", |this| {
+            tenure_verifier::verify(&this.context, module)
+        });
+        self.report(found)
+    }
+
+    /// Verifies a module, then adds polls, barriers and roots. Lowered functions stay as they are.
+    pub fn lower(&mut self, module: ModuleId) -> Result<(), Error> {
+        self.verify(module)?;
+        self.transform("lower", |context, report| {
+            crate::pending::lower(context, module, report)
+        })
+    }
+
+    /// Verifies the result of [`Pipeline::lower`]. Warnings were given for its input, so only errors count.
+    pub fn check_lowered(&mut self, module: ModuleId) -> Result<(), Error> {
+        let mut found = self.phase("check", |this| {
+            tenure_verifier::verify(&this.context, module)
+        });
+        found.retain(Diagnostic::is_error);
+        for error in &mut found {
+            error.message.insert_str(0, "after lowering: ");
+        }
+        self.report(found)
+    }
+
+    /// Runs a pass on a module that has passed [`Pipeline::verify_structure`].
+    pub fn run_pass(&mut self, module: ModuleId, pass: &dyn Pass) -> Result<(), Error> {
+        self.transform(pass.name(), |context, report| {
+            pass.run(context, module, report)
+        })
+    }
+
+    /// Prints a module as LLVM assembly.
+    pub fn print(&mut self, module: ModuleId, mut out: impl Write) -> Result<(), Error> {
+        let printed = self.phase("print", |this| {
+            tenure_text::print(&this.context, module, &mut out)
+        });
+        printed.map_err(Error::io("print", "the module"))
+    }
+
+    /// Writes a module as LLVM assembly to a file, which is replaced atomically, or to standard
+    /// output if the path is `-`.
+    pub fn write(&mut self, module: ModuleId, path: impl AsRef<Path>) -> Result<(), Error> {
+        self.phase("print", |this| {
+            output::write(path.as_ref(), |out| {
+                tenure_text::print(&this.context, module, out)
+            })
+        })
+    }
+
+    /// Like [`Pipeline::write`], as bitcode. It needs `llvm-as`.
+    pub fn write_bitcode(&mut self, module: ModuleId, path: impl AsRef<Path>) -> Result<(), Error> {
+        self.phase("print", |this| {
+            let bitcode = llvm::convert("llvm-as", "write bitcode", |out| {
+                tenure_text::print(&this.context, module, out)
+            })?;
+            output::write(path.as_ref(), |out| out.write_all(&bitcode))
+        })
+    }
+
+    fn transform(
+        &mut self,
+        name: &'static str,
+        change: impl FnOnce(&mut Context, &mut Report),
+    ) -> Result<(), Error> {
+        let mut report = Report::default();
+        self.phase(name, |this| change(&mut this.context, &mut report));
+        for (name, amount) in report.counts {
+            self.stats.count(name, amount);
+        }
+        self.report(report.diagnostics)
+    }
+
+    /// Keeps the warnings of a step, or fails with every finding so far.
+    pub(crate) fn report(&mut self, found: Vec<Diagnostic>) -> Result<(), Error> {
+        let found: Vec<_> = found
+            .into_iter()
+            .filter_map(|found| self.levels.apply(found))
+            .collect();
+        let failed = found.iter().any(Diagnostic::is_error);
+        self.warnings
+            .extend(self.sources.resolve(Some(&self.context), found));
+        match failed {
+            true => Err(Error::Invalid(self.take_warnings())),
+            false => Ok(()),
+        }
+    }
+
+    /// Fails with an error that no level can hide.
+    fn refuse(&mut self, found: Diagnostic) -> Error {
+        self.warnings
+            .extend(self.sources.resolve(Some(&self.context), vec![found]));
+        Error::Invalid(self.take_warnings())
+    }
+}

@@ -1,0 +1,81 @@
+//! Reading modules from files, streams and memory.
+
+use std::fs::{File, Metadata};
+use std::io::{self, Read};
+use std::path::Path;
+
+use tenure_core::diagnostic::Diagnostic;
+use tenure_core::ir::ModuleId;
+
+use super::Pipeline;
+use crate::output::is_standard_stream;
+use crate::{Error, llvm, pending as tenure_text};
+
+/// Locations are 32-bit offsets.
+const LONGEST_INPUT: u64 = u32::MAX as u64 - 1;
+
+impl Pipeline {
+    /// Reads LLVM assembly from memory. Findings call it `name`.
+    pub fn parse(&mut self, name: &str, text: impl Into<Vec<u8>>) -> Result<ModuleId, Error> {
+        let text = text.into();
+        let parsed = self.parse_next_source(&text);
+        self.sources.hold(name.to_owned(), text);
+        parsed.map_err(|found| self.refuse(*found))
+    }
+
+    /// Reads a file, or standard input if the path is `-`. Bitcode goes through `llvm-dis`.
+    pub fn read(&mut self, path: impl AsRef<Path>) -> Result<ModuleId, Error> {
+        let path = path.as_ref();
+        let name = match is_standard_stream(path) {
+            true => Path::new("<stdin>").display(),
+            false => path.display(),
+        };
+        let contents = self.phase("read", |_| read_all(path));
+        let (contents, regular_file) = contents.map_err(Error::io("read", &name))?;
+        if llvm::is_bitcode(&contents) {
+            let purpose = format!("read the bitcode of {name}");
+            let text = self.phase("read", |_| {
+                llvm::convert("llvm-dis", &purpose, |out| out.write_all(&contents))
+            })?;
+            return self.parse(&name.to_string(), text);
+        }
+        let Some(file) = regular_file else {
+            return self.parse(&name.to_string(), contents);
+        };
+        let parsed = self.parse_next_source(&contents);
+        drop(contents);
+        self.sources.remember_file(path.to_owned(), &file);
+        parsed.map_err(|found| self.refuse(*found))
+    }
+
+    fn parse_next_source(&mut self, text: &[u8]) -> Result<ModuleId, Box<Diagnostic>> {
+        self.stats.count("bytes read", text.len() as u64);
+        let source = self.sources.next_id();
+        self.phase("parse", |this| {
+            Ok(tenure_text::parse(&mut this.context, source, text)?)
+        })
+    }
+}
+
+/// The contents, and the file's metadata if it can be read again.
+fn read_all(path: &Path) -> io::Result<(Vec<u8>, Option<Metadata>)> {
+    if is_standard_stream(path) {
+        return Ok((read_bounded(io::stdin().lock(), 0)?, None));
+    }
+    let file = File::open(path)?;
+    let metadata = file.metadata()?;
+    let contents = read_bounded(file, metadata.len())?;
+    Ok((contents, metadata.is_file().then_some(metadata)))
+}
+
+fn read_bounded(input: impl Read, expected: u64) -> io::Result<Vec<u8>> {
+    let mut contents = Vec::new();
+    if expected <= LONGEST_INPUT {
+        contents.try_reserve_exact(expected as usize)?;
+        input.take(LONGEST_INPUT + 1).read_to_end(&mut contents)?;
+    }
+    match expected.max(contents.len() as u64) <= LONGEST_INPUT {
+        true => Ok(contents),
+        false => Err(io::Error::other("an input must be smaller than 4 GiB")),
+    }
+}
