@@ -1,6 +1,7 @@
 //! Diagnostics with their places looked up, so that they outlive the IR and its text.
 
 mod debug_position;
+mod quote;
 mod render;
 mod sources;
 
@@ -9,7 +10,8 @@ use std::fmt;
 use serde::{Serialize, Serializer};
 use tenure_core::diagnostic::Severity;
 
-pub(crate) use sources::Sources;
+use self::quote::Quote;
+pub(crate) use self::sources::Sources;
 
 /// A diagnostic that is ready to show.
 ///
@@ -59,13 +61,6 @@ pub struct Position {
     pub column: usize,
     #[serde(skip)]
     quote: Option<Quote>,
-}
-
-/// A bounded part of a line.
-#[derive(Debug, Clone, PartialEq, Eq)]
-struct Quote {
-    text: String,
-    marked: std::ops::Range<usize>,
 }
 
 impl Finding {

@@ -1,5 +1,6 @@
 //! The steps from assembly in to assembly out.
 
+mod check;
 mod hooks;
 mod input;
 mod levels;

@@ -172,34 +172,7 @@ impl<'a> Cursor<'a> {
             file: file.to_owned(),
             line: self.line,
             column: self.column,
-            quote: Some(quote(&self.text[self.line_start..to], &self.text[to..])),
+            quote: Some(Quote::new(&self.text[self.line_start..to], &self.text[to..])),
         }
-    }
-}
-
-/// Marks a whole statement if `rest` begins one, or else one word.
-fn quote(before: &[u8], rest: &[u8]) -> Quote {
-    const KEPT_BEFORE: usize = 100;
-    const KEPT_AFTER: usize = 160;
-    let dropped = before.len().saturating_sub(KEPT_BEFORE);
-    let before = String::from_utf8_lossy(&before[dropped..]);
-    let nearby = String::from_utf8_lossy(&rest[..rest.len().min(KEPT_AFTER)]);
-    let line_end = nearby.find(['\r', '\n']);
-    let after = &nearby[..line_end.unwrap_or(nearby.len())];
-
-    let marked = match before.trim().is_empty() {
-        true => after.split(" ;").next(),
-        false => after.split_whitespace().next(),
-    };
-    let marked = marked.unwrap_or_default().trim_end().trim_end_matches(',');
-    let ellipsis = |is_cut| if is_cut { "..." } else { "" };
-    let mut text = format!("{}{before}", ellipsis(dropped > 0));
-    let start = text.len();
-    let end = start + after.floor_char_boundary(marked.len());
-    text += after;
-    text += ellipsis(line_end.is_none() && rest.len() > KEPT_AFTER);
-    Quote {
-        text,
-        marked: start..end,
     }
 }
