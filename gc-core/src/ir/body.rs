@@ -273,6 +273,38 @@ impl Body {
         self.constant_entries = FxHashMap::default();
     }
 
+    /// Empties it as [`Body::new`] would, but keeps its memory for the next function.
+    pub fn reset(&mut self, params: &[Type]) {
+        self.params.clear();
+        self.params
+            .extend(params.iter().map(|&ty| (ty, NameRef::default())));
+        self.insts.clear();
+        self.blocks.clear();
+        (self.first_block, self.last_block) = (NONE, NONE);
+        self.operands.clear();
+        self.attachments.clear();
+        self.names.clear();
+        self.constant_entries.clear();
+        self.constant_entries
+            .shrink_to(4 * self.constants.len().max(64));
+        self.constants.clear();
+        self.source = None;
+    }
+
+    /// Its contents with no spare memory. It must be [`Body::reset`] before it is used again.
+    pub fn take_compact(&mut self) -> Self {
+        /// Above this, a copy would raise the peak by more than reuse saves.
+        const LARGEST_COPY: usize = 1 << 14;
+        if self.insts.len() > LARGEST_COPY {
+            self.shrink_to_fit();
+            return std::mem::replace(self, Self::new(&[]));
+        }
+        let entries = std::mem::take(&mut self.constant_entries);
+        let copy = self.clone();
+        self.constant_entries = entries;
+        copy
+    }
+
     /// Gives back spare memory, when no more changes are coming soon.
     pub fn shrink_to_fit(&mut self) {
         self.insts.shrink_to_fit();

@@ -83,6 +83,10 @@ impl NamePool {
         }
     }
 
+    pub(super) fn clear(&mut self) {
+        self.0.clear();
+    }
+
     pub(super) fn shrink_to_fit(&mut self) {
         self.0.shrink_to_fit();
     }

@@ -1,0 +1,156 @@
+//! `call`, `invoke` and `callbr`.
+
+use smallvec::SmallVec;
+use tenure_core::ir::{Bundle, ConstantKind, DetailsId, Opcode, TailKind, Type, Value};
+
+use super::attributes::continues_call;
+use super::body::{BodyParser, UndeclaredCall};
+use super::cursor::{Name, spelling};
+use super::error::Result;
+use super::globals::set_param;
+
+impl<'a> BodyParser<'a> {
+    pub(super) fn call(
+        &mut self,
+        opcode: Opcode,
+        tail: Option<TailKind>,
+    ) -> Result<(Type, DetailsId)> {
+        let (parser, details) = (&mut self.parser, &mut self.call_details);
+        details.call.tail = tail;
+        details.flags = spelling(parser.call_flags());
+        details.call.convention = parser.convention()?;
+        details.call.attributes.result = parser.result_attributes()?;
+        let space = parser.address_space()?;
+        let (type_at, written_type) = (parser.input.at, parser.ty()?);
+        let callee_at = parser.input.at;
+        let undeclared = self.callee(opcode, space)?;
+        let (function_type, result) = self.arguments(type_at, written_type, tail)?;
+        if let Some(name) = undeclared {
+            self.operands[0] = self.stand_in(callee_at, name.text(), function_type);
+        }
+        self.call_details.ty = Some(function_type);
+        let attributes = self.parser.function_attributes(continues_call)?;
+        self.call_details.call.attributes.function = attributes;
+        self.bundles()?;
+        if opcode != Opcode::Call {
+            self.parser.input.expect_word("to")?;
+            self.target()?;
+        }
+        if opcode == Opcode::Invoke {
+            self.parser.input.expect_word("unwind")?;
+            self.target()?;
+        } else if opcode == Opcode::CallBr {
+            self.target_list()?;
+        }
+        let details = self.parser.context.intern_details(&self.call_details);
+        Ok((result, details))
+    }
+
+    /// Reads the first operand. If that is an undeclared intrinsic, gives its name.
+    fn callee(&mut self, opcode: Opcode, space: Option<u32>) -> Result<Option<Name<'a>>> {
+        let mut after = self.parser.input;
+        if after.rest().starts_with(b"@llvm.") || after.rest().starts_with(b"@\"llvm.") {
+            let name = after.name_after(b'@')?;
+            let globals = self.parser.scope.globals.as_ref();
+            if !globals.is_some_and(|globals| globals.contains_key(&name)) {
+                self.parser.input = after;
+                self.operands.push(Value::param(0));
+                return Ok(Some(name));
+            }
+        }
+        let default = match opcode {
+            Opcode::CallBr => 0,
+            _ => self.parser.scope.code_space,
+        };
+        let ty = self.parser.pointer(space.unwrap_or(default));
+        self.operand_of_type(ty).map(|()| None)
+    }
+
+    /// Declaring an intrinsic here would let the threads' timing choose among the types of its calls.
+    fn stand_in(&mut self, at: usize, name: &[u8], ty: Type) -> Value {
+        let context = self.parser.context;
+        let pointer = self.parser.pointer(self.parser.scope.code_space);
+        let kind = ConstantKind::Bytes(name.into());
+        let stand_in = context.intern_constant(pointer, kind, &[context.poison(ty)]);
+        self.undeclared.push(UndeclaredCall {
+            name: name.into(),
+            ty,
+            at,
+            stand_in,
+        });
+        self.body.import(context, stand_in)
+    }
+
+    /// Gives the function type and its result. The call may have written either.
+    fn arguments(
+        &mut self,
+        type_at: usize,
+        written: Type,
+        tail: Option<TailKind>,
+    ) -> Result<(Type, Type)> {
+        let signature = self.parser.context.signature(written);
+        let mut types = SmallVec::<[Type; 8]>::new();
+        self.call_details.call.attributes.params.clear();
+        let list_at = self.parser.input.at;
+        self.parser.input.expect(b'(')?;
+        while self.parser.input.next_item(types.is_empty(), b')')? {
+            // The printer restores this wherever LLVM requires it.
+            if tail == Some(TailKind::MustTail) && self.parser.input.eat_ellipsis() {
+                self.parser.input.expect(b')')?;
+                break;
+            }
+            let (at, ty) = (self.parser.input.at, self.parser.value_type()?);
+            if let Some(&wanted) = signature.and_then(|s| s.params.get(types.len())) {
+                self.parser.check_type(at, ty, wanted)?;
+            }
+            if ty != Type::METADATA {
+                let sets = &mut self.call_details.call.attributes.params;
+                set_param(sets, types.len(), self.parser.param_attributes()?);
+            }
+            let argument = self.argument(ty)?;
+            self.operands.push(argument);
+            types.push(ty);
+        }
+        let Some(signature) = signature else {
+            return Ok((
+                self.parser
+                    .signature_type(type_at, written, &types, false)?,
+                written,
+            ));
+        };
+        let (given, fixed) = (types.len(), signature.params.len());
+        if given < fixed || (given > fixed && !signature.variadic) {
+            let message = format!("this call has {given} arguments, but its type has {fixed}");
+            return Err(self.parser.input.mismatch(list_at, message));
+        }
+        Ok((written, signature.result))
+    }
+
+    fn bundles(&mut self) -> Result<()> {
+        self.call_details.call.bundles.clear();
+        if !self.parser.input.eat(b'[') {
+            return Ok(());
+        }
+        let mut is_first = true;
+        while self.parser.input.next_item(is_first, b']')? {
+            let tag = self.parser.input.string()?.into();
+            self.parser.input.expect(b'(')?;
+            let len = self.plain_arguments(b')')?;
+            self.call_details.call.bundles.push(Bundle { tag, len });
+            is_first = false;
+        }
+        Ok(())
+    }
+
+    /// Arguments without attributes, up to and including `close`. Gives their number.
+    pub(super) fn plain_arguments(&mut self, close: u8) -> Result<u32> {
+        let mut count = 0;
+        while self.parser.input.next_item(count == 0, close)? {
+            let ty = self.parser.value_type()?;
+            let argument = self.argument(ty)?;
+            self.operands.push(argument);
+            count += 1;
+        }
+        Ok(count)
+    }
+}

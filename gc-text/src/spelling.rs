@@ -1,0 +1,99 @@
+//! How names and strings are written, which the reader and the printer must agree on.
+
+use std::borrow::Cow;
+
+const fn alphanumeric_or(others: &[u8]) -> [bool; 256] {
+    let mut table = [false; 256];
+    let mut index = 0;
+    while index < table.len() {
+        table[index] = (index as u8).is_ascii_alphanumeric();
+        index += 1;
+    }
+    index = 0;
+    while index < others.len() {
+        table[others[index] as usize] = true;
+        index += 1;
+    }
+    table
+}
+
+/// Whether a keyword can have this byte. All of them are ASCII.
+#[inline]
+pub(crate) fn is_word_byte(byte: u8) -> bool {
+    static TABLE: [bool; 256] = alphanumeric_or(b"_");
+    TABLE[usize::from(byte)]
+}
+
+/// Whether a name can have this byte without quotes.
+#[inline]
+pub(crate) fn is_name_byte(byte: u8) -> bool {
+    static TABLE: [bool; 256] = alphanumeric_or(b"_.$-");
+    TABLE[usize::from(byte)]
+}
+
+/// Begins the name of a numbered block whose address is taken. `blockaddress` finds a block by
+/// name, which outlasts renumbering; the printer gives such a block a number again.
+pub(crate) const NUMBERED_BLOCK: &[u8] = b"\xFF\xFF";
+
+/// The bytes that the text between quotes stands for.
+pub(crate) fn unescape(text: &[u8]) -> Cow<'_, [u8]> {
+    if !text.contains(&b'\\') {
+        return Cow::Borrowed(text);
+    }
+    let digit = |byte: &u8| char::from(*byte).to_digit(16);
+    let mut bytes = Vec::with_capacity(text.len());
+    let mut rest = text;
+    while let [first, after @ ..] = rest {
+        let (byte, len) = match (first, after) {
+            (b'\\', [b'\\', ..]) => (b'\\', 2),
+            (b'\\', [high, low, ..]) => match digit(high).zip(digit(low)) {
+                Some((high, low)) => ((high << 4 | low) as u8, 3),
+                None => (b'\\', 1),
+            },
+            _ => (*first, 1),
+        };
+        bytes.push(byte);
+        rest = &rest[len..];
+    }
+    Cow::Owned(bytes)
+}
+
+/// Appends `text`, with `\XX` for each byte that is not `plain`.
+pub(crate) fn escape(out: &mut Vec<u8>, text: &[u8], plain: impl Fn(u8) -> bool) {
+    let digit = |nibble: u8| b"0123456789ABCDEF"[usize::from(nibble)];
+    for &byte in text {
+        match plain(byte) {
+            true => out.push(byte),
+            false => out.extend_from_slice(&[b'\\', digit(byte >> 4), digit(byte & 15)]),
+        }
+    }
+}
+
+/// Appends `text` in quotes, as ASCII.
+pub(crate) fn quote(out: &mut Vec<u8>, text: &[u8]) {
+    out.push(b'"');
+    escape(out, text, |byte| {
+        matches!(byte, b' '..=b'~') && byte != b'"' && byte != b'\\'
+    });
+    out.push(b'"');
+}
+
+/// Appends a name without its sigil, in quotes if it needs them.
+#[inline]
+pub(crate) fn write_name(out: &mut Vec<u8>, name: &[u8]) {
+    let starts_well = name.first().is_some_and(|first| !first.is_ascii_digit());
+    match starts_well && name.iter().all(|&byte| is_name_byte(byte)) {
+        true => out.extend_from_slice(name),
+        false => quote(out, name),
+    }
+}
+
+/// The address space that a data layout gives after `letter`: `P` for code, `A` for the stack or
+/// `G` for variables.
+pub(crate) fn default_address_space(data_layout: Option<&[u8]>, letter: u8) -> u32 {
+    let mut entries = data_layout.unwrap_or_default().rsplit(|&byte| byte == b'-');
+    let digits = entries.find_map(|entry| entry.strip_prefix(&[letter]));
+    digits
+        .and_then(|digits| str::from_utf8(digits).ok()?.parse().ok())
+        .unwrap_or(0)
+}
