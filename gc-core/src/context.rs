@@ -3,12 +3,13 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use rustc_hash::FxHashMap;
+use once_cell::sync::OnceCell;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::arena::Arena;
 use crate::interner::Interner;
 use crate::ir::{
-    Attribute, AttributeFacts, ConstantData, Details, FunctionDataTable, Global, GlobalId,
+    Attribute, AttributeFacts, Bytes, ConstantData, Details, FunctionDataTable, Global, GlobalId,
     MetadataNode, Module, TypeFacts, TypeKind,
 };
 use crate::lifetime::{Holds, HostObjects, Remains};
@@ -32,6 +33,7 @@ pub struct Context {
     pub(crate) host_objects: HostObjects,
     pub(crate) holds: Holds,
     pub(crate) has_block_addresses: AtomicBool,
+    pub(crate) hook_names: OnceCell<FxHashSet<Bytes>>,
     pub(crate) registry: Arc<Registry>,
     pub(crate) strategies: Interner<Box<[u8]>, StrategySlot>,
 }
@@ -53,6 +55,7 @@ impl Context {
             host_objects: HostObjects::default(),
             holds: Holds::default(),
             has_block_addresses: AtomicBool::new(false),
+            hook_names: OnceCell::new(),
             registry: registry.into(),
             strategies: Interner::default(),
         };

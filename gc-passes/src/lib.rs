@@ -1,19 +1,24 @@
 //! Everything that changes IR: lowering, optimisation, linking and global DCE.
 
 mod calls;
+mod dce;
 mod edit;
 mod fold_relocates;
 mod inline;
 mod leaves;
+mod link;
 mod pass;
 mod polls;
 
+pub use dce::{Collection, CollectionStats, Collector, GlobalDce, Summary};
+pub use link::Linker;
 pub use pass::{Pass, Report};
 
 /// The passes that `tenure opt --passes` knows, sorted by name.
 pub fn builtin_passes() -> Vec<Box<dyn Pass>> {
     vec![
         Box::new(fold_relocates::FoldRelocates),
+        Box::new(GlobalDce),
         Box::new(leaves::InferLeaves),
         Box::new(inline::Inline),
     ]

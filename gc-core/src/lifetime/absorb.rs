@@ -157,11 +157,14 @@ impl Context {
         }
     }
 
-    /// Appends a copy of a global to its module, under its name with a suffix.
-    pub fn duplicate_global(&mut self, original: GlobalId) -> GlobalId {
+    /// Appends a copy of a global to its module, called `name` with a suffix, or unnamed if that is empty.
+    pub fn duplicate_global(&mut self, original: GlobalId, name: &[u8]) -> GlobalId {
         let module = self.module_of(original);
         let mut copy = self.global(original).clone();
-        copy.name = self.fresh_name(module, &copy.name);
+        copy.name = match name {
+            b"" => Bytes::default(),
+            _ => self.fresh_name(module, name),
+        };
         let name = copy.name.clone();
         let id = self.allocate_global(module, copy);
         self.enlist(module, name, id);

@@ -1,5 +1,6 @@
 //! Removing globals and modules.
 
+use std::iter::successors;
 use std::mem;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -165,11 +166,18 @@ impl Context {
         }
     }
 
-    /// The comdat of a global. That of an alias is the comdat of what it points into, through at most
-    /// [`Context::MAX_NESTING`] other aliases.
+    /// What an alias points into, through at most [`Context::MAX_NESTING`] other aliases. Any other
+    /// global is its own base object.
+    pub fn base_object(&self, global: GlobalId) -> GlobalId {
+        let chain = successors(Some(global), |&alias| self.aliasee(alias));
+        chain
+            .take(Self::MAX_NESTING as usize + 2)
+            .last()
+            .unwrap_or(global)
+    }
+
+    /// The comdat of a global. That of an alias is the comdat of its base object.
     pub fn comdat_of(&self, global: GlobalId) -> Option<&[u8]> {
-        let chain = std::iter::successors(Some(global), |&alias| self.aliasee(alias));
-        let base = chain.take(Self::MAX_NESTING as usize + 2).last()?;
-        self.global(base).comdat.as_deref()
+        self.global(self.base_object(global)).comdat.as_deref()
     }
 }

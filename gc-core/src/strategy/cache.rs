@@ -77,4 +77,15 @@ impl Context {
         let names = globals.filter_map(|&global| self.strategy_name_of(global));
         names.filter(|&name| seen.insert(name)).collect()
     }
+
+    /// Whether any strategy of the registry has a hook of this name.
+    pub fn is_hook_name(&self, name: &[u8]) -> bool {
+        let names = self.hook_names.get_or_init(|| {
+            let recipes = self.registry.0.values();
+            let specs: Vec<_> = recipes.filter_map(|recipe| recipe.spec().ok()).collect();
+            let hooks = specs.iter().flat_map(|spec| spec.hooks());
+            hooks.map(|hook| hook.as_bytes().into()).collect()
+        });
+        names.contains(name)
+    }
 }

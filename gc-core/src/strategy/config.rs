@@ -16,6 +16,7 @@ use toml::de::{DeTable, Deserializer};
 use self::layer::{Layer, StrategyTable};
 use super::Registry;
 use crate::diagnostic::{Diagnostic, Location, SourceId};
+use crate::lifetime::CollectionPolicy;
 
 /// The configuration of tenure.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -28,6 +29,8 @@ struct File {
     strategy: toml::Table,
     /// Which findings are hidden, and which stop the run.
     diagnostics: Levels,
+    /// When a long-lived context gives memory back.
+    collection: CollectionPolicy,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -61,6 +64,8 @@ pub struct Config {
     pub allow: Vec<ListedCode>,
     /// The warnings that are errors.
     pub deny: Vec<ListedCode>,
+    /// When a long-lived context gives memory back.
+    pub collection: CollectionPolicy,
 }
 
 impl Config {
@@ -127,6 +132,7 @@ impl Config {
             registry,
             allow: listed(file.diagnostics.allow),
             deny: listed(file.diagnostics.deny),
+            collection: file.collection,
         })
     }
 }

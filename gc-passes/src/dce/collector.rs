@@ -1,0 +1,66 @@
+//! Collecting a whole context whenever it has grown enough.
+
+use std::time::Instant;
+
+use tenure_core::Context;
+use tenure_core::lifetime::{CollectionPolicy, Removed};
+
+use super::{Collection, CollectionStats, is_discardable, is_wanted_by_any_strategy};
+
+/// Keeps a long-lived context small. Call [`Collector::collect_if_due`] wherever every handle that
+/// you still need is pinned or in use by a module.
+///
+/// A collection runs global DCE on each module and then one sweep. Since more code may come, it
+/// keeps the hooks of every strategy in the registry.
+#[derive(Debug, Clone, Default)]
+pub struct Collector {
+    policy: CollectionPolicy,
+    survivors: usize,
+    stats: CollectionStats,
+}
+
+impl Collector {
+    /// A collector that has not run yet.
+    pub fn new(policy: CollectionPolicy) -> Self {
+        Self {
+            policy,
+            ..Self::default()
+        }
+    }
+
+    /// Collects if the context has grown as much as the policy asks. The test takes constant time.
+    pub fn collect_if_due(&mut self, context: &mut Context) -> Option<Collection> {
+        let growth = context.census().total().saturating_sub(self.survivors);
+        let share = self.survivors.saturating_mul(self.policy.growth_percent) / 100;
+        let due = self.policy.enabled && growth >= share.max(self.policy.min_growth).max(1);
+        due.then(|| self.collect(context))
+    }
+
+    /// Collects now. The host objects of dead globals are dropped last, after the sweep.
+    pub fn collect(&mut self, context: &mut Context) -> Collection {
+        let start = Instant::now();
+        let modules: Vec<_> = context.modules().filter(|_| self.policy.globals).collect();
+        let remove = |module| {
+            context.remove_unreachable(module, |context, id| {
+                let global = context.global(id);
+                !is_discardable(global) || is_wanted_by_any_strategy(context, global)
+            })
+        };
+        let removed: Vec<_> = modules.into_iter().map(remove).collect();
+        let freed = context.reclaim(self.policy.release);
+        self.survivors = context.census().total();
+        let collection = Collection {
+            globals: removed.iter().map(Removed::globals).sum::<usize>() as u64,
+            constants: freed.constants as u64,
+            nanoseconds: start.elapsed().as_nanos().try_into().unwrap_or(u64::MAX),
+        };
+        self.stats.record(collection);
+        drop(removed);
+        collection
+    }
+
+    /// The statistics of its collections so far.
+    pub fn stats(&self) -> &CollectionStats {
+        &self.stats
+    }
+}

@@ -1,0 +1,86 @@
+//! Global dead-code elimination, as a pass and as a periodic collection.
+
+mod collector;
+mod stats;
+
+use rustc_hash::FxHashSet;
+use tenure_core::Context;
+use tenure_core::diagnostic::{Diagnostic, excerpt};
+use tenure_core::ir::{Global, Linkage, ModuleId};
+
+pub use collector::Collector;
+pub use stats::{Collection, CollectionStats, Summary};
+
+use crate::{Pass, Report};
+
+/// Lowering and `llc` link shadow frames to this variable, and honour how the module declares it.
+const ROOT_CHAIN: &[u8] = b"llvm_gc_root_chain";
+
+/// Whether a global may be left out when nothing in its module uses it.
+pub(crate) fn is_discardable(global: &Global) -> bool {
+    global.is_declaration()
+        || matches!(
+            global.linkage,
+            Linkage::Private
+                | Linkage::Internal
+                | Linkage::LinkOnce
+                | Linkage::LinkOnceOdr
+                | Linkage::AvailableExternally
+        )
+}
+
+/// Whether lowering under some strategy of the context could look for this global by name.
+pub(crate) fn is_wanted_by_any_strategy(context: &Context, global: &Global) -> bool {
+    global.name() == ROOT_CHAIN || context.is_hook_name(global.name())
+}
+
+/// The pass `global-dce`: removes the functions, variables and aliases that nothing uses.
+///
+/// It keeps what other modules can name, what `llvm.used` lists, whole comdats, what is pinned, and
+/// the hooks of each strategy that still has a function to lower.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct GlobalDce;
+
+impl Pass for GlobalDce {
+    fn name(&self) -> &'static str {
+        "global-dce"
+    }
+
+    fn run(&self, context: &mut Context, module: ModuleId, report: &mut Report) {
+        let hooks = hooks_to_come(context, module, report);
+        let removed = context.remove_unreachable(module, |context, id| {
+            let global = context.global(id);
+            !is_discardable(global) || hooks.contains(global.name())
+        });
+        report.count("dead globals removed", removed.globals());
+    }
+}
+
+/// The names that lowering the module, or compiling it, will look for.
+fn hooks_to_come(context: &Context, module: ModuleId, report: &mut Report) -> FxHashSet<Vec<u8>> {
+    let (mut hooks, mut seen) = (FxHashSet::default(), FxHashSet::default());
+    for (function, _) in context.bodies(module) {
+        let Some(name) = context.strategy_name_of(function) else {
+            continue;
+        };
+        if hooks.is_empty() {
+            hooks.insert(ROOT_CHAIN.to_vec());
+        }
+        if context.is_lowered(function) || !seen.insert(name) {
+            continue;
+        }
+        match context.strategy(name) {
+            Ok(strategy) => hooks.extend(strategy.spec().hooks().map(Vec::from)),
+            Err(_) => {
+                let name = excerpt(context.gc_name_text(name));
+                let message =
+                    format!("the hooks of strategy `{name}` are unknown, and may be removed");
+                let warning = Diagnostic::warning("unknown-hooks", message)
+                    .in_global(context, function)
+                    .help("give the tenure.toml that defines the strategy");
+                report.diagnostics.push(warning);
+            }
+        }
+    }
+    hooks
+}
