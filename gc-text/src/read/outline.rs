@@ -104,7 +104,8 @@ fn skip_word(input: &mut Cursor) -> Option<Kind> {
     match word {
         b"define" | b"declare" => Some(Kind::Function),
         b"attributes" => Some(Kind::AttributeGroup),
-        b"target" if input.peek() == b'(' => None,
+        // A type, and a field of a summary entry.
+        b"target" | b"module" if matches!(input.peek(), b'(' | b':') => None,
         b"target" | b"source_filename" | b"module" | b"uselistorder" | b"uselistorder_bb" => {
             Some(Kind::Directive)
         }
