@@ -19,7 +19,11 @@ struct Mark<'a> {
 impl Finding {
     /// The finding with its lines quoted and labelled, with ANSI colours if `styled`.
     pub fn render(&self, styled: bool) -> String {
-        let level = if self.is_error() { Level::ERROR } else { Level::WARNING };
+        let level = if self.is_error() {
+            Level::ERROR
+        } else {
+            Level::WARNING
+        };
         let global = self.global.as_ref().filter(|_| self.position.is_none());
         let global = global.map(|name| format!("in `@{}`", excerpt(name.as_bytes())));
         let origin = self.origin.as_ref().map(|at| format!("compiled from {at}"));
@@ -28,18 +32,29 @@ impl Finding {
             .elements(self.places())
             .elements(notes.map(|note| Level::NOTE.message(note)))
             .elements(self.help.iter().map(|help| Level::HELP.message(help)));
-        let renderer = if styled { Renderer::styled() } else { Renderer::plain() };
+        let renderer = if styled {
+            Renderer::styled()
+        } else {
+            Renderer::plain()
+        };
         renderer.render(&[group])
     }
 
     /// Snippets of neighbouring lines, the one with the offending place first.
     fn places(&self) -> Vec<Element<'_>> {
         let offending = self.position.iter().map(|position| (position, None));
-        let labelled = self.labels.iter().map(|note| (&note.position, Some(&*note.message)));
+        let labelled = self
+            .labels
+            .iter()
+            .map(|note| (&note.position, Some(&*note.message)));
         let (mut marks, mut bare) = (Vec::new(), Vec::new());
         for (position, label) in offending.chain(labelled) {
             match &position.quote {
-                Some(quote) => marks.push(Mark { position, quote, label }),
+                Some(quote) => marks.push(Mark {
+                    position,
+                    quote,
+                    label,
+                }),
                 None if label.is_none() => bare.push(origin(position).into()),
                 None => {}
             }
@@ -84,11 +99,15 @@ fn snippet<'a>(marks: &[Mark<'a>]) -> Snippet<'a, Annotation<'a>> {
         }
         let start = text.len() - mark.quote.text.len();
         let span = start + mark.quote.marked.start..start + mark.quote.marked.end;
-        let kind = mark.label.map_or(AnnotationKind::Primary, |_| AnnotationKind::Context);
+        let kind = mark
+            .label
+            .map_or(AnnotationKind::Primary, |_| AnnotationKind::Context);
         annotations.push(kind.span(span).label(mark.label));
         previous = mark;
     }
-    Snippet::source(text).line_start(marks[0].position.line).annotations(annotations)
+    Snippet::source(text)
+        .line_start(marks[0].position.line)
+        .annotations(annotations)
 }
 
 fn origin(position: &Position) -> Origin<'static> {

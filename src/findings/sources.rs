@@ -172,7 +172,10 @@ impl<'a> Cursor<'a> {
             file: file.to_owned(),
             line: self.line,
             column: self.column,
-            quote: Some(Quote::new(&self.text[self.line_start..to], &self.text[to..])),
+            quote: Some(Quote::new(
+                &self.text[self.line_start..to],
+                &self.text[to..],
+            )),
         }
     }
 }

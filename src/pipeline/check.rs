@@ -27,13 +27,15 @@ impl Pipeline {
 
         let (context, strategy) = (self.context(), lookup(self, name)?);
         let mut problems = misjudged_spaces(strategy);
-        let skips_relocation = context.bodies(module).any(|(function, _)| {
-            strategy.allows(Optimization::SkipRelocation, context, function)
-        });
+        let skips_relocation = context
+            .bodies(module)
+            .any(|(function, _)| strategy.allows(Optimization::SkipRelocation, context, function));
         if strategy.spec().moving && skips_relocation {
             problems.push("it moves objects, but allows passes to skip relocation".to_owned());
         }
-        let problems = problems.into_iter().map(|problem| format!("`{name}`: {problem}"));
+        let problems = problems
+            .into_iter()
+            .map(|problem| format!("`{name}`: {problem}"));
         let found = problems.map(|message| Diagnostic::error(CODE, message));
         let verdict = self.report(found.collect());
         let verdict = verdict.and_then(|()| self.lower(module));
@@ -45,13 +47,16 @@ impl Pipeline {
 
 fn lookup<'a>(pipeline: &'a Pipeline, name: &str) -> Result<&'a dyn GcStrategy, StrategyError> {
     let context = pipeline.context();
-    context.strategy(context.gc_name(name)).map_err(Clone::clone)
+    context
+        .strategy(context.gc_name(name))
+        .map_err(Clone::clone)
 }
 
 fn misjudged_spaces(strategy: &dyn GcStrategy) -> Vec<String> {
     let listed = strategy.spec().address_spaces.iter();
     let denied = listed.filter(|&&space| strategy.is_managed_pointer(space) != Managed::Yes);
-    let problem = |space| format!("it lists address space {space}, but does not call its pointers managed");
+    let problem =
+        |space| format!("it lists address space {space}, but does not call its pointers managed");
     denied.map(problem).collect()
 }
 
