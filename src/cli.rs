@@ -14,7 +14,9 @@ mod opt;
 mod options;
 mod progress;
 mod reporter;
+mod run;
 mod schema;
+mod stackmap;
 mod strategies;
 mod verify;
 
@@ -51,6 +53,12 @@ enum Command {
     Verify(verify::Verify),
     Opt(opt::Opt),
     Link(link::Link),
+    #[cfg(all(
+        target_os = "linux",
+        any(target_arch = "x86_64", target_arch = "aarch64")
+    ))]
+    Run(run::Run),
+    Stackmap(stackmap::Stackmap),
     Strategies(strategies::Strategies),
     Schema(schema::Schema),
     Completions(completions::Completions),
@@ -63,6 +71,12 @@ impl Command {
             Self::Verify(command) => command.run(driver),
             Self::Opt(command) => command.run(driver),
             Self::Link(command) => command.run(driver),
+            #[cfg(all(
+                target_os = "linux",
+                any(target_arch = "x86_64", target_arch = "aarch64")
+            ))]
+            Self::Run(command) => command.run(driver),
+            Self::Stackmap(command) => command.run(driver),
             Self::Strategies(command) => command.run(driver),
             Self::Schema(command) => command.run(),
             Self::Completions(command) => command.run(),
@@ -71,7 +85,15 @@ impl Command {
 
     /// Whether a broken `tenure.toml` should stop it.
     fn reads_config(&self) -> bool {
-        !matches!(self, Self::Schema(_) | Self::Completions(_))
+        match self {
+            #[cfg(all(
+                target_os = "linux",
+                any(target_arch = "x86_64", target_arch = "aarch64")
+            ))]
+            Self::Run(command) => !command.is_child(),
+            Self::Stackmap(_) | Self::Schema(_) | Self::Completions(_) => false,
+            _ => true,
+        }
     }
 }
 

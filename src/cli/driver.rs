@@ -81,6 +81,11 @@ impl Driver {
         self.progress.suspend(|| self.reporter.fail(error));
     }
 
+    /// Makes this the exit status, unless an error follows.
+    pub(super) fn exit_with(&mut self, status: u8) {
+        self.reporter.status = status;
+    }
+
     fn show_warnings(&mut self) {
         let warnings = self.pipeline.take_warnings();
         self.progress.suspend(|| self.reporter.show(&warnings));

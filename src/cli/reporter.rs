@@ -27,7 +27,7 @@ pub(super) struct Reporter {
     format: Format,
     errors: usize,
     warnings: usize,
-    status: u8,
+    pub(super) status: u8,
 }
 
 impl Reporter {

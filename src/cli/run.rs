@@ -1,0 +1,192 @@
+//! `tenure run`.
+//!
+//! An installed `tenure` has no static library to link a program with. So the program becomes a
+//! shared object, and a child `tenure` process loads it and lends it the collector.
+
+#![cfg(all(
+    target_os = "linux",
+    any(target_arch = "x86_64", target_arch = "aarch64")
+))]
+
+mod host;
+
+use std::ffi::OsString;
+use std::num::NonZeroU64;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use tenure_core::Context;
+use tenure_core::analysis::Target;
+use tenure_core::diagnostic::excerpt;
+use tenure_core::ir::{Module, ModuleId};
+use tenure_core::strategy::Roots;
+
+use super::driver::Driver;
+use crate::{Error, llvm};
+
+const EXAMPLES: &str = "\
+The program declares what it needs of these, where `ref` is a managed pointer:
+  ref  tenure_alloc(i64 references, i64 bytes)    A zeroed object: references first, then raw data
+  void tenure_poll(), tenure_collect()            A safepoint; a forced collection
+  void tenure_print(i64)                          Prints a line
+  void tenure_add_root(ptr)                       Registers a global that holds a reference
+  i64  tenure_collections(), tenure_live_objects()
+
+Examples:
+  tenure run program.ll
+  tenure run program.ll --link=support.c --link=-lstdc++ --every 100 -- input.txt
+
+Once the program starts, the exit status is its own, or 70 if the collector found a mistake.";
+
+const PROGRAM: &str = "program.so";
+const ENTRY_POINTS: &str = "entry_points.so";
+
+/// Lower, compile and run a program under a collector that moves every object at every safepoint
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Run {
+    /// LLVM assembly or bitcode that defines `main`; `-` is standard input
+    file: PathBuf,
+    /// Give this to the C compiler that links the program: a library, an object or a C file
+    #[arg(long, value_name = "ARG", allow_hyphen_values = true)]
+    link: Vec<OsString>,
+    /// Collect only at every Nth allocation or poll
+    #[arg(long, value_name = "N", default_value = "1")]
+    every: NonZeroU64,
+    /// The optimisation level of llc
+    #[arg(short = 'O', value_name = "LEVEL", default_value = "2")]
+    #[arg(value_parser = clap::value_parser!(u8).range(0..=3))]
+    level: u8,
+    /// Be the child process, and load what is in this folder
+    #[arg(long, hide = true)]
+    load: Option<PathBuf>,
+    /// Arguments for the program
+    #[arg(last = true)]
+    arguments: Vec<OsString>,
+}
+
+impl Run {
+    pub(super) fn is_child(&self) -> bool {
+        self.load.is_some()
+    }
+
+    pub(super) fn run(self, driver: &mut Driver) -> Result<(), Error> {
+        if let Some(folder) = &self.load {
+            let arguments = [self.file.into_os_string()]
+                .into_iter()
+                .chain(self.arguments);
+            return host::load_and_run(folder, self.every, arguments);
+        }
+        let module = driver.read(&self.file)?;
+        driver.pipeline.lower(module)?;
+        driver.pipeline.check_lowered(module)?;
+        check_runnable(driver.pipeline.context(), module)?;
+
+        let scratch = tempfile::Builder::new().prefix("tenure-run-").tempdir();
+        let scratch = scratch.map_err(Error::io("create", "a temporary folder"))?;
+        driver
+            .pipeline
+            .write(module, scratch.path().join("lowered.ll"))?;
+        driver.release_terminal();
+        self.compile(scratch.path())?;
+        driver.exit_with(self.start_child(scratch.path())?);
+        Ok(())
+    }
+
+    fn compile(&self, folder: &Path) -> Result<(), Error> {
+        let mut llc = Command::new(llvm::find_tool("llc")?);
+        llc.arg(format!("-O{}", self.level))
+            .args(["-relocation-model=pic", "-filetype=obj"]);
+        succeed(
+            llc.args(["lowered.ll", "-o", "program.o"])
+                .current_dir(folder),
+        )?;
+
+        // -Bsymbolic keeps the program's own `main` or `abs` from resolving to this process's.
+        let mut link = c_compiler(&folder.join(PROGRAM))?;
+        link.arg(folder.join("program.o")).args(&self.link);
+        succeed(link.args(["-Wl,-Bsymbolic", "-Wl,-z,notext", "-lm"]))?;
+
+        let source = folder.join("entry_points.c");
+        let written = fs::write(&source, include_str!("run/entry_points.c"));
+        written.map_err(Error::io("write", source.display()))?;
+        succeed(c_compiler(&folder.join(ENTRY_POINTS))?.arg(source))
+    }
+
+    fn start_child(&self, folder: &Path) -> Result<u8, Error> {
+        let this = env::current_exe().map_err(Error::io("find", "this executable"))?;
+        let mut child = Command::new(&this);
+        child
+            .args([
+                "run",
+                "--jobs=1",
+                &format!("--every={}", self.every),
+                "--load",
+            ])
+            .arg(folder);
+        // The child takes FILE only as the program's name.
+        child
+            .arg(Path::new(".").join(&self.file))
+            .arg("--")
+            .args(&self.arguments);
+        host::wait(&mut child).map_err(Error::io("run", this.display()))
+    }
+}
+
+/// Refuses code whose roots the collector would not find, or that this machine cannot run.
+fn check_runnable(context: &Context, module: ModuleId) -> Result<(), Error> {
+    let contents = context.module(module);
+    if Target::of(contents) != Target::of(&Module::default()) {
+        let triple = String::from_utf8_lossy(contents.triple.as_deref().unwrap_or_default());
+        return Err(Error::Usage(format!(
+            "code for `{triple}` cannot run on this machine"
+        )));
+    }
+    for name in context.strategies_used(module) {
+        let spec = context.strategy(name).map_err(Clone::clone)?.spec();
+        let problem = match (spec.roots, spec.moving) {
+            (Roots::Gcroot | Roots::None, _) => "has neither statepoints nor a shadow stack",
+            (_, false) => "does not allow objects to move",
+            _ => continue,
+        };
+        return Err(Error::Usage(format!(
+            "strategy `{}` {problem}, so the stress collector cannot run it; pick another, as in \
+             `--gc statepoint-example`",
+            excerpt(context.gc_name_text(name))
+        )));
+    }
+    Ok(())
+}
+
+/// A command that makes a shared object.
+fn c_compiler(output: &Path) -> Result<Command, Error> {
+    let name = env::var_os("CC")
+        .filter(|name| !name.is_empty())
+        .unwrap_or("cc".into());
+    let compiler = which::which(&name).map_err(|_| {
+        Error::Tool(format!(
+            "cannot find `{}` to link the program; install gcc or clang, or set CC to its path",
+            name.display()
+        ))
+    })?;
+    let mut command = Command::new(compiler);
+    command
+        .args(["-shared", "-fPIC", "-funwind-tables", "-o"])
+        .arg(output);
+    Ok(command)
+}
+
+fn succeed(command: &mut Command) -> Result<(), Error> {
+    let tool = command.get_program().display().to_string();
+    let output = command.output().map_err(Error::io("run", &tool))?;
+    if output.status.success() {
+        return Ok(());
+    }
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    Err(Error::Tool(format!(
+        "{tool} failed ({}): {}",
+        output.status,
+        complaint.trim_end()
+    )))
+}

@@ -1,0 +1,16 @@
+// Gives the collector's functions the names that a program calls. host.rs fills the table.
+#include <stdint.h>
+
+struct {
+  void *(*alloc)(uint64_t, uint64_t);
+  void (*poll)(void), (*collect)(void), (*print)(int64_t), (*add_root)(void *);
+  uint64_t (*collections)(void), (*live_objects)(void);
+} tenure_table;
+
+void *tenure_alloc(uint64_t references, uint64_t bytes) { return tenure_table.alloc(references, bytes); }
+void tenure_poll(void) { tenure_table.poll(); }
+void tenure_collect(void) { tenure_table.collect(); }
+void tenure_print(int64_t number) { tenure_table.print(number); }
+void tenure_add_root(void *slot) { tenure_table.add_root(slot); }
+uint64_t tenure_collections(void) { return tenure_table.collections(); }
+uint64_t tenure_live_objects(void) { return tenure_table.live_objects(); }
