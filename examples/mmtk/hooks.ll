@@ -1,0 +1,56 @@
+; The fast paths of the MMTk binding, which tenure inlines. The slow paths are in src/api.rs.
+
+; Points to this thread's { cursor, limit } inside MMTk's allocator.
+@tenure_mmtk_buffer = external thread_local(initialexec) global ptr
+@tenure_mmtk_stopping = external global i8
+; Each thread has a shadow stack of its own.
+@llvm_gc_root_chain = external thread_local(initialexec) global ptr
+
+declare ptr addrspace(1) @tenure_mmtk_alloc_slow(i64, i64) cold nounwind
+declare void @tenure_mmtk_poll_slow() cold nounwind
+
+define ptr addrspace(1) @tenure_alloc(i64 %references, i64 %bytes) nounwind {
+entry:
+  %buffer = load ptr, ptr @tenure_mmtk_buffer
+  %limit.at = getelementptr i8, ptr %buffer, i64 8
+  %cursor = load i64, ptr %buffer
+  %limit = load i64, ptr %limit.at
+  %padded = add i64 %bytes, 15
+  %header.and.data = and i64 %padded, -8
+  %fields = shl i64 %references, 3
+  %size = add i64 %header.and.data, %fields
+  %end = add i64 %cursor, %size
+  %fits = icmp ule i64 %end, %limit
+  ; These bounds rule out overflow and large objects, and fold away when the sizes are constants.
+  %few = icmp ult i64 %references, 256
+  %short = icmp ult i64 %bytes, 2048
+  %small = and i1 %few, %short
+  %bump = and i1 %small, %fits
+  br i1 %bump, label %fast, label %slow, !prof !0
+fast:
+  store i64 %end, ptr %buffer
+  %count = shl i64 %references, 32
+  %header = or i64 %count, %size
+  %header.at = inttoptr i64 %cursor to ptr
+  store i64 %header, ptr %header.at
+  %address = add i64 %cursor, 8
+  %object = inttoptr i64 %address to ptr addrspace(1)
+  ret ptr addrspace(1) %object
+slow:
+  %other = call ptr addrspace(1) @tenure_mmtk_alloc_slow(i64 %references, i64 %bytes)
+  ret ptr addrspace(1) %other
+}
+
+define void @tenure_poll() nounwind {
+entry:
+  %stopping = load atomic i8, ptr @tenure_mmtk_stopping monotonic, align 1
+  %go = icmp eq i8 %stopping, 0
+  br i1 %go, label %done, label %slow, !prof !0
+slow:
+  call void @tenure_mmtk_poll_slow()
+  br label %done
+done:
+  ret void
+}
+
+!0 = !{!"branch_weights", i32 2000, i32 1}

@@ -1,0 +1,17 @@
+// What stable Rust cannot declare: exported thread-local variables and a weak reference.
+#include <stdint.h>
+
+// Until a thread is attached, its buffer is empty.
+static uintptr_t no_buffer[2];
+_Thread_local void *tenure_mmtk_buffer = no_buffer;
+_Thread_local void *llvm_gc_root_chain;
+
+// Code that was lowered with the write barrier defines this.
+extern uintptr_t tenure_mmtk_log_bits __attribute__((weak));
+
+void tenure_mmtk_set_buffer(void *buffer) { tenure_mmtk_buffer = buffer ? buffer : no_buffer; }
+void *tenure_mmtk_shadow_stack(void) { return llvm_gc_root_chain; }
+
+// The priority puts this ahead of the program's own constructors, which may allocate.
+void tenure_mmtk_start(uintptr_t *log_bits);
+__attribute__((constructor(101))) static void start(void) { tenure_mmtk_start(&tenure_mmtk_log_bits); }
