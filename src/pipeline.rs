@@ -14,12 +14,12 @@ use tenure_core::Context;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::ModuleId;
 use tenure_core::strategy::{Config, ConfigError, GcName, Registry};
-use tenure_passes::{Pass, Report};
+use tenure_passes::{Linker, Pass, Report};
 
 use self::levels::Levels;
 pub use self::stats::Stats;
 use crate::findings::{Finding, Sources};
-use crate::{Error, llvm, output, pending as tenure_text};
+use crate::{Error, llvm, output};
 
 /// A [`Context`] with what a whole run needs around it: input files, findings and statistics.
 ///
@@ -29,6 +29,7 @@ pub struct Pipeline {
     context: Context,
     sources: Sources,
     levels: Levels,
+    strategy_override: Option<GcName>,
     warnings: Vec<Finding>,
     stats: Stats,
     phase_listener: Option<Box<dyn Fn(&'static str) + Send + Sync>>,
@@ -58,6 +59,7 @@ impl Pipeline {
             context: Context::new(registry),
             sources: Sources::default(),
             levels: Levels::default(),
+            strategy_override: None,
             warnings: Vec::new(),
             stats: Stats::default(),
             phase_listener: None,
@@ -84,11 +86,12 @@ impl Pipeline {
         &self.stats
     }
 
-    /// Gives this strategy to every function that has a `gc` clause and is not lowered yet.
-    pub fn override_strategy(&mut self, module: ModuleId, name: &str) -> Result<(), Error> {
+    /// In modules read from now on, gives this strategy to every function that has a `gc` clause and
+    /// is not lowered yet.
+    pub fn override_strategy(&mut self, name: &str) -> Result<(), Error> {
         let name = self.context.gc_name(name);
         self.context.strategy(name).map_err(Clone::clone)?;
-        self.assign_strategy(module, name);
+        self.strategy_override = Some(name);
         Ok(())
     }
 
@@ -102,11 +105,23 @@ impl Pipeline {
         }
     }
 
-    /// Moves the contents of `source` into `destination`.
-    pub fn link(&mut self, destination: ModuleId, source: ModuleId) -> Result<(), Error> {
-        self.transform("link", |context, report| {
-            crate::pending::lower(context, if true { destination } else { source }, report)
-        })
+    /// Reads files and links them into one module. Each is absorbed before the next is read.
+    pub fn link(
+        &mut self,
+        paths: impl IntoIterator<Item = impl AsRef<Path>>,
+    ) -> Result<ModuleId, Error> {
+        let program = self.context.add_module();
+        let (mut linker, mut report) = (Linker::new(program), Report::default());
+        for path in paths {
+            let module = self.read(&path)?;
+            let name = path.as_ref().to_string_lossy();
+            self.phase("link", |this| {
+                linker.add(&mut this.context, module, &name, &mut report)
+            });
+        }
+        self.phase("link", |this| linker.finish(&mut this.context, &mut report));
+        self.accept(report)?;
+        Ok(program)
     }
 
     /// Checks that a module is well formed. It needs no strategy.
@@ -189,6 +204,10 @@ impl Pipeline {
     ) -> Result<(), Error> {
         let mut report = Report::default();
         self.phase(name, |this| change(&mut this.context, &mut report));
+        self.accept(report)
+    }
+
+    fn accept(&mut self, report: Report) -> Result<(), Error> {
         for (name, amount) in report.counts {
             self.stats.count(name, amount);
         }

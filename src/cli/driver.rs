@@ -44,13 +44,8 @@ impl Driver {
         }
     }
 
-    /// Reads a module, and applies `--gc`.
     pub(super) fn read(&mut self, path: &Path) -> Result<ModuleId, Error> {
-        let module = self.pipeline.read(path)?;
-        if let Some(name) = &self.options.gc {
-            self.pipeline.override_strategy(module, name)?;
-        }
-        Ok(module)
+        self.pipeline.read(path)
     }
 
     pub(super) fn write(&mut self, module: ModuleId, to: &OutputOptions) -> Result<(), Error> {

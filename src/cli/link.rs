@@ -19,11 +19,7 @@ pub(super) struct Link {
 
 impl Link {
     pub(super) fn run(self, driver: &mut Driver) -> Result<(), Error> {
-        let program = driver.pipeline.context_mut().add_module();
-        for file in &self.files {
-            let module = driver.read(file)?;
-            driver.pipeline.link(program, module)?;
-        }
+        let program = driver.pipeline.link(&self.files)?;
         driver.pipeline.verify_structure(program)?;
         driver.write(program, &self.output)
     }

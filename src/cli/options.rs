@@ -63,10 +63,7 @@ impl SharedOptions {
             None => Pipeline::new()?,
         };
         if let Some(name) = &self.gc {
-            let context = pipeline.context();
-            context
-                .strategy(context.gc_name(name))
-                .map_err(Clone::clone)?;
+            pipeline.override_strategy(name)?;
         }
         if let Some(code) = self.allow.iter().find(|code| self.deny.contains(code)) {
             return Err(Error::Usage(format!("`{code}` is both allowed and denied")));

@@ -23,7 +23,7 @@ impl Pipeline {
         let strategy = lookup(self, name)?;
         let probe = probe(strategy.spec().address_spaces.first().copied().unwrap_or(0));
         let module = self.parse("<probe>", probe)?;
-        self.override_strategy(module, name)?;
+        self.assign_strategy(module, self.context.gc_name(name));
 
         let (context, strategy) = (self.context(), lookup(self, name)?);
         let mut problems = misjudged_spaces(strategy);

@@ -1,14 +1,16 @@
 //! Linking a strategy's hook library into the modules that use it.
 //!
-//! Many modules get a copy of one library and must still link together. So its functions become
-//! internal, and its variables weak, which leaves one of each in the program.
+//! Many modules get a copy of one library and must still link together. So the linker makes its
+//! functions internal, and its variables weak, which leaves one of each in the program.
 
-use std::collections::BTreeMap;
+use std::collections::{HashMap, HashSet};
+use std::mem;
 
 use tenure_core::Context;
 use tenure_core::diagnostic::{Diagnostic, excerpt};
 use tenure_core::ir::{Attribute, Bytes, GlobalId, GlobalKind, Linkage, ModuleId, Visibility};
 use tenure_core::strategy::GcName;
+use tenure_passes::Linker;
 
 use super::Pipeline;
 use crate::Error;
@@ -19,42 +21,39 @@ const SHARED_PREFIX: &[u8] = b"tenure.library.";
 struct Library {
     /// The first strategy that has it.
     strategy: GcName,
-    name: String,
     text: String,
+    /// The hooks of every strategy that has it.
+    hooks: Vec<String>,
 }
 
 impl Pipeline {
     pub(super) fn link_hook_libraries(&mut self, module: ModuleId) -> Result<(), Error> {
-        let mut providers = BTreeMap::<Bytes, GcName>::new();
-        let mut linkages = Vec::new();
+        let mut suppliers = HashMap::new();
         for Library {
             strategy,
-            name,
             text,
+            hooks,
         } in libraries(&self.context, module)
         {
+            let name = library_name(&self.context, strategy);
             let library = self.parse(&name, text)?;
             self.verify_structure(library)?;
             self.assign_strategy(library, strategy);
             share_variables(&mut self.context, library);
-            for id in exported_definitions(&self.context, library) {
-                if let Some(&earlier) = providers.get(self.context.global(id).name()) {
-                    return Err(self.refuse(conflict(&self.context, id, [earlier, strategy])));
+            claim_names(&self.context, module, library, strategy, &mut suppliers)
+                .map_err(|conflict| self.refuse(*conflict))?;
+
+            let exposed = expose_namesakes(&mut self.context, module, library);
+            let hooks: Vec<_> = hooks.iter().map(String::as_str).collect();
+            self.transform("link", |context, report| {
+                let mut linker = Linker::new(module);
+                linker.add_library(context, library, &name, &hooks, report);
+                linker.finish(context, report);
+                for (id, linkage) in exposed {
+                    let global = context.global_mut(id);
+                    (global.linkage, global.visibility) = (linkage, Visibility::Default);
                 }
-            }
-            for (name, linkage) in
-                arrange_precedence(&mut self.context, module, library, &mut linkages)
-            {
-                providers.insert(name.clone(), strategy);
-                linkages.push((name, linkage));
-            }
-            self.link(module, library)?;
-        }
-        // In reverse, so that the linkage from before the first library is the one that stays.
-        for (name, linkage) in linkages.into_iter().rev() {
-            if let Some(id) = self.context.module(module).get(name) {
-                set_linkage(&mut self.context, id, linkage);
-            }
+            })?;
         }
         Ok(())
     }
@@ -65,49 +64,34 @@ fn libraries(context: &Context, module: ModuleId) -> Vec<Library> {
     let unlowered = context
         .bodies(module)
         .filter(|&(id, _)| !context.is_lowered(id));
-    let (mut seen, mut libraries) = (std::collections::HashSet::new(), Vec::<Library>::new());
+    let (mut seen, mut libraries) = (HashSet::new(), Vec::<Library>::new());
     for strategy in unlowered.filter_map(|(id, _)| context.strategy_name_of(id)) {
         // The verifier reports a strategy that cannot be had.
         if seen.insert(strategy)
             && let Ok(instance) = context.strategy(strategy)
             && let Some(text) = &instance.spec().library_text
-            && libraries.iter().all(|library| library.text != *text)
         {
-            let name = context.gc_name_text(strategy);
-            let recipe = context.registry().recipe(name).ok();
-            let name = match recipe.and_then(|recipe| recipe.library_file()) {
-                Some(file) => file.display().to_string(),
-                None => format!("<library of {}>", excerpt(name)),
-            };
-            libraries.push(Library {
-                strategy,
-                name,
-                text: text.clone(),
-            });
+            let hooks = instance.spec().hooks().map(str::to_owned);
+            match libraries.iter_mut().find(|library| library.text == *text) {
+                Some(library) => library.hooks.extend(hooks),
+                None => libraries.push(Library {
+                    strategy,
+                    text: text.clone(),
+                    hooks: hooks.collect(),
+                }),
+            }
         }
     }
     libraries
 }
 
-fn exported_definitions(context: &Context, library: ModuleId) -> Vec<GlobalId> {
-    let globals = context.module(library).globals().iter().copied();
-    let exported = globals.filter(|&id| {
-        let global = context.global(id);
-        !global.is_declaration()
-            && !global.linkage.is_local()
-            && global.linkage != Linkage::Appending
-    });
-    exported.collect()
-}
-
-fn conflict(context: &Context, id: GlobalId, strategies: [GcName; 2]) -> Diagnostic {
-    let [first, second] = strategies.map(|name| excerpt(context.gc_name_text(name)));
-    let name = excerpt(context.global(id).name());
-    let message =
-        format!("`{first}` and `{second}` have different libraries, and both define `@{name}`");
-    Diagnostic::error("library-conflict", message)
-        .in_global(context, id)
-        .help("rename it in one library, or lower the code of each strategy in a module of its own")
+fn library_name(context: &Context, strategy: GcName) -> String {
+    let name = context.gc_name_text(strategy);
+    let recipe = context.registry().recipe(name).ok();
+    match recipe.and_then(|recipe| recipe.library_file()) {
+        Some(file) => file.display().to_string(),
+        None => format!("<library of {}>", excerpt(name)),
+    }
 }
 
 /// Exports the library's internal variables under reserved names. Otherwise each module would have
@@ -131,45 +115,63 @@ fn share_variables(context: &mut Context, library: ModuleId) {
     }
 }
 
-/// Sets linkages so that linking binds each name to the module's definition if it has one, and
-/// otherwise to the library's. Notes in `restore` what the module's own linkages were, and returns
-/// the definitions that the library supplies with the linkages that they should end with.
-fn arrange_precedence(
+/// Notes the definitions that the library supplies. One that an earlier library supplied would pass
+/// for the module's own, and give this strategy the other's hook.
+fn claim_names(
+    context: &Context,
+    module: ModuleId,
+    library: ModuleId,
+    strategy: GcName,
+    suppliers: &mut HashMap<Bytes, GcName>,
+) -> Result<(), Box<Diagnostic>> {
+    for &id in context.module(library).globals() {
+        let global = context.global(id);
+        if global.is_declaration()
+            || global.linkage.is_local()
+            || global.linkage == Linkage::Appending
+        {
+            continue;
+        }
+        if let Some(&earlier) = suppliers.get(global.name()) {
+            let [first, second] =
+                [earlier, strategy].map(|name| excerpt(context.gc_name_text(name)));
+            let name = excerpt(global.name());
+            let message = format!(
+                "`{first}` and `{second}` have different libraries, and both define `@{name}`"
+            );
+            let help =
+                "rename it in one library, or lower each strategy's code in a module of its own";
+            let conflict = Diagnostic::error("library-conflict", message).help(help);
+            return Err(conflict.in_global(context, id).into());
+        }
+        let own = context.module(module).get(global.name());
+        if own.is_none_or(|own| context.global(own).is_declaration()) {
+            suppliers.insert(global.name().into(), strategy);
+        }
+    }
+    Ok(())
+}
+
+/// Lets the library's names bind to the module's globals, even to internal ones. Returns the
+/// linkages to put back.
+fn expose_namesakes(
     context: &mut Context,
     module: ModuleId,
     library: ModuleId,
-    restore: &mut Vec<(Bytes, Linkage)>,
-) -> Vec<(Bytes, Linkage)> {
-    let mut supplied = Vec::new();
+) -> Vec<(GlobalId, Linkage)> {
+    let mut exposed = Vec::new();
     for id in context.module(library).globals().to_vec() {
         let global = context.global(id);
-        if global.linkage.is_local() || global.linkage == Linkage::Appending {
-            continue;
-        }
-        let (name, is_defined) = (Bytes::from(global.name()), !global.is_declaration());
-        let is_variable = matches!(global.kind, GlobalKind::Variable { .. });
-        let own = context.module(module).get(&name);
-        if let Some(own) = own {
+        let own = context.module(module).get(global.name());
+        if let Some(own) = own.filter(|_| !global.linkage.is_local()) {
             share_leaf_mark(context, [own, id]);
-        }
-        let global = context.global_mut(id);
-        global.comdat = None;
-        if is_defined {
-            global.linkage = Linkage::Weak;
-        }
-        match own
-            .map(|own| context.global_mut(own))
-            .filter(|own| !own.is_declaration())
-        {
-            Some(own) => {
-                restore.push((name, std::mem::replace(&mut own.linkage, Linkage::External)))
+            let linkage = &mut context.global_mut(own).linkage;
+            if linkage.is_local() {
+                exposed.push((own, mem::replace(linkage, Linkage::External)));
             }
-            None if is_defined && is_variable => supplied.push((name, Linkage::Weak)),
-            None if is_defined => supplied.push((name, Linkage::Internal)),
-            None => {}
         }
     }
-    supplied
+    exposed
 }
 
 /// Linking keeps the attributes of one side, but a function is a leaf if either says so.
@@ -178,17 +180,7 @@ fn share_leaf_mark(context: &mut Context, pair: [GlobalId; 2]) {
     if first != second {
         let unmarked = pair[usize::from(first)];
         let attributes = context.global(unmarked).attributes.function;
-        let marked = context.with_attribute(attributes, Attribute::text("gc-leaf-function", ""));
+        let marked = context.with_attribute(attributes, Attribute::text(Attribute::LEAF, ""));
         context.global_mut(unmarked).attributes.function = marked;
-    }
-}
-
-fn set_linkage(context: &mut Context, id: GlobalId, linkage: Linkage) {
-    let global = context.global_mut(id);
-    global.linkage = linkage;
-    if linkage.is_local() {
-        global.visibility = Visibility::Default;
-        let is_about_export = |word: &str| word.starts_with("dll") || word == "dso_preemptable";
-        global.qualifiers.retain(|word| !is_about_export(word));
     }
 }

@@ -9,7 +9,7 @@ use tenure_core::ir::ModuleId;
 
 use super::Pipeline;
 use crate::output::is_standard_stream;
-use crate::{Error, llvm, pending as tenure_text};
+use crate::{Error, llvm};
 
 /// Locations are 32-bit offsets.
 const LONGEST_INPUT: u64 = u32::MAX as u64 - 1;
@@ -52,7 +52,11 @@ impl Pipeline {
         self.stats.count("bytes read", text.len() as u64);
         let source = self.sources.next_id();
         self.phase("parse", |this| {
-            Ok(tenure_text::parse(&mut this.context, source, text)?)
+            let module = tenure_text::parse(&mut this.context, source, text)?;
+            if let Some(name) = this.strategy_override {
+                this.assign_strategy(module, name);
+            }
+            Ok(module)
         })
     }
 }
