@@ -10,14 +10,16 @@ use std::{env, mem};
 use support::Collector::{self, Boehm, Mmtk, Stress};
 use support::{Program, run};
 
-/// In MiB: about three times the largest live heap of binary trees, with MMTk's headers.
-const HEAP: u32 = 80;
-const PROGRAMS: [(&str, &str); 3] = [
-    ("binary_trees", "18"),
-    ("mutation", "30000000"),
-    ("calls", "2000000"),
+/// Names, arguments and heap sizes in MiB. Binary trees keep up to 24 MiB alive under MMTk.
+const PROGRAMS: [Workload; 4] = [
+    ("binary_trees", "18", 128),
+    ("binary_trees", "18", 256),
+    ("mutation", "30000000", 128),
+    ("calls", "2000000", 128),
 ];
 const MOVING_ROOTS: [&str; 3] = ["statepoint", "stack-slots", "shadow-stack"];
+
+type Workload = (&'static str, &'static str, u32);
 
 struct Case {
     collector: Collector,
@@ -83,13 +85,13 @@ fn child_seconds() -> f64 {
 }
 
 /// The least time and the collections of each case. Cases take turns, so that drift hits all alike.
-fn measure(name: &str, size: &str, cases: &[Case], rounds: u32) -> Vec<(f64, i64)> {
+fn measure((name, size, heap): Workload, cases: &[Case], rounds: u32) -> Vec<(f64, i64)> {
     let programs: Vec<_> = cases.iter().map(|case| case.build(name)).collect();
     let mut best = vec![(f64::INFINITY, 0); cases.len()];
     let mut expected = None;
     for _ in 0..rounds {
         for ((case, program), best) in cases.iter().zip(&programs).zip(&mut best) {
-            let mut command = program.command(HEAP);
+            let mut command = program.command(heap);
             command
                 .arg(size)
                 .env("MMTK_THREADS", "1")
@@ -116,18 +118,18 @@ fn main() {
     let rounds = env::var("ROUNDS").map_or(5, |text| text.parse().expect("ROUNDS is a number"));
     let programs: Vec<_> = PROGRAMS
         .iter()
-        .filter(|(name, _)| name.contains(&filter))
+        .filter(|(name, ..)| name.contains(&filter))
         .collect();
     let cases = cases();
     let columns: Vec<_> = programs
         .iter()
-        .map(|(name, size)| measure(name, size, &cases, rounds))
+        .map(|&&program| measure(program, &cases, rounds))
         .collect();
 
     println!("Each cell: CPU seconds, the ratio to the first row, and collections.\n");
     let names: String = programs
         .iter()
-        .map(|(name, _)| format!(" {name} |"))
+        .map(|(name, _, heap)| format!(" {name}, {heap} MiB |"))
         .collect();
     println!(
         "| Collector | `roots` | Polls |{names}\n|{}",

@@ -64,23 +64,32 @@ pub fn to_program(object: ObjectReference) -> usize {
     object.to_raw_address().as_usize() + WORD
 }
 
+/// Those that are not null, which would only lengthen MMTk's queues.
 pub fn fields(object: ObjectReference) -> impl Iterator<Item = Field> {
     let first = to_program(object);
-    (0..Header::of(object).references as usize).map(move |index| Field(first + index * WORD))
+    (0..Header::of(object).references as usize)
+        .map(move |index| Field(first + index * WORD))
+        .filter(|field| field.get() != 0)
 }
 
 /// The address of a root or of an object's field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Field(pub usize);
 
+impl Field {
+    fn get(self) -> usize {
+        // SAFETY: fields stay valid until the threads resume.
+        unsafe { (self.0 as *const usize).read_unaligned() }
+    }
+}
+
 impl Slot for Field {
     fn load(&self) -> Option<ObjectReference> {
-        // SAFETY: fields stay valid until the threads resume.
-        from_program(unsafe { (self.0 as *const usize).read_unaligned() })
+        from_program(self.get())
     }
 
     fn store(&self, object: ObjectReference) {
-        // SAFETY: as for `load`.
+        // SAFETY: as for `get`.
         unsafe { (self.0 as *mut usize).write_unaligned(to_program(object)) }
     }
 }
