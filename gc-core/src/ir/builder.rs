@@ -207,6 +207,19 @@ impl<'a> Builder<'a> {
         self.detailed(Opcode::Alloca, Type::PTR, &Details::of_type(ty), &[])
     }
 
+    /// Like [`Builder::alloca`], but at the top of the entry block wherever the builder is. That is
+    /// where a variable must be for lowering to keep it in a register.
+    pub fn local(&mut self, ty: Type) -> Value {
+        let position = self.position;
+        if let Some(entry) = self.body.entry() {
+            let first = self.body.first(entry);
+            self.position = first.map_or(Position::End(entry), Position::Before);
+        }
+        let slot = self.alloca(ty);
+        self.position = position;
+        slot
+    }
+
     /// `load`, with the type's own alignment.
     pub fn load(&mut self, ty: Type, address: Value) -> Value {
         self.plain(Opcode::Load, ty, &[address]).into()

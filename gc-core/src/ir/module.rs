@@ -152,6 +152,27 @@ impl Context {
         })
     }
 
+    /// The global called `name`, declared as a function of type `ty` if there is none. Like
+    /// [`Context::require_global`], it can be called while a [`Builder`](super::Builder) is at work.
+    pub fn declare_function(&self, module: ModuleId, name: &str, ty: Type) -> GlobalId {
+        self.require_global(module, name.as_bytes(), || Global::function(name, ty))
+    }
+
+    /// Gives a function its body and the name of its strategy, admits the globals that were declared
+    /// meanwhile, and returns the function for further settings.
+    ///
+    /// # Panics
+    /// If the handle is stale, or not that of a function.
+    #[track_caller]
+    pub fn define_function(&mut self, id: GlobalId, body: Body, gc: Option<&str>) -> &mut Global {
+        self.admit_required_globals(self.module_of(id));
+        let gc = gc.map(|name| self.gc_name(name));
+        let global = self.global_mut(id);
+        let function = global.as_function_mut().expect("the global is a function");
+        (function.gc, function.definition) = (gc, Definition::Body(Box::new(body)));
+        global
+    }
+
     /// Appends the globals that [`Context::require_global`] made, in order of name.
     pub fn admit_required_globals(&mut self, module: ModuleId) {
         let required = mem::take(&mut *lock(&self.module(module).required));
