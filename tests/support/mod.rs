@@ -2,6 +2,8 @@
 
 #![allow(dead_code, reason = "each test program uses a part")]
 
+pub(crate) mod judge;
+
 use std::ffi::OsStr;
 use std::fs;
 use std::io::Write;
@@ -56,7 +58,9 @@ impl Scratch {
     /// A command that runs in this folder, without forced colour.
     pub(crate) fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(self.0.path()).env_remove("CLICOLOR_FORCE");
+        command
+            .current_dir(self.0.path())
+            .env_remove("CLICOLOR_FORCE");
         command
     }
 
@@ -98,7 +102,13 @@ impl Outcome {
 
     #[track_caller]
     pub(crate) fn with_status(self, status: i32) -> Self {
-        assert_eq!(self.status, Some(status), "{}\n{}", self.command, self.stderr);
+        assert_eq!(
+            self.status,
+            Some(status),
+            "{}\n{}",
+            self.command,
+            self.stderr
+        );
         self
     }
 }
@@ -110,8 +120,13 @@ pub(crate) fn run(command: &mut Command) -> Outcome {
 
 /// Runs a command to its end, with `input` in a pipe.
 pub(crate) fn run_with_input(command: &mut Command, input: &[u8]) -> Outcome {
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = command.spawn().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    let mut child = command
+        .spawn()
+        .unwrap_or_else(|error| panic!("{command:?}: {error}"));
     let mut stdin = child.stdin.take().unwrap();
     let output = std::thread::scope(|scope| {
         scope.spawn(move || stdin.write_all(input));

@@ -91,3 +91,48 @@ fn blocks_before_catchswitch(body: &Body, cfg: &Cfg, header: Block) -> Vec<Block
     }
     found
 }
+
+#[cfg(test)]
+mod tests {
+    use tenure_core::ir::{DetailsId, Type, Value};
+
+    use super::*;
+
+    /// Whether the blocks that the entry reaches, less those that poll, have a cycle.
+    fn has_unpolled_cycle(body: &Body, cfg: &Cfg, polls: impl Fn(Block) -> bool) -> bool {
+        let mut left: Vec<_> = cfg
+            .order()
+            .iter()
+            .copied()
+            .filter(|&at| !polls(at))
+            .collect();
+        let is_dead_end = |left: &[Block], at| !body.successors(at).any(|to| left.contains(&to));
+        while let Some(place) = left.iter().position(|&at| is_dead_end(&left, at)) {
+            left.swap_remove(place);
+        }
+        !left.is_empty()
+    }
+
+    #[test]
+    fn every_cycle_of_a_random_graph_is_polled() {
+        let mut with_cycles = 0;
+        for seed in 0..5000 {
+            let (mut rng, mut body) = (fastrand::Rng::with_seed(seed), Body::new(&[Type::I1]));
+            let blocks: Vec<_> = (0..rng.usize(2..14)).map(|_| body.create_block()).collect();
+            let polled: Vec<_> = blocks.iter().map(|_| rng.u8(..6) == 0).collect();
+            for &block in &blocks {
+                let [then, otherwise] = [(); 2].map(|()| blocks[rng.usize(1..blocks.len())].into());
+                let operands = [Value::param(0), then, otherwise];
+                let end = body.create_inst(Opcode::Br, Type::VOID, DetailsId::default(), &operands);
+                body.append_block(block);
+                body.append(block, end);
+            }
+            let (cfg, polls) = (Cfg::new(&body), |block: Block| polled[block.index()]);
+            let chosen = blocks_to_poll(&body, &cfg, &vec![false; blocks.len()], polls);
+            let polls_now = |block| polls(block) || chosen.contains(&block);
+            assert!(!has_unpolled_cycle(&body, &cfg, polls_now), "seed {seed}");
+            with_cycles += usize::from(has_unpolled_cycle(&body, &cfg, polls));
+        }
+        assert!(with_cycles > 2500);
+    }
+}

@@ -1,0 +1,188 @@
+//! Property tests: random programs, lowered under each strategy of `tests/judge`.
+//!
+//! `TENURE_SEEDS=1000..3000` picks other seeds. A failing program is saved in Cargo's `target/tmp`.
+
+mod control;
+mod mutation;
+mod program;
+#[path = "../support/mod.rs"]
+mod support;
+
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use mutation::Break;
+use support::judge::{check_all, counter, settings};
+use support::{Scratch, project_file};
+use tenure::ir::ModuleId;
+use tenure::{Error, Pipeline};
+
+const STRATEGIES: &[&str] = &[
+    "statepoint-example",
+    "slots",
+    "shadow",
+    "gcroot",
+    "conservative-roots",
+    "pinned",
+    "barriers",
+    "busy",
+    "busy-shadow",
+];
+
+/// Runs `check` on the program of each seed.
+fn for_each_program(default_count: u64, check: impl Fn(u64, &str) + Sync) {
+    let seeds = std::env::var("TENURE_SEEDS").map_or(0..default_count, |range| {
+        let (first, end) = range.split_once("..").expect("TENURE_SEEDS is FIRST..END");
+        first.parse().unwrap()..end.parse().unwrap()
+    });
+    check_all(&Vec::from_iter(seeds), |&seed| {
+        let text = program::generate(seed);
+        if let Err(panic) = catch_unwind(AssertUnwindSafe(|| check(seed, &text))) {
+            save(&format!("seed-{seed}.ll"), &text);
+            resume_unwind(panic);
+        }
+    });
+}
+
+fn save(name: &str, text: &str) {
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    std::fs::write(&path, text).unwrap();
+    println!("saved {}", path.display());
+}
+
+/// A module with the pipeline that owns it.
+struct Unit {
+    pipeline: Pipeline,
+    module: ModuleId,
+}
+
+impl Unit {
+    fn read(text: &str) -> Self {
+        let mut pipeline = Pipeline::with_config(project_file("tests/judge/tenure.toml")).unwrap();
+        let module = pipeline.parse("generated.ll", text).unwrap();
+        Self { pipeline, module }
+    }
+
+    /// With `optimize`, tenure's own passes run before and after lowering.
+    fn lower(text: &str, strategy: &str, optimize: bool) -> Self {
+        let mut unit = Self::read(text);
+        let mut steps = || -> Result<(), Error> {
+            let Self { pipeline, module } = &mut unit;
+            let passes = tenure::passes::builtin_passes();
+            let run = |pipeline: &mut Pipeline, name: &str| {
+                let mut chosen = passes.iter().filter(|pass| optimize && pass.name() == name);
+                chosen.try_for_each(|pass| pipeline.run_pass(*module, &**pass))
+            };
+            pipeline.override_strategy(*module, strategy)?;
+            run(pipeline, "inline")?;
+            pipeline.lower(*module)?;
+            run(pipeline, "fold-relocates")
+        };
+        steps().unwrap_or_else(|error| panic!("under {strategy}: {error}"));
+        unit
+    }
+
+    fn text(&mut self) -> String {
+        let mut text = Vec::new();
+        tenure::text::print(self.pipeline.context(), self.module, &mut text).unwrap();
+        String::from_utf8(text).unwrap()
+    }
+
+    fn verify(&mut self) -> Result<(), Error> {
+        self.pipeline.verify(self.module)
+    }
+}
+
+/// What a program prints when it is not lowered and nothing collects.
+fn expected_output(scratch: &Scratch, text: &str) -> String {
+    scratch.write("plain.ll", text);
+    scratch
+        .judge("plain.ll", "-O0", &[("JUDGE_EVERY", "0")])
+        .success()
+}
+
+#[test]
+fn the_verifier_accepts_what_lowering_prints() {
+    for_each_program(24, |seed, text| {
+        for strategy in STRATEGIES {
+            let lowered = Unit::lower(text, strategy, seed % 4 == 3).text();
+            let verdict = Unit::read(&lowered).verify();
+            verdict.unwrap_or_else(|error| panic!("lowered under {strategy}: {error}"));
+        }
+    });
+}
+
+#[test]
+#[ignore = "needs LLVM"]
+fn lowered_programs_print_the_same_while_objects_move() {
+    let collections = AtomicUsize::new(0);
+    for_each_program(18, |seed, text| {
+        let scratch = Scratch::new();
+        let expected = expected_output(&scratch, text);
+        let other = STRATEGIES[1 + seed as usize % (STRATEGIES.len() - 1)];
+        let mut rng = fastrand::Rng::with_seed(seed);
+        for strategy in [STRATEGIES[0], other] {
+            let (optimize, level) = (rng.u8(..3) == 0, ["-O0", "-O2"][rng.usize(..2)]);
+            scratch.write("lowered.ll", Unit::lower(text, strategy, optimize).text());
+            let outcome = scratch.judge("lowered.ll", level, settings(strategy));
+            let is_right = outcome.status == Some(0) && outcome.stdout == expected;
+            assert!(
+                is_right,
+                "seed {seed}, {strategy}, {level}, {optimize}: {}",
+                outcome.stderr
+            );
+            collections.fetch_add(counter(&outcome, "collections") as usize, Relaxed);
+        }
+    });
+    assert!(collections.into_inner() > 0);
+}
+
+/// The lowered program with one fault, if it has a place for one, and whether the verifier objects.
+fn broken(text: &str, fault: Break, strategy: &str, seed: u64) -> Option<(String, bool)> {
+    let mut unit = Unit::lower(text, strategy, false);
+    fault.apply(unit.pipeline.context_mut(), unit.module, seed)?;
+    let text = unit.text();
+    let mut unit = Unit::read(&text);
+    // An objection to the structure would say nothing of the rules for references.
+    unit.pipeline.verify_structure(unit.module).unwrap();
+    Some((text, unit.verify().is_err()))
+}
+
+#[test]
+fn the_verifier_objects_to_most_breaks() {
+    for &(fault, strategy) in Break::ALL {
+        let [tried, found] = [0, 0].map(AtomicUsize::new);
+        for_each_program(16, |seed, text| {
+            if let Some((_, objects)) = broken(text, fault, strategy, seed) {
+                tried.fetch_add(1, Relaxed);
+                found.fetch_add(objects.into(), Relaxed);
+            }
+        });
+        let [tried, found] = [tried, found].map(AtomicUsize::into_inner);
+        println!("{fault:?} under {strategy}: {found} of {tried}");
+        assert!(
+            2 * found > tried,
+            "{fault:?} under {strategy}: {found} of {tried}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM"]
+fn a_break_that_the_verifier_accepts_changes_nothing() {
+    for_each_program(16, |seed, text| {
+        let scratch = Scratch::new();
+        let expected = std::cell::LazyCell::new(|| expected_output(&scratch, text));
+        for &(fault, strategy) in Break::ALL {
+            if let Some((mutant, false)) = broken(text, fault, strategy, seed) {
+                scratch.write("mutant.ll", &mutant);
+                let outcome = scratch.judge("mutant.ll", "-O0", &[]);
+                if outcome.status != Some(0) || outcome.stdout != *expected {
+                    save(&format!("seed-{seed}-{fault:?}-{strategy}.ll"), &mutant);
+                    panic!("the verifier accepts {fault:?}: {}", outcome.stderr);
+                }
+            }
+        }
+    });
+}

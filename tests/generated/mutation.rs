@@ -1,0 +1,121 @@
+//! Faults that a lowering might have, put into correct output one at a time.
+
+use fastrand::Rng;
+use tenure::Context;
+use tenure::ir::{Body, Bundle, Call, Inst, Intrinsic, ModuleId, Opcode, Type, Value};
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Break {
+    /// Code goes on using a reference in place of its relocated copy.
+    DropRelocate,
+    /// A derived pointer moves with some other object.
+    SwapBase,
+    /// One statepoint reports a slot too few.
+    OmitSlot,
+    /// A reference that was reloaded after a safepoint is used as it was before.
+    DropReload,
+}
+
+impl Break {
+    /// Each fault, with a strategy whose output can have it.
+    pub(crate) const ALL: &[(Self, &str)] = &[
+        (Self::DropRelocate, "statepoint-example"),
+        (Self::SwapBase, "statepoint-example"),
+        (Self::OmitSlot, "slots"),
+        (Self::DropReload, "slots"),
+        (Self::DropReload, "shadow"),
+    ];
+
+    /// Breaks one random place in the first generated function, which always runs.
+    pub(crate) fn apply(self, context: &mut Context, module: ModuleId, seed: u64) -> Option<()> {
+        let function = context.module(module).get("f0")?;
+        let mut results = context.update_bodies(&[function], |context, _, body| {
+            let mut rng = Rng::with_seed(seed);
+            let mut insts: Vec<_> = body.all_insts().collect();
+            rng.shuffle(&mut insts);
+            insts.into_iter().find_map(|inst| match self {
+                Self::DropRelocate => drop_relocate(context, body, inst),
+                Self::SwapBase => swap_base(context, body, inst, &mut rng),
+                Self::OmitSlot => omit_slot(context, body, inst),
+                Self::DropReload => drop_reload(context, body, inst),
+            })
+        });
+        results.pop()?.1
+    }
+}
+
+/// The `"gc-live"` bundle of a relocate's statepoint, and the places there of its pair.
+fn pair_of<'a>(
+    context: &'a Context,
+    body: &'a Body,
+    inst: Inst,
+) -> Option<(&'a [Value], [usize; 2])> {
+    let is_relocate = |call: &Call| call.intrinsic() == Some(Intrinsic::Relocate);
+    let &[token, base, derived] = body.call(context, inst).filter(is_relocate)?.arguments() else {
+        return None;
+    };
+    let live = body.call(context, token.as_inst()?)?.bundle("gc-live")?;
+    let place = |index| usize::try_from(body.int(context, index)?).ok();
+    Some((live, [place(base)?, place(derived)?]))
+}
+
+fn replace(body: &mut Body, inst: Inst, stale: Value) {
+    body.remove(inst);
+    body.replace_values(|value| if value == inst.into() { stale } else { value });
+}
+
+fn drop_relocate(context: &Context, body: &mut Body, inst: Inst) -> Option<()> {
+    let (live, [_, derived]) = pair_of(context, body, inst)?;
+    replace(body, inst, live[derived]);
+    Some(())
+}
+
+fn swap_base(context: &Context, body: &mut Body, inst: Inst, rng: &mut Rng) -> Option<()> {
+    let (live, [base, _]) = pair_of(context, body, inst)?;
+    let other = rng.usize(..live.len());
+    if live[other] == live[base] || body.type_of(live[other]) != body.type_of(live[base]) {
+        return None;
+    }
+    body.operands_mut(inst)[2] = body.import(context, context.int(Type::I32, other as i64));
+    Some(())
+}
+
+/// Shortens the last run of a statepoint.
+fn omit_slot(context: &Context, body: &mut Body, inst: Inst) -> Option<()> {
+    let call = body.call(context, inst)?;
+    let state = call.bundle("deopt")?;
+    let &[.., count, _stride, tag] = state else {
+        return None;
+    };
+    let count = body.int(context, count).filter(|&count| count > 0)?;
+    body.int(context, tag)
+        .filter(|&tag| tag > Bundle::RUN_TAG)?;
+    let earlier = call.bundles().take_while(|(tag, _)| *tag != b"deopt");
+    let start = 1 + call.arguments().len() + earlier.map(|(_, held)| held.len()).sum::<usize>();
+    let place = start + state.len() - 3;
+    body.operands_mut(inst)[place] = body.import(context, context.int(Type::I64, count - 1));
+    Some(())
+}
+
+/// Forwards a store to a load in the same block, although a call lies between them.
+fn drop_reload(context: &Context, body: &mut Body, load: Inst) -> Option<()> {
+    let address = body.operands(body.defined_by(load.into(), Opcode::Load)?)[0];
+    if body.type_of(address) != Type::PTR || body.type_of(load) != context.pointer_type(1) {
+        return None;
+    }
+    let same_place = |other: Value| {
+        let [first, second] = [address, other].map(|it| body.defined_by(it, Opcode::GetElementPtr));
+        let parts = |gep: Inst| (body.details(gep), body.operands(gep));
+        other == address || (first.is_some() && first.map(parts) == second.map(parts))
+    };
+    let mut crosses_call = false;
+    let mut earlier = std::iter::successors(Some(load), |&inst| body.previous(inst));
+    let store = earlier.find(|&inst| {
+        crosses_call |= body
+            .call(context, inst)
+            .is_some_and(|call| call.could_collect());
+        body.opcode(inst) == Opcode::Store && same_place(body.operands(inst)[1])
+    })?;
+    let stale = body.operands(store)[0];
+    (crosses_call && body.type_of(stale) == body.type_of(load)).then(|| replace(body, load, stale))
+}

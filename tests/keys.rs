@@ -1,0 +1,120 @@
+//! Every key of a strategy changes what lowering does.
+
+mod support;
+
+use support::Scratch;
+
+const PROGRAM: &str = r#"
+declare REF @new()
+declare void @helper()
+declare void @llvm.memcpy.p1.p1.i64(REF, REF, i64, i1)
+
+define internal void @harmless() gc "s" {
+  ret void
+}
+
+define REF @f(REF %old, ptr addrspace(2) %foreign) gc "s" {
+entry:
+  %object = call REF @new()
+  store REF %old, REF %object
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  call void @helper()
+  call void @harmless()
+  %next = add i64 %i, 1
+  %more = icmp ult i64 %next, 100
+  br i1 %more, label %loop, label %done
+done:
+  call void @llvm.memcpy.p1.p1.i64(REF %old, REF %object, i64 8, i1 false)
+  store i8 0, ptr addrspace(2) %foreign
+  %loaded = load REF, REF %old
+  %inside = getelementptr i8, REF %loaded, i64 8
+  ret REF %inside
+}
+"#;
+
+const LIBRARY: &str = "define void @poll() {\n  fence seq_cst\n  ret void\n}";
+const POLL: &str = "poll.hook = 'poll'";
+const FRESH: &str = "barriers.post-write = 'after'\nbarriers.elide = ['fresh-object']";
+
+/// A setting, the other settings that it needs, some text, and whether the setting makes that text
+/// more frequent in the output or rarer.
+#[rustfmt::skip]
+const CASES: &[(&str, &str, &str, bool)] = &[
+    ("address-spaces = [1, 2]", "", "relocate.p2", true),
+    ("roots = 'stack-slots'", "", "\"deopt\"", true),
+    ("roots = 'shadow-stack'", "", "gc.statepoint", false),
+    ("roots = 'gcroot'", "", "@llvm.gcroot", true),
+    ("roots = 'none'", "", "gc.statepoint", false),
+    ("moving = false", "", "load ptr addrspace(1), ptr addrspace(1) %old\n", true),
+    ("interior-pointers = 'allow'", "", "warning[interior", false),
+    ("interior-pointers = 'deny'", "", "error[interior", true),
+    ("leaf = ['help*']", "", "call void @helper", true),
+    ("infer-leaves = false", "", "call void @harmless", false),
+    ("allocators = ['new']", FRESH, "call void @after", false),
+    ("relocate-limit = 0", "", "gc.relocate", false),
+    ("table-format = 'ocaml'", "roots = 'gcroot'", "gc \"ocaml\"", true),
+    ("library = 'hooks.ll'", POLL, "fence", true),
+    ("library-text = \"define void @poll() {\\n fence acquire\\n ret void\\n}\"", POLL, "fence", true),
+    (POLL, "", "@poll", true),
+    ("poll.at = ['loops']", POLL, "@poll", false),
+    ("poll.only-if-defined = true", POLL, "@poll", false),
+    ("poll.max-unpolled-trips = 100", "poll.hook = 'poll'\npoll.at = ['loops']", "@poll", false),
+    ("barriers.pre-write = 'before'", "", "call void @before", true),
+    ("barriers.post-write = 'after'", "", "call void @after", true),
+    ("barriers.read = 'heal'", "", "call ptr addrspace(1) @heal", true),
+    ("barriers.copy = 'copy'", "", "call void @copy", true),
+    ("barriers.elide = ['fresh-object']", "barriers.post-write = 'after'\nallocators = ['new']", "call void @after", false),
+];
+
+fn scratch_with(settings: &str) -> Scratch {
+    let scratch = Scratch::new();
+    scratch.write("in.ll", PROGRAM.replace("REF", "ptr addrspace(1)"));
+    scratch.write("hooks.ll", LIBRARY);
+    let base = "[strategy.base]\naddress-spaces = [1]\ninterior-pointers = 'warn'";
+    scratch.write(
+        "tenure.toml",
+        format!("{base}\n[strategy.s]\nextends = 'base'\n{settings}"),
+    );
+    scratch
+}
+
+#[test]
+fn each_key_changes_the_result() {
+    support::judge::check_all(CASES, |&(setting, others, text, adds)| {
+        let [without, with] = [others, &format!("{others}\n{setting}")].map(|settings| {
+            let outcome = scratch_with(settings).tenure(&["lower", "in.ll", "--format", "short"]);
+            assert!(
+                outcome.status == Some(0) || outcome.stderr.contains(text),
+                "{outcome:?}"
+            );
+            (outcome.stdout + &outcome.stderr).matches(text).count()
+        });
+        assert_eq!(
+            with.cmp(&without),
+            adds.cmp(&!adds),
+            "{without} then {with}"
+        );
+    });
+}
+
+#[test]
+fn no_key_lacks_a_case() {
+    let barriers = "barriers = { pre-write = 'a', post-write = 'b', read = 'c', copy = 'd' }";
+    let scratch = scratch_with(&format!("{POLL}\n{barriers}"));
+    let printed = scratch.tenure(&["strategies", "s"]).success();
+    let printed: toml::Table = printed.parse().unwrap();
+    for (key, value) in printed["strategy"]["s"].as_table().unwrap() {
+        let paths = match value.as_table() {
+            Some(table) => table
+                .keys()
+                .map(|inner| format!("{key}.{inner} ="))
+                .collect(),
+            None => vec![format!("{key} =")],
+        };
+        for path in paths {
+            assert!(CASES.iter().any(|case| case.0.starts_with(&path)), "{path}");
+        }
+    }
+}

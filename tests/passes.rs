@@ -1,0 +1,211 @@
+//! The files of `passes/`, each run under several strategies of `passes/tenure.toml`.
+//!
+//! `; run: ARGUMENTS` gives the command. A line `; [STRATEGIES] CLAIM` is about the output for the
+//! function that follows it. A claim is `N TEXT`, which occurs exactly N times, or `A .. B .. C`,
+//! which occur in this order. `; [STRATEGIES] stats: TEXT` must be among the statistics.
+
+mod support;
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+
+use support::judge::check_all;
+use support::{Outcome, Scratch, assert_contains, project_file, project_files, run};
+use tenure::ir::GlobalId;
+use tenure::strategy::{GcStrategy, NoOptions, Optimization, Plugin, Registry, StrategySpec};
+use tenure::{Context, Pipeline};
+
+struct Claim<'a> {
+    strategy: &'a str,
+    function: &'a str,
+    text: &'a str,
+}
+
+/// `@name(` of a `define` line.
+fn defined_name(line: &str) -> Option<&str> {
+    let name = &line[line.find('@').filter(|_| line.starts_with("define"))?..];
+    Some(&name[..=name.find('(')?])
+}
+
+fn claims(file: &str) -> Vec<Claim<'_>> {
+    let (mut claims, mut function) = (Vec::new(), "");
+    for line in file.lines().rev() {
+        function = defined_name(line).unwrap_or(function);
+        if let Some((strategies, text)) =
+            line.strip_prefix("; [").and_then(|it| it.split_once("] "))
+        {
+            claims.extend(strategies.split(' ').map(|strategy| Claim {
+                strategy,
+                function,
+                text,
+            }));
+        }
+    }
+    claims
+}
+
+impl Claim<'_> {
+    fn check(&self, outcome: &Outcome) {
+        if let Some(expected) = self.text.strip_prefix("stats: ") {
+            let words: Vec<_> = outcome.stderr.split_whitespace().collect();
+            return assert_contains(&words.join(" "), expected);
+        }
+        let lines = outcome.stdout.lines();
+        let lines = lines.skip_while(|&line| defined_name(line) != Some(self.function));
+        let code = Vec::from_iter(lines.skip(1).take_while(|&line| line != "}")).join("\n");
+        assert!(!code.is_empty(), "{} is gone", self.function);
+        let count = self.text.split_once(' ');
+        let holds = match count.and_then(|(count, text)| Some((count.parse::<usize>().ok()?, text)))
+        {
+            Some((count, text)) => code.matches(text).count() == count,
+            None => (self.text.split(" .. "))
+                .try_fold(code.as_str(), |rest, part| Some(rest.split_once(part)?.1))
+                .is_some(),
+        };
+        assert!(
+            holds,
+            "[{}] {} in {}\n{code}",
+            self.strategy, self.text, self.function
+        );
+    }
+}
+
+/// Checks the claims of a file, and passes each output and its strategy to `then`.
+fn check_file(path: &Path, then: impl Fn(&Scratch, &str, &str)) {
+    let file = fs::read_to_string(path).unwrap();
+    let command = file.lines().find_map(|line| line.strip_prefix("; run: "));
+    let claims = claims(&file);
+    assert!(!claims.is_empty());
+    for strategy in BTreeSet::from_iter(claims.iter().map(|claim| claim.strategy)) {
+        let scratch = Scratch::new();
+        let mut tenure = scratch.tenure_command();
+        tenure
+            .args(command.unwrap().split(' '))
+            .arg(path)
+            .arg("--stats");
+        tenure
+            .arg("--config")
+            .arg(project_file("tests/passes/tenure.toml"));
+        if strategy != "as-written" {
+            tenure.args(["--gc", strategy]);
+        }
+        let outcome = run(&mut tenure).with_status(0);
+        let relevant = claims.iter().filter(|claim| claim.strategy == strategy);
+        relevant.for_each(|claim| claim.check(&outcome));
+        then(&scratch, &outcome.stdout, strategy);
+    }
+}
+
+#[test]
+fn claims_hold() {
+    check_all(&project_files("tests/passes", "ll"), |path| {
+        check_file(path, |scratch, output, _| {
+            scratch.write("out.ll", output);
+            scratch.tenure(&["opt", "out.ll"]).success();
+        });
+    });
+}
+
+#[test]
+#[ignore = "needs LLVM"]
+fn llvm_accepts_the_output() {
+    check_all(&project_files("tests/passes", "ll"), |path| {
+        check_file(path, |scratch, output, strategy| {
+            let known = output.replace(&format!("gc \"{strategy}\""), "gc \"statepoint-example\"");
+            scratch.write("out.ll", known);
+            let verdict = scratch.llvm("opt", &["-passes=verify", "-disable-output", "out.ll"]);
+            // Bad debug info only draws a warning.
+            assert_eq!(verdict.with_status(0).stderr, "");
+        });
+    });
+}
+
+fn lower_with_hooks(hooks: &str) -> Outcome {
+    let scratch = Scratch::new();
+    let caller =
+        "define void @f() gc \"s\" {\n  %p = call ptr addrspace(1) @new()\n  ret void\n}\n";
+    scratch.write("in.ll", format!("{caller}{hooks}"));
+    let strategy = "[strategy.s]\naddress-spaces = [1]\nallocators = ['new', 'retry']";
+    scratch.write("tenure.toml", strategy);
+    scratch.tenure(&["lower", "in.ll", "--format", "short"])
+}
+
+#[test]
+fn hooks_that_call_each_other_are_refused() {
+    let hook = |name, callee| {
+        format!(
+            "define ptr addrspace(1) @{name}() {{\n  %p = call ptr addrspace(1) @{callee}()\n  \
+             ret ptr addrspace(1) %p\n}}\n"
+        )
+    };
+    let message = lower_with_hooks(&(hook("new", "retry") + &hook("retry", "retry"))).failure(1);
+    assert_contains(&message, "in.ll:9:");
+    assert_contains(&message, "error[recursive-hook]: the hook `@retry`");
+}
+
+#[test]
+fn a_hook_that_cannot_be_inlined_is_called_only_if_it_is_managed() {
+    let hook = |clause| {
+        format!(
+            "declare ptr addrspace(1) @slow(ptr)\ndeclare i64 @size()\n\
+             define ptr addrspace(1) @new() {clause} {{\n  %n = call i64 @size()\n  \
+             %buffer = alloca i8, i64 %n\n  %p = call ptr addrspace(1) @slow(ptr %buffer)\n  \
+             ret ptr addrspace(1) %p\n}}\n"
+        )
+    };
+    let message = lower_with_hooks(&hook("")).failure(1);
+    assert_contains(&message, "in.ll:2:");
+    assert_contains(&message, "error[hook-not-inlinable]");
+    assert_contains(
+        &lower_with_hooks(&hook("gc \"s\"")).success(),
+        "@new, i32 0",
+    );
+}
+
+/// A strategy that keeps every frame, as one whose runtime inspects the stack might.
+struct KeepsFrames(StrategySpec);
+
+impl GcStrategy for KeepsFrames {
+    fn spec(&self) -> &StrategySpec {
+        &self.0
+    }
+
+    fn allows(&self, optimization: Optimization, _: &Context, _: GlobalId) -> bool {
+        optimization != Optimization::Inline
+    }
+}
+
+impl Plugin for KeepsFrames {
+    const NAME: &str = "keeps-frames";
+    const SUMMARY: &str = "Refuses inlining";
+    type Options = NoOptions;
+
+    fn defaults(_: &NoOptions) -> Result<StrategySpec, String> {
+        let mut spec = StrategySpec::default();
+        spec.address_spaces = vec![1];
+        Ok(spec)
+    }
+
+    fn instantiate(spec: StrategySpec, _: NoOptions) -> impl GcStrategy {
+        Self(spec)
+    }
+}
+
+#[test]
+fn a_plugin_can_forbid_inlining() {
+    let passes = tenure::passes::builtin_passes();
+    let inline = passes.iter().find(|pass| pass.name() == "inline").unwrap();
+    for (strategy, inlined) in [("statepoint-example", 1), (KeepsFrames::NAME, 0)] {
+        let mut registry = Registry::linked().unwrap();
+        registry.add_plugin::<KeepsFrames>().unwrap();
+        let mut pipeline = Pipeline::with_registry(registry);
+        let text = format!(
+            "define void @f() gc \"{strategy}\" {{\n  ret void\n}}\n\
+             define void @g() gc \"{strategy}\" {{\n  call void @f()\n  ret void\n}}"
+        );
+        let module = pipeline.parse("in.ll", text).unwrap();
+        pipeline.run_pass(module, &**inline).unwrap();
+        assert_eq!(pipeline.stats().counts["calls inlined"], inlined);
+    }
+}

@@ -1,0 +1,202 @@
+; run: lower
+declare void @external()
+declare i1 @more() "gc-leaf-function"
+declare i32 @personality(...)
+
+; [polled] 1 @poll
+; [polled] alloca .. alloca .. @poll .. @external
+; [loops] 0 @poll
+define void @straight() gc "plain" {
+  %a = alloca i64
+  %b = alloca i64
+  call void @external()
+  ret void
+}
+
+; [polled] 1 @poll
+define void @polls_by_hand() gc "plain" {
+  call void @poll()
+  ret void
+}
+declare void @poll()
+
+; [polled] @poll .. musttail call
+define void @tail() gc "plain" {
+  musttail call void @external()
+  ret void
+}
+
+; [polled] 0 @poll
+define void @listed_leaf() gc "plain" {
+  ret void
+}
+
+; [polled] 0 @poll
+define void @marked_leaf() "gc-leaf-function" gc "plain" {
+  ret void
+}
+
+; An external function may never poll.
+; [polled] 2 @poll
+; [loops] loop: .. @poll .. @external
+define void @calls_external() gc "plain" {
+entry:
+  br label %loop
+loop:
+  call void @external()
+  br label %loop
+}
+
+; The callee polls at its entry only under one strategy.
+; [polled] 1 @poll
+; [loops] loop: .. @poll
+define void @calls_managed() gc "plain" {
+entry:
+  br label %loop
+loop:
+  %test = call i1 @more()
+  br i1 %test, label %left, label %right
+left:
+  call void @straight()
+  br label %loop
+right:
+  call void @straight()
+  br label %loop
+}
+
+; [polled] 2 @poll
+define void @calls_managed_on_one_path() gc "plain" {
+entry:
+  br label %loop
+loop:
+  %test = call i1 @more()
+  br i1 %test, label %left, label %loop
+left:
+  call void @straight()
+  br label %loop
+}
+
+define weak void @replaceable() gc "plain" {
+  ret void
+}
+
+; [polled] 2 @poll
+define void @calls_replaceable() gc "plain" {
+entry:
+  br label %loop
+loop:
+  call void @replaceable()
+  br label %loop
+}
+
+; [loops] 1 @poll
+define void @irreducible(i1 %start) gc "plain" {
+entry:
+  br i1 %start, label %odd, label %even
+even:
+  br label %odd
+odd:
+  br label %even
+}
+
+; Every trip of the outer loop passes the inner loop's poll.
+; [loops] 1 @poll
+; [loops] inner: .. @poll
+define void @nested() gc "plain" {
+entry:
+  br label %outer
+outer:
+  br label %inner
+inner:
+  %test = call i1 @more()
+  br i1 %test, label %inner, label %outer
+}
+
+; [loops] 0 @poll
+; [eager] 1 @poll
+define void @at_the_limit() gc "plain" {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %next = add i32 %i, 1
+  %test = icmp ult i32 %next, 64
+  br i1 %test, label %loop, label %done
+done:
+  ret void
+}
+
+; [loops] 1 @poll
+define void @past_the_limit() gc "plain" {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %next = add i32 %i, 1
+  %test = icmp eq i32 %next, 65
+  br i1 %test, label %done, label %loop
+done:
+  ret void
+}
+
+; [loops] 1 @poll
+define void @steps_over_its_bound() gc "plain" {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %next = add i32 %i, 2
+  %test = icmp ne i32 %next, 7
+  br i1 %test, label %loop, label %done
+done:
+  ret void
+}
+
+; Both arms of the counter's test stay in the loop.
+; [loops] 1 @poll
+define void @test_that_does_not_exit() gc "plain" {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %latch ]
+  %test = icmp ult i32 %i, 4
+  br i1 %test, label %latch, label %detour
+detour:
+  br label %latch
+latch:
+  %next = add i32 %i, 1
+  br label %loop
+}
+
+; Ten times ten trips are too many.
+; [loops] 1 @poll
+; [loops] outer: .. @poll .. inner:
+define void @counts_multiply() gc "plain" {
+entry:
+  br label %outer
+outer:
+  %i = phi i64 [ 10, %entry ], [ %i.next, %latch ]
+  %rows = icmp sgt i64 %i, 0
+  br i1 %rows, label %inner, label %done
+inner:
+  %j = phi i64 [ 0, %outer ], [ %j.next, %inner ]
+  %j.next = add i64 1, %j
+  %columns = icmp ugt i64 10, %j.next
+  br i1 %columns, label %inner, label %latch
+latch:
+  %i.next = sub i64 %i, 1
+  br label %outer
+done:
+  ret void
+}
+
+; [loops] landingpad .. @poll
+define void @retries() gc "plain" personality ptr @personality {
+entry:
+  invoke void @external() to label %done unwind label %pad
+pad:
+  %exception = landingpad { ptr, i32 } catch ptr null
+  invoke void @external() to label %done unwind label %pad
+done:
+  ret void
+}
