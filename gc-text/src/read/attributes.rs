@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
+use tenure_core::Context;
 use tenure_core::ir::{Attribute, AttributeSet, Opcode, TailKind, Word};
 
 use super::constants::is_constant_word;
@@ -13,13 +14,17 @@ use super::types::is_type_word;
 
 type Attributes = SmallVec<[Attribute; 4]>;
 
-/// What may begin a line and still belong to the call before. Any other word there is taken for an
-/// instruction, so that an unknown one is refused.
-const CALL_ATTRIBUTES: &str = "alignstack allockind allocsize alwaysinline argmemonly builtin cold \
-    convergent hot inaccessiblemem_or_argmemonly inaccessiblememonly inlinehint memory minsize \
-    mustprogress nobuiltin nocallback nocf_check noduplicate nofree noimplicitfloat noinline \
-    nomerge nonlazybind noprofile norecurse noredzone noreturn nosync nounwind optnone optsize \
-    preallocated readnone readonly returns_twice speculatable strictfp uwtable willreturn writeonly";
+/// What may begin a line and still belong to the call or declaration before. Any other word there
+/// is taken for what comes next, so that an unknown instruction is refused.
+const FUNCTION_ATTRIBUTES: &str = "alignstack allockind allocsize alwaysinline argmemonly builtin \
+    cold convergent disable_sanitizer_instrumentation fn_ret_thunk_extern hot hybrid_patchable \
+    inaccessiblemem_or_argmemonly inaccessiblememonly inlinehint jumptable memory minsize \
+    mustprogress naked nobuiltin nocallback nocf_check nocreateundeforpoison nodivergencesource \
+    noduplicate nofree noimplicitfloat noinline nomerge nonlazybind noprofile norecurse noredzone \
+    noreturn nosync nounwind null_pointer_is_valid optdebug optforfuzzing optnone optsize \
+    preallocated presplitcoroutine readnone readonly returns_twice safestack shadowcallstack \
+    skipprofile speculatable speculative_load_hardening ssp sspreq sspstrong strictfp uwtable \
+    vscale_range willreturn writeonly";
 
 fn takes_type(name: &str) -> bool {
     matches!(
@@ -42,15 +47,42 @@ fn is_fast_math_flag(word: &str) -> bool {
     )
 }
 
+/// Whether a word after the parentheses of a call or a declaration is placed like an attribute.
+pub(super) fn continues_line(input: &Cursor, word: &str) -> bool {
+    !input.starts_line()
+        || word.starts_with("sanitize_")
+        || FUNCTION_ATTRIBUTES.split(' ').any(|known| known == word)
+}
+
 /// Whether the word after a call's arguments is one of its attributes.
 pub(super) fn continues_call(input: &Cursor, word: &str) -> bool {
-    if input.starts_line() {
-        return Opcode::from_keyword(word).is_none()
-            && CALL_ATTRIBUTES.split(' ').any(|known| known == word);
-    }
     Opcode::from_keyword(word).is_none()
         && TailKind::from_keyword(word).is_none()
         && !matches!(word, "to" | "uselistorder")
+        && continues_line(input, word)
+}
+
+fn text_len(attribute: &Attribute) -> usize {
+    match attribute {
+        Attribute::Text(key, value) => key.len() + value.len() + r#" ""="""#.len(),
+        Attribute::Keyword(text) | Attribute::Typed(text, _) => text.len() + 1,
+        _ => 1,
+    }
+}
+
+/// The set of these attributes. As in LLVM, a later value replaces an earlier one.
+pub(super) fn distinct_set(context: &Context, attributes: &[Attribute]) -> AttributeSet {
+    let (mut keys, mut others) = (FxHashSet::default(), FxHashSet::default());
+    let last_ones = attributes
+        .iter()
+        .rev()
+        .filter(|&attribute| match attribute {
+            Attribute::Text(key, _) => keys.insert(key),
+            other => others.insert(other),
+        });
+    let mut kept: Attributes = last_ones.cloned().collect();
+    kept.reverse();
+    context.attribute_set(&kept)
 }
 
 impl<'a> Parser<'a> {
@@ -163,15 +195,15 @@ impl<'a> Parser<'a> {
         &mut self,
         accepts: impl Fn(&Cursor, &str) -> bool,
     ) -> Result<AttributeSet> {
+        let at = self.input.at;
         let mut groups = SmallVec::<[AttributeSet; 2]>::new();
         let mut attributes = Attributes::new();
         loop {
             match self.input.peek() {
                 b'#' if self.input.peek_ahead(1).is_ascii_digit() => {
-                    let number = self.input.number_after(b'#')?;
                     // LLVM takes a group that is never defined for an empty one.
-                    let group = self.scope.attribute_groups.get(&number);
-                    groups.extend(group.copied());
+                    let number = self.input.number_after(b'#')?;
+                    groups.extend(self.scope.attribute_groups.get(&number).copied());
                 }
                 b'"' => attributes.push(self.attribute()?),
                 b'a'..=b'z' if accepts(&self.input, self.input.peek_word()) => {
@@ -180,49 +212,45 @@ impl<'a> Parser<'a> {
                 _ => break,
             }
         }
-        Ok(match (&*groups, &*attributes) {
-            ([], []) => AttributeSet::default(),
-            (&[group], []) => group,
-            _ => self.merge_attributes(attributes, &groups),
-        })
+        match (&*groups, &*attributes) {
+            ([], []) => Ok(AttributeSet::default()),
+            (&[group], []) => Ok(group),
+            _ => self.merge_attributes(at, attributes, &groups),
+        }
     }
 
-    /// As in LLVM, a group overrides what is written beside it, and a later value an earlier one.
-    pub(super) fn merge_attributes(
+    fn merge_attributes(
         &self,
+        at: usize,
         mut attributes: Attributes,
         groups: &[AttributeSet],
-    ) -> AttributeSet {
-        let mut merged = FxHashSet::default();
-        for &group in groups.iter().filter(|&&group| merged.insert(group)) {
-            attributes.extend(self.context.attributes(group).iter().cloned());
+    ) -> Result<AttributeSet> {
+        let mut copied = 0;
+        for attribute in groups.iter().flat_map(|&set| self.context.attributes(set)) {
+            copied += text_len(attribute);
+            if copied > limits::MERGED_ATTRIBUTE_BYTES {
+                let most = limits::MERGED_ATTRIBUTE_BYTES;
+                let message = format!("groups used with other attributes can hold {most} bytes");
+                let error = self.input.limit(at, message);
+                return Err(Box::new(error.help("put them all in one group")));
+            }
+            attributes.push(attribute.clone());
         }
-        let mut seen = FxHashSet::default();
-        let is_last = |attribute: &&'_ Attribute| match attribute {
-            Attribute::Text(key, _) => seen.insert(Attribute::Text(key.clone(), Box::default())),
-            other => seen.insert((*other).clone()),
-        };
-        let mut kept: Attributes = attributes.iter().rev().filter(is_last).cloned().collect();
-        kept.reverse();
-        self.context.attribute_set(&kept)
+        Ok(distinct_set(self.context, &attributes))
     }
 
     /// `attributes #N = { ... }`.
-    pub(super) fn attribute_group(&mut self) -> Result<(u32, AttributeSet)> {
+    pub(super) fn attribute_group(&mut self) -> Result<(u32, Vec<Attribute>)> {
         self.input.expect_word("attributes")?;
         let number = self.input.number_after(b'#')?;
         self.input.expect(b'=')?;
         self.input.expect(b'{')?;
-        let mut attributes = Attributes::new();
+        let mut attributes = Vec::new();
         while !self.input.eat(b'}') {
             attributes.push(self.attribute()?);
         }
         self.input.expect_end()?;
-        // A second definition adds to the first.
-        if let Some(&earlier) = self.scope.attribute_groups.get(&number) {
-            attributes.insert_many(0, self.context.attributes(earlier).iter().cloned());
-        }
-        Ok((number, self.merge_attributes(attributes, &[])))
+        Ok((number, attributes))
     }
 
     /// The keywords between `call` and its convention or attributes.

@@ -33,6 +33,10 @@ impl<'a> BodyParser<'a> {
         self.call_details.call.attributes.function = attributes;
         self.bundles()?;
         if opcode != Opcode::Call {
+            if self.operands.iter().any(|held| held.as_block().is_some()) {
+                let message = "a call that ends a block cannot take a label as an argument";
+                return Err(self.parser.input.mismatch(callee_at, message));
+            }
             self.parser.input.expect_word("to")?;
             self.target()?;
         }

@@ -390,7 +390,8 @@ pub(super) fn spelling(tokens: &[u8]) -> Word {
         }
         let end = cursor.at + len;
         cursor.advance(len);
-        if cursor.at > end && !cursor.is_at_end() && cursor.peek() != b'(' {
+        let begins_arguments = is_word_byte(*first) && cursor.peek() == b'(';
+        if cursor.at > end && !cursor.is_at_end() && !begins_arguments {
             text.push(b' ');
         }
     }

@@ -9,6 +9,7 @@ use tenure_core::ir::{
 };
 use tenure_core::strategy::GcName;
 
+use super::attributes::continues_line;
 use super::cursor::{Cursor, Name};
 use super::error::Result;
 use super::parser::Parser;
@@ -65,9 +66,18 @@ fn is_function_qualifier(word: &str) -> bool {
     )
 }
 
-/// Whether a word after a function's parameters is an attribute.
-fn continues_header(_: &Cursor, word: &str) -> bool {
-    !is_function_property(word) && FunctionData::from_keyword(word).is_none() && word != "gc"
+/// Whether this word comes after a function's attributes.
+fn ends_attributes(word: &str) -> bool {
+    is_function_property(word) || FunctionData::from_keyword(word).is_some() || word == "gc"
+}
+
+fn has_attribute_after_alignment(mut input: Cursor) -> bool {
+    input.advance("align".len());
+    input.number_up_to(u64::MAX).is_ok()
+        && match input.peek_word() {
+            "" => matches!(input.peek(), b'#' | b'"'),
+            word => !ends_attributes(word),
+        }
 }
 
 fn is_function_property(word: &str) -> bool {
@@ -104,8 +114,10 @@ impl Parser<'_> {
 
     /// The header of a variable, an alias or an ifunc.
     pub(super) fn variable_header(&mut self) -> Result<(Global, Resume)> {
-        let mut resume = Resume::default();
-        resume.name_at = self.input.at;
+        let mut resume = Resume {
+            name_at: self.input.at,
+            ..Resume::default()
+        };
         let name = self.input.name_after(b'@')?;
         self.input.expect(b'=')?;
         let is_kind = |word: &str| matches!(word, "global" | "constant" | "alias" | "ifunc");
@@ -159,11 +171,14 @@ impl Parser<'_> {
     }
 
     pub(super) fn variable_rest(&mut self, global: &Global, resume: &Resume) -> Result<Rest> {
-        let mut rest = Rest::default();
-        rest.value = match global.kind {
+        let value = match global.kind {
             GlobalKind::Variable { .. } if !resume.is_definition => None,
             GlobalKind::Variable { .. } => Some(self.constant(global.value_type)?),
             _ => Some(self.aliasee()?),
+        };
+        let mut rest = Rest {
+            value,
+            ..Rest::default()
         };
         while self.input.eat(b',') {
             match self.input.peek() {
@@ -211,8 +226,10 @@ impl Parser<'_> {
 
     /// A function up to its attributes.
     pub(super) fn function_header(&mut self) -> Result<(Global, Resume)> {
-        let mut resume = Resume::default();
-        resume.is_definition = self.input.word("`define`")? == "define";
+        let mut resume = Resume {
+            is_definition: self.input.word("`define`")? == "define",
+            ..Resume::default()
+        };
         if !resume.is_definition && self.input.peek() == b'!' {
             resume.attachments_at = Some(self.input.at);
             self.attachments()?;
@@ -283,13 +300,11 @@ impl Parser<'_> {
             rest.attachments = self.attachments()?;
             self.input.at = resume.rest_at;
         }
-        rest.attributes = self.function_attributes(continues_header)?;
-        // `align` can stand among the attributes, too.
-        while self.input.is_at_word("align") {
-            self.property(global, &mut rest)?;
-            let more = self.function_attributes(continues_header)?;
-            rest.attributes = self.merge_attributes(Default::default(), &[rest.attributes, more]);
-        }
+        // An `align` that other attributes follow is one of them.
+        rest.attributes = self.function_attributes(|input, word| match word {
+            "align" => has_attribute_after_alignment(*input),
+            _ => !ends_attributes(word) && (resume.is_definition || continues_line(input, word)),
+        })?;
         while is_function_property(self.input.peek_word()) {
             self.property(global, &mut rest)?;
         }

@@ -15,3 +15,6 @@ pub(super) const ATTACHMENTS: usize = u16::MAX as usize;
 /// The text of a name for a type that is not a struct. Such a name is printed as what it stands
 /// for, so a chain of them could double the output at each link.
 pub(super) const TYPE_ALIAS_BYTES: usize = 4096;
+/// The attribute groups of one function or call, unless a single group is all that it has. They
+/// are copied into a set of its own.
+pub(super) const MERGED_ATTRIBUTE_BYTES: usize = 16 << 10;

@@ -145,9 +145,17 @@ impl<'t> Reader<'_, 't> {
     }
 
     fn read_attribute_groups(&mut self) {
+        let mut groups = FxHashMap::<u32, Vec<_>>::default();
         for entity in self.outline.of_kind(Kind::AttributeGroup) {
             let group = self.parser(self.cursor(entity)).attribute_group();
-            self.scope.attribute_groups.extend(self.errors.keep(group));
+            // As in LLVM, a second definition adds to the first.
+            if let Some((number, attributes)) = self.errors.keep(group) {
+                groups.entry(number).or_default().extend(attributes);
+            }
+        }
+        for (number, attributes) in groups {
+            let set = attributes::distinct_set(self.context, &attributes);
+            self.scope.attribute_groups.insert(number, set);
         }
     }
 
