@@ -66,7 +66,7 @@ impl Unit {
 
     /// With `optimize`, tenure's own passes run before and after lowering.
     fn lower(text: &str, strategy: &str, optimize: bool) -> Self {
-        let mut unit = Self::read(text);
+        let mut unit = Self::read(&text.replace("statepoint-example", strategy));
         let mut steps = || -> Result<(), Error> {
             let Self { pipeline, module } = &mut unit;
             let passes = tenure::passes::builtin_passes();
@@ -74,7 +74,6 @@ impl Unit {
                 let mut chosen = passes.iter().filter(|pass| optimize && pass.name() == name);
                 chosen.try_for_each(|pass| pipeline.run_pass(*module, &**pass))
             };
-            pipeline.override_strategy(*module, strategy)?;
             run(pipeline, "inline")?;
             pipeline.lower(*module)?;
             run(pipeline, "fold-relocates")
