@@ -71,9 +71,13 @@ pub struct NoOptions {}
 #[macro_export]
 macro_rules! register_plugin {
     ($plugin:ty) => {
-        $crate::strategy::inventory::submit! {
-            $crate::strategy::Registration::of::<$plugin>()
-        }
+        // inventory names operating systems that the compiler may not know yet.
+        #[allow(unexpected_cfgs)]
+        const _: () = {
+            $crate::strategy::inventory::submit! {
+                $crate::strategy::Registration::of::<$plugin>()
+            }
+        };
     };
 }
 
