@@ -1,0 +1,60 @@
+#!/usr/bin/env bash
+# Runs every test, the ignored ones too. On Debian and its relatives, it first installs what is missing.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+# shellcheck source=scripts/common.sh
+source scripts/common.sh
+
+# The dialect tests use all three. The others use the newest.
+llvm_versions=(16 19 22)
+
+case $(uname -m) in
+  aarch64) foreign=x86_64 foreign_libc=libc6-dev-amd64-cross ;;
+  *) foreign=aarch64 foreign_libc=libc6-dev-arm64-cross ;;
+esac
+
+install_tools() {
+  for version in "${llvm_versions[@]}"; do
+    need "llc-$version" "llvm-$version"
+    need "clang-$version" "clang-$version"
+  done
+  need "ld.lld-${llvm_versions[-1]}" "lld-${llvm_versions[-1]}"
+  need c++ g++
+  need make make
+  need cmake cmake
+  need git git
+  need node nodejs
+  need script bsdutils
+  need valgrind valgrind
+  need "qemu-$foreign" qemu-user
+  need "$foreign-linux-gnu-gcc" "gcc-${foreign/_/-}-linux-gnu" "$foreign_libc"
+  [[ -e /usr/include/gc.h ]] || missing+=(libgc-dev)
+  install_missing
+}
+
+# The runtime's tests build it for the other architecture too, which takes that standard library.
+install_foreign_rust() {
+  local target=$foreign-unknown-linux-gnu prefix=$PWD/target/foreign-rust version=1.94.0
+  if [[ -d $("${CROSS_RUSTC:-rustc}" --print target-libdir --target "$target") ]]; then
+    return
+  elif ! command -v micromamba >/dev/null; then
+    rustup target add "$target"
+    return
+  elif [[ ! -x $prefix/bin/rustc ]]; then
+    micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge --no-deps \
+      "rust=$version" "rust-std-"{aarch64,x86_64}"-unknown-linux-gnu=$version"
+  fi
+  export CROSS_RUSTC=$prefix/bin/rustc
+}
+
+install_tools
+install_foreign_rust
+
+for manifest in "${workspaces[@]}"; do
+  step cargo test --manifest-path "$manifest" --workspace --locked --no-fail-fast -- --include-ignored
+done
+
+# Plugins register through linker sections, which an optimising build must not lose.
+for profile in release lto; do
+  step cargo test --locked --profile "$profile" --package tenure-strategies --test registration
+done
