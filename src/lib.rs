@@ -4,6 +4,16 @@
 //! makes every reference findable at every safepoint, and prints assembly for stock `llc`.
 //! [`Pipeline`] does that from Rust, [`strategy`] has what a plugin needs, and [`cli`] gives a
 //! plugin the whole command line.
+//!
+//! ```
+//! let mut pipeline = tenure::Pipeline::new()?;
+//! let module = pipeline.read("examples/list.ll")?;
+//! pipeline.lower(module)?;
+//! let mut lowered = Vec::new();
+//! pipeline.print(module, &mut lowered)?;
+//! assert!(String::from_utf8_lossy(&lowered).contains("gc.relocate"));
+//! # Ok::<(), tenure::Error>(())
+//! ```
 
 mod error;
 mod findings;
@@ -22,3 +32,9 @@ pub use tenure_passes as passes;
 pub use tenure_strategies as strategies;
 pub use tenure_text as text;
 pub use tenure_verifier as verifier;
+
+/// Compiles the manual's Rust snippets.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/plugins.md")]
+#[doc = include_str!("../docs/migrating.md")]
+mod manual {}
