@@ -1,9 +1,45 @@
 //! Checks LLVM IR for well-formedness and lost references.
+//!
+//! # Rules
+//!
+//! [`verify_structure`] checks that:
+//!
+//! - globals have a fitting type and linkage;
+//! - each block is phis, perhaps a pad, other instructions and one terminator;
+//! - operands and results have the right number and types;
+//! - each phi has one value for each edge, and each definition dominates its uses;
+//! - pads are reached by unwinding, and by nothing else;
+//! - statepoints, relocates, results and `llvm.gcroot` obey LLVM's rules.
+//!
+//! [`verify`] goes on with each function that is well formed. It checks that:
+//!
+//! - the strategy exists, and fits the target and the GC intrinsics that the function uses;
+//! - hooks have the right types, and neither a barrier nor a leaf may collect;
+//! - no address crosses a safepoint as a number, a raw pointer or untyped bytes to be used again;
+//! - no reference is live across `setjmp`, is a variadic argument of a safepoint, or is held across
+//!   a safepoint by a function without `gc`.
+//!
+//! Before lowering, it also checks that:
+//!
+//! - no interior pointer is returned, passed to a safepoint or stored;
+//! - no bytes of stack memory are used both as a reference and as data;
+//! - coroutines are split, and the strategy's own rules hold.
+//!
+//! A function that tenure has lowered, or that has a statepoint, is checked instead for these:
+//!
+//! - each reference that is used after a safepoint was relocated or reloaded there;
+//! - each relocate names the latest statepoint and the true base;
+//! - each call that may collect while references are live is a safepoint;
+//! - stack memory that keeps a reference across a safepoint is reported, and is initialised;
+//! - a shadow frame is unlinked before its function returns.
+//!
+//! Code that cannot run is exempt from the rules about safepoints. [`CODES`] names every finding.
+//! Nothing here uses the passes or their analyses of liveness and bases, so it can catch their mistakes.
 
-#![allow(dead_code)]
-
+mod analysis;
 mod codes;
 mod function;
+mod rules;
 mod statepoint;
 mod structure;
 
@@ -12,24 +48,32 @@ use tenure_core::Context;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{GlobalId, ModuleId};
 
+use analysis::Survey;
 pub use codes::{CODES, Code};
 
 /// Checks a module against every rule. Findings are in the order of the input.
 pub fn verify(context: &Context, module: ModuleId) -> Vec<Diagnostic> {
-    check_globals(context, module, |id, found| {
-        if structure::check(context, id, found).is_some()
-            && let Err(error) = context.strategy_of(id)
-        {
-            found.push(error.to_diagnostic());
+    let survey = Survey::new(context, module);
+    let mut findings = rules::check_hooks(&survey);
+    findings.extend(check_globals(context, module, |id, found| {
+        if let Some(function) = structure::check(context, id, found) {
+            rules::check(&survey, &function, found);
         }
-    })
+    }));
+    // One such finding says all that there is to say of the target.
+    let mut blamed_target = false;
+    findings.retain(|finding| {
+        finding.code != codes::UNSUPPORTED_TARGET.name
+            || !std::mem::replace(&mut blamed_target, true)
+    });
+    in_order(findings)
 }
 
 /// Checks only that a module is well formed, which needs no strategy.
 pub fn verify_structure(context: &Context, module: ModuleId) -> Vec<Diagnostic> {
-    check_globals(context, module, |id, found| {
+    in_order(check_globals(context, module, |id, found| {
         structure::check(context, id, found);
-    })
+    }))
 }
 
 fn check_globals(
@@ -41,13 +85,17 @@ fn check_globals(
     let findings = globals.flat_map_iter(|&id| {
         let mut found = Vec::new();
         check(id, &mut found);
-        let found = found.into_iter();
-        found.map(move |finding| match finding.global {
+        found.into_iter().map(move |finding| match finding.global {
             Some(_) => finding,
             None => finding.in_global(context, id),
         })
     });
-    let mut findings: Vec<_> = findings.collect();
+    findings.collect()
+}
+
+/// Several strategies can find the same fault in a function that names none.
+fn in_order(mut findings: Vec<Diagnostic>) -> Vec<Diagnostic> {
     findings.sort_by_key(|finding| finding.location);
+    findings.dedup();
     findings
 }

@@ -1,0 +1,26 @@
+//! What the rules need to know. Each analysis follows SSA edges or one live range at a time, so none
+//! keeps a set of values for each block.
+
+mod accesses;
+mod dead_code;
+mod derivation;
+mod epochs;
+mod memory_flow;
+mod offsets;
+mod reports;
+mod shadow_frames;
+mod staleness;
+mod subject;
+mod survey;
+mod worklist;
+
+pub(crate) use accesses::{Access, Accesses, Kind, references_in};
+pub(crate) use dead_code::without_dead_code;
+pub(crate) use epochs::{Epochs, Safepoints};
+pub(crate) use memory_flow::{Loss, MemoryFlow, Node};
+pub(crate) use offsets::{Offset, Offsets};
+pub(crate) use reports::Reports;
+pub(crate) use staleness::{Fault, StaleUse, Staleness};
+pub(crate) use subject::Subject;
+pub(crate) use survey::{Survey, is_hook};
+pub(crate) use worklist::Worklist;

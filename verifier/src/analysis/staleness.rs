@@ -1,0 +1,157 @@
+//! Which uses of a reference see an address from before a safepoint.
+//!
+//! Computing with a stale reference is harmless, so merges and address arithmetic only pass the
+//! staleness on, and the blame falls on the instruction that consumes their result. Each field and
+//! lane is followed by itself. A phi's fact only grows, and every cycle has a phi, so the
+//! analysis ends. It is skipped where no reference is read outside the epoch of its definition.
+
+mod facts;
+mod leaves;
+
+use tenure_core::ir::{Inst, Intrinsic, Opcode, Value};
+
+use self::facts::{Fact, Facts};
+use super::{Epochs, Subject};
+
+/// What is wrong with a use.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Fault {
+    /// It needs the object's present address.
+    Use,
+    /// It compares addresses that were not valid at the same time.
+    Comparison,
+    /// It takes the token of a statepoint that another has followed.
+    Token,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct StaleUse {
+    pub(crate) fault: Fault,
+    pub(crate) user: Inst,
+    pub(crate) operand: Value,
+    /// The value that crosses the safepoint: the operand, or one that it is made from.
+    pub(crate) crosser: Value,
+    pub(crate) safepoint: Inst,
+}
+
+pub(crate) struct Staleness<'a> {
+    subject: &'a Subject<'a>,
+    epochs: &'a Epochs,
+    facts: Facts<'a>,
+}
+
+impl<'a> Staleness<'a> {
+    /// `None` if nothing can be stale.
+    pub(crate) fn new(subject: &'a Subject<'a>, epochs: &'a Epochs) -> Option<Self> {
+        let mut any_crosses = false;
+        for &inst in &subject.insts {
+            subject.for_each_input(inst, |value, reader| {
+                any_crosses |=
+                    subject.holds(value) && epochs.between(value, inst, reader).is_some();
+            });
+            any_crosses |= late_token(subject, epochs, inst).is_some();
+        }
+        any_crosses.then(|| Self {
+            subject,
+            epochs,
+            facts: Facts::solve(subject, epochs),
+        })
+    }
+
+    /// The uses that go wrong, at most one for each instruction.
+    pub(crate) fn uses(&self) -> impl Iterator<Item = StaleUse> {
+        self.subject
+            .insts
+            .iter()
+            .filter_map(|&inst| self.judge(inst))
+    }
+
+    /// Whether `value` holds an address that is out of date already where it is defined.
+    pub(crate) fn is_born_stale(&self, value: Value) -> bool {
+        self.facts.of(value).is_stale()
+    }
+
+    /// Whether `value` holds the address of an object that can move.
+    pub(crate) fn is_movable(&self, value: Value) -> bool {
+        self.subject.holds(value) && self.facts.of(value).is_movable()
+    }
+
+    fn judge(&self, user: Inst) -> Option<StaleUse> {
+        use Intrinsic::{Debug, InvariantEnd, LifetimeEnd, LifetimeStart};
+        let (subject, body) = (self.subject, self.subject.body);
+        if let Some(late) = late_token(subject, self.epochs, user) {
+            return subject.is_needed(user).then_some(late);
+        }
+        let is_marker = matches!(
+            subject.intrinsic(user),
+            Some(Debug | InvariantEnd | LifetimeEnd | LifetimeStart)
+        );
+        if is_marker || facts::only_computes(subject, user) {
+            return None;
+        }
+        let mut references = body
+            .operands(user)
+            .iter()
+            .filter(|&&operand| subject.holds(operand));
+        let (operand, (crosser, safepoint)) = references
+            .find_map(|&operand| Some((operand, self.facts.seen(operand, user, user).cause()?)))?;
+        let (fault, is_harmless) = match (body.opcode(user), body.operands(user)) {
+            (Opcode::ICmp, &[left, right]) => {
+                let [left, right] = [left, right].map(|side| self.facts.seen(side, user, user));
+                (Fault::Comparison, left.is_comparable_with(&right))
+            }
+            (Opcode::PtrToInt | Opcode::PtrToAddr, _) => (Fault::Use, self.is_only_measured(user)),
+            (Opcode::AddrSpaceCast, _) => (Fault::Use, !subject.is_needed(user)),
+            _ => (Fault::Use, false),
+        };
+        (!is_harmless).then_some(StaleUse {
+            fault,
+            user,
+            operand,
+            crosser,
+            safepoint,
+        })
+    }
+
+    /// Whether a stale address becomes a number only to be set against another of the same age.
+    fn is_only_measured(&self, conversion: Inst) -> bool {
+        let (subject, body) = (self.subject, self.subject.body);
+        let converted = |number: Value| {
+            let Some(inst) = number.as_inst() else {
+                return (subject.int(number) == Some(0)).then(Fact::default);
+            };
+            let converts = matches!(body.opcode(inst), Opcode::PtrToInt | Opcode::PtrToAddr);
+            converts.then(|| self.facts.seen(body.operands(inst)[0], inst, inst))
+        };
+        let mut users = subject
+            .users(conversion)
+            .iter()
+            .filter(|&&user| subject.is_needed(user));
+        users.all(|&user| match (body.opcode(user), body.operands(user)) {
+            (Opcode::Sub | Opcode::ICmp, &[left, right]) => converted(left)
+                .zip(converted(right))
+                .is_some_and(|(left, right)| left.is_comparable_with(&right)),
+            _ => false,
+        })
+    }
+}
+
+/// `llc` reads a relocated value from where its own statepoint left it, whatever happened since.
+#[inline]
+fn late_token(subject: &Subject, epochs: &Epochs, user: Inst) -> Option<StaleUse> {
+    if !matches!(
+        subject.intrinsic(user),
+        Some(Intrinsic::Relocate | Intrinsic::Result)
+    ) {
+        return None;
+    }
+    let token = subject.body.operands(user)[1];
+    let safepoint = epochs.between(token, user, user)?;
+    (subject.holds(user) && !token.is_constant()).then_some(StaleUse {
+        fault: Fault::Token,
+        user,
+        operand: token,
+        crosser: token,
+        safepoint,
+    })
+}

@@ -1,0 +1,188 @@
+//! A function fits its strategy, its target and this release.
+
+use tenure_core::diagnostic::{Diagnostic, excerpt};
+use tenure_core::ir::{Attribute, Call, Intrinsic};
+use tenure_core::strategy::{GcStrategy, Managed};
+
+use crate::analysis::{Subject, Survey};
+use crate::codes::{
+    FOREIGN_INTRINSIC, INVALID_STATEPOINT, UNKNOWN_FORMAT, UNSPLIT_COROUTINE, UNSUPPORTED_TARGET,
+    VARIADIC_REFERENCE,
+};
+use crate::function::{Function, describe_call};
+use crate::statepoint::{HEADER, live_values, wrapped_signature};
+
+pub(super) fn check(
+    survey: &Survey,
+    function: &Function,
+    strategy: Option<&dyn GcStrategy>,
+    found: &mut Vec<Diagnostic>,
+) {
+    let with_bundles = function
+        .calls
+        .iter()
+        .filter(|call| !call.details().bundles.is_empty());
+    found.extend(with_bundles.filter_map(|call| check_live_bundle(function, call)));
+    let Some(strategy) = strategy else {
+        return;
+    };
+    found.extend(check_format(function));
+    found.extend(check_coroutine(function));
+    found.extend(check_target(survey, function, strategy));
+    found.extend(
+        function
+            .calls
+            .iter()
+            .filter_map(|call| check_intrinsic(function, strategy, call)),
+    );
+}
+
+/// LLVM's verifier lets these pass, and `llc` then fails or drops the reference.
+fn check_live_bundle(function: &Function, call: &Call) -> Option<Diagnostic> {
+    let (context, body) = (function.context, function.body);
+    if call.intrinsic() != Some(Intrinsic::Statepoint) {
+        let message = "only a statepoint can have a \"gc-live\" bundle";
+        return call
+            .bundle("gc-live")
+            .map(|_| function.error(INVALID_STATEPOINT, call.inst(), message));
+    }
+    let mut live = live_values(call).iter();
+    let &listed = live.find(|&&value| context.address_space(body.type_of(value)).is_none())?;
+    let message = format!(
+        "\"gc-live\" lists {}, which is not a pointer",
+        body.describe(listed)
+    );
+    let finding = function.error(INVALID_STATEPOINT, call.inst(), message);
+    Some(
+        finding
+            .help("list each reference of an aggregate by itself, and insert its relocated copy"),
+    )
+}
+
+fn check_format(function: &Function) -> Option<Diagnostic> {
+    let attributes = function.context.global(function.id).attributes.function;
+    let format = function
+        .context
+        .text_attribute(attributes, Attribute::FORMAT);
+    let format = format.filter(|&format| format != Attribute::CURRENT_FORMAT.as_bytes())?;
+    let (format, known) = (excerpt(format), Attribute::CURRENT_FORMAT);
+    let message =
+        format!("this function was lowered to format \"{format}\", and only \"{known}\" is known");
+    Some(
+        UNKNOWN_FORMAT
+            .error(message)
+            .help("use the release of tenure that lowered it, or lower the original again"),
+    )
+}
+
+fn check_coroutine(function: &Function) -> Option<Diagnostic> {
+    let (context, attributes) = (
+        function.context,
+        function.context.global(function.id).attributes.function,
+    );
+    let mut calls = function.calls.iter();
+    let suspend = calls.find(|call| call.intrinsic() == Some(Intrinsic::CoroutineSuspend));
+    let finding = || UNSPLIT_COROUTINE.error("this managed coroutine is not split yet");
+    let finding = match suspend {
+        Some(suspend) => finding().at_inst(function.body, suspend.inst()),
+        None => context
+            .has_attribute(attributes, "presplitcoroutine")
+            .then(finding)?,
+    };
+    Some(finding.help("split it first, as `opt -passes='default<O0>'` does, and keep its references in a managed frame"))
+}
+
+fn check_target(
+    survey: &Survey,
+    function: &Function,
+    strategy: &dyn GcStrategy,
+) -> Option<Diagnostic> {
+    if survey.target.has_statepoints() || !strategy.spec().roots.uses_statepoints() {
+        return None;
+    }
+    let safepoint = function
+        .calls
+        .iter()
+        .find(|call| survey.may_collect(Some(strategy), call));
+    let finding = || {
+        let triple = excerpt(survey.module.triple.as_deref().unwrap_or(b"this machine"));
+        let message = format!("this needs a statepoint, which `llc` cannot compile for {triple}");
+        UNSUPPORTED_TARGET
+            .error(message)
+            .help("use a strategy with `roots = \"shadow-stack\"`")
+    };
+    match safepoint {
+        Some(call) => Some(finding().at_inst(function.body, call.inst())),
+        None => survey.will_poll(function.id, function.body).then(finding),
+    }
+}
+
+fn check_intrinsic(
+    function: &Function,
+    strategy: &dyn GcStrategy,
+    call: &Call,
+) -> Option<Diagnostic> {
+    let (context, spec) = (function.context, strategy.spec());
+    let kind = |value| {
+        let space = context.address_space(function.body.type_of(value));
+        space.map_or(Managed::No, |space| strategy.is_managed_pointer(space))
+    };
+    let (message, help) = match call.intrinsic()? {
+        Intrinsic::GcRoot if spec.roots.uses_statepoints() => (
+            "this strategy uses statepoints, which ignore `llvm.gcroot`",
+            "remove the call: a slot that holds a managed pointer is found by its type",
+        ),
+        Intrinsic::Statepoint if !spec.roots.uses_statepoints() => (
+            "this strategy does not find roots through statepoints",
+            "make a plain call, or use a strategy with `roots = \"statepoint\"`",
+        ),
+        Intrinsic::Relocate if kind(call.inst().into()) == Managed::No => (
+            "this relocates a pointer that the strategy does not manage",
+            "use the pointer itself, or add its address space to `address-spaces`",
+        ),
+        Intrinsic::PointerBase | Intrinsic::PointerOffset
+            if kind(call.arguments()[0]) != Managed::Yes =>
+        {
+            (
+                "only a managed pointer has a base",
+                "give it a pointer in one of the strategy's `address-spaces`",
+            )
+        }
+        _ => return None,
+    };
+    Some(
+        function
+            .error(FOREIGN_INTRINSIC, call.inst(), message)
+            .help(help),
+    )
+}
+
+/// The callee reads such an argument from memory that no frame reports.
+pub(super) fn check_variadic_calls(subject: &Subject, found: &mut Vec<Diagnostic>) {
+    for call in &subject.calls {
+        let (signature, skipped) = match call.intrinsic() {
+            None => (subject.context.signature(call.function_type()), 0),
+            Some(Intrinsic::Statepoint) => (wrapped_signature(call), HEADER),
+            Some(_) => continue,
+        };
+        let Some(signature) = signature.filter(|signature| signature.variadic) else {
+            continue;
+        };
+        let mut extra = call
+            .arguments()
+            .iter()
+            .skip(skipped + signature.params.len());
+        let reference =
+            extra.find(|&&argument| subject.holds(argument) && !subject.is_static(argument));
+        if let Some(&reference) = reference.filter(|_| subject.may_collect(call)) {
+            let (name, call_name) = (subject.body.describe(reference), describe_call(call));
+            let message =
+                format!("{name} is a variadic argument of {call_name}, which may collect");
+            let finding = subject.error(VARIADIC_REFERENCE, call.inst(), message);
+            let finding = finding.label(subject.definition(reference), "defined here");
+            found.push(
+                finding.help("pass references as fixed parameters, or in an array on the stack"),
+            );
+        }
+    }
+}

@@ -1,0 +1,232 @@
+//! In lowered code, stack memory that keeps a reference across a safepoint is reported there, and
+//! reported memory is initialised.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use tenure_core::diagnostic::Diagnostic;
+use tenure_core::ir::{Inst, Intrinsic, Opcode};
+
+use crate::analysis::{
+    Access, Kind, Loss, MemoryFlow, Reports, Safepoints, Subject, references_in,
+};
+use crate::codes::{UNINITIALIZED_ROOT, UNREPORTED_SLOT};
+
+/// A read of more references than this is followed as one.
+const FOLLOWED_APART: usize = 32;
+
+pub(super) fn check(
+    subject: &Subject,
+    safepoints: &Safepoints,
+    reports: &Reports,
+    found: &mut Vec<Diagnostic>,
+) {
+    for (object, memory) in subject.accesses().objects().iter().enumerate() {
+        found.extend(check_initialized(subject, object, reports));
+        let mut losses = losses(subject, object, safepoints, Some(reports));
+        // A callee may not read what it is given, so it is blamed only for want of anything better.
+        let is_certain = |&(read, _): &(Inst, Loss)| {
+            subject
+                .call(read)
+                .is_none_or(|call| !matches!(call.intrinsic(), None | Some(Intrinsic::Statepoint)))
+        };
+        if losses.iter().any(is_certain) {
+            losses.retain(is_certain);
+        }
+        for (read, loss) in losses {
+            let name = subject.body.describe(memory.address);
+            let message =
+                format!("this reads a reference from {name}, which a safepoint did not report");
+            let written = subject.definition(loss.write.map_or(memory.address, Into::into));
+            let finding = subject
+                .error(UNREPORTED_SLOT, read, message)
+                .label(written, "stored here");
+            let finding = finding.label(subject.body.location(loss.safepoint), "not reported here");
+            found.push(finding.help(
+                "report the memory at the safepoint, or store the relocated reference again",
+            ));
+        }
+    }
+}
+
+/// The reads of an object that may see a reference from before a safepoint that did not report it.
+pub(super) fn losses(
+    subject: &Subject,
+    object: usize,
+    safepoints: &Safepoints,
+    reports: Option<&Reports>,
+) -> Vec<(Inst, Loss)> {
+    let memory = &subject.accesses().objects()[object];
+    let whole = 0..memory.size.unwrap_or(u64::MAX);
+    if memory.runs.is_empty()
+        || Unreported::new(subject, object, &whole, safepoints, reports).is_none()
+    {
+        return Vec::new();
+    }
+    let mut losses = BTreeMap::new();
+    for ((start, end), reads) in reads_by_reference(subject, object) {
+        let bytes = start..end;
+        let Some(unreported) = Unreported::new(subject, object, &bytes, safepoints, reports) else {
+            continue;
+        };
+        let mut flow = MemoryFlow::new(subject);
+        flow.add(object, bytes, reads.into_iter(), |span| {
+            unreported.first_within(subject, span)
+        });
+        for (read, loss) in flow.losses(
+            |write| write.is_none_or(|write| may_write_reference(subject, write)),
+            |_| false,
+        ) {
+            losses.entry(read).or_insert(loss);
+        }
+    }
+    losses.into_iter().collect()
+}
+
+fn may_write_reference(subject: &Subject, write: Inst) -> bool {
+    match (
+        subject.intrinsic(write),
+        subject.body.opcode(write),
+        subject.body.operands(write),
+    ) {
+        (Some(Intrinsic::Memset | Intrinsic::LifetimeStart), ..) => false,
+        (_, Opcode::Store, &[value, _]) => subject.holds(value) && !subject.is_static(value),
+        _ => true,
+    }
+}
+
+/// The bytes of each reference of an object that is read, with the instructions that read it.
+fn reads_by_reference(subject: &Subject, object: usize) -> BTreeMap<(u64, u64), Vec<Inst>> {
+    let memory = &subject.accesses().objects()[object];
+    let mut reads = BTreeMap::<_, Vec<_>>::new();
+    for read in subject
+        .accesses()
+        .reads(object)
+        .iter()
+        .filter(|read| may_read_reference(subject, read))
+    {
+        let bytes = read.bytes.start..read.bytes.end.min(memory.size.unwrap_or(u64::MAX));
+        let offsets: Vec<_> = references_in(&memory.runs, bytes.clone())
+            .take(FOLLOWED_APART + 1)
+            .collect();
+        if offsets.len() > FOLLOWED_APART {
+            reads
+                .entry((bytes.start, bytes.end))
+                .or_default()
+                .push(read.inst);
+            continue;
+        }
+        for offset in offsets {
+            let end = offset.saturating_add(subject.reference_size());
+            reads.entry((offset, end)).or_default().push(read.inst);
+        }
+    }
+    reads
+}
+
+fn may_read_reference(subject: &Subject, read: &Access) -> bool {
+    let only_tests_for_null = || {
+        let is_null = |&value| {
+            subject
+                .body
+                .constant(value)
+                .is_some_and(|held| subject.context.is_zero(held))
+        };
+        let users = subject.users(read.inst);
+        !users.is_empty()
+            && users.iter().all(|&user| {
+                subject.body.opcode(user) == Opcode::ICmp
+                    && subject.body.operands(user).iter().any(is_null)
+            })
+    };
+    read.kind != Kind::Load
+        || ((read.is_exact || subject.holds(read.inst)) && !only_tests_for_null())
+}
+
+/// The safepoints that do not report some bytes.
+struct Unreported<'a> {
+    all: &'a Safepoints,
+    /// No safepoint is in two of these.
+    reporting: Vec<&'a Safepoints>,
+}
+
+impl<'a> Unreported<'a> {
+    /// `None` if there are none.
+    fn new(
+        subject: &Subject,
+        object: usize,
+        bytes: &Range<u64>,
+        all: &'a Safepoints,
+        reports: Option<&'a Reports>,
+    ) -> Option<Self> {
+        let covering = reports
+            .map(|reports| reports.covering(subject, object, bytes))
+            .unwrap_or_default();
+        let reporting = covering
+            .into_iter()
+            .map(|report| report.at.as_ref())
+            .collect::<Option<_>>()?;
+        let unreported = Self { all, reporting };
+        unreported.any_within(0..u32::MAX).then_some(unreported)
+    }
+
+    fn any_within(&self, span: Range<u32>) -> bool {
+        let reporting = self
+            .reporting
+            .iter()
+            .map(|some| some.within(span.clone()).len());
+        reporting.sum::<usize>() < self.all.within(span).len()
+    }
+
+    fn first_within(&self, subject: &Subject, span: Range<u32>) -> Option<Inst> {
+        let candidates = self.all.within(span.clone());
+        let first =
+            candidates.partition_point(|&position| !self.any_within(span.start..position + 1));
+        candidates
+            .get(first)
+            .map(|&position| subject.insts[position as usize])
+    }
+}
+
+/// Every write that comes earlier in the order of positions counts, so this errs on the quiet side.
+fn check_initialized(subject: &Subject, object: usize, reports: &Reports) -> Option<Diagnostic> {
+    let memory = &subject.accesses().objects()[object];
+    let (birth, size) = (subject.position(memory.address.as_inst()?), memory.size?);
+    let direct = reports
+        .of(object)
+        .iter()
+        .filter(|report| report.needs_initialization);
+    let firsts = direct.filter_map(|report| {
+        Some((
+            *report.at.as_ref()?.within(birth..u32::MAX).first()?,
+            report,
+        ))
+    });
+    let (first, report) = firsts.min_by_key(|&(first, _)| first)?;
+    let writes = subject.accesses().writes(object, 0..size).filter(|write| {
+        subject.position(write.inst) < first
+            && subject.intrinsic(write.inst) != Some(Intrinsic::LifetimeStart)
+    });
+    let mut written: Vec<_> = writes.map(|write| write.bytes.clone()).collect();
+    written.sort_by_key(|bytes| bytes.start);
+    let mut end = 0;
+    let mut gaps = written
+        .into_iter()
+        .chain(std::iter::once(size..size))
+        .map(|bytes| {
+            let gap = end..bytes.start.min(size);
+            end = end.max(bytes.end);
+            gap
+        });
+    let is_reported = |&offset: &u64| report.runs.iter().any(|run| run.contains(offset));
+    let offset = gaps.find_map(|gap| {
+        references_in(&memory.runs, gap)
+            .take(FOLLOWED_APART)
+            .find(is_reported)
+    })?;
+    let name = subject.body.describe(memory.address);
+    let message = format!("this reports {name} before anything is stored at offset {offset}");
+    let finding = subject.error(UNINITIALIZED_ROOT, subject.insts[first as usize], message);
+    let finding = finding.label(subject.definition(memory.address), "allocated here");
+    Some(finding.help("store null there first, since the collector reads whatever it is told of"))
+}

@@ -1,0 +1,44 @@
+; A stale reference may be compared with null, or with another of its own age.
+
+define i1 @with_a_sentinel(ptr addrspace(1) %p) gc "strict" {
+  %t = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, ptr elementtype(void ()) @collect, i32 0, i32 0, i32 0, i32 0)
+  %c = icmp eq ptr addrspace(1) %p, inttoptr (i64 8 to ptr addrspace(1)) ; error: stale-comparison
+  ret i1 %c
+}
+
+define i1 @after_two_statepoints(ptr addrspace(1) %p, ptr addrspace(1) %q) gc "strict" {
+  %t = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, ptr elementtype(void ()) @collect, i32 0, i32 0, i32 0, i32 0)
+  %field = getelementptr i8, ptr addrspace(1) %q, i64 8
+  %u = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, ptr elementtype(void ()) @collect, i32 0, i32 0, i32 0, i32 0)
+  %c = icmp ult ptr addrspace(1) %p, %field
+  ret i1 %c
+}
+
+define i1 @both_relocated_once(ptr addrspace(1) %p, ptr addrspace(1) %q) gc "strict" {
+  %t = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, ptr elementtype(void ()) @collect, i32 0, i32 0, i32 0, i32 0) [ "gc-live"(ptr addrspace(1) %p, ptr addrspace(1) %q) ]
+  %p.1 = call ptr addrspace(1) @llvm.experimental.gc.relocate.p1(token %t, i32 0, i32 0)
+  %q.1 = call ptr addrspace(1) @llvm.experimental.gc.relocate.p1(token %t, i32 1, i32 1)
+  %u = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, ptr elementtype(void ()) @collect, i32 0, i32 0, i32 0, i32 0)
+  %same_age = icmp eq ptr addrspace(1) %p.1, %q.1
+  %other_age = icmp eq ptr addrspace(1) %p.1, %q ; error: stale-comparison
+  %c = and i1 %same_age, %other_age
+  ret i1 %c
+}
+
+define void @with_the_previous_trip(ptr %global) gc "strict" {
+entry:
+  br label %loop
+loop:
+  %previous = phi ptr addrspace(1) [ null, %entry ], [ %current, %loop ]
+  %t = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, ptr elementtype(void ()) @collect, i32 0, i32 0, i32 0, i32 0)
+  %current = load ptr addrspace(1), ptr %global
+  %u = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, ptr elementtype(void ()) @collect, i32 0, i32 0, i32 0, i32 0)
+  %c = icmp eq ptr addrspace(1) %previous, %current ; error: stale-comparison
+  br i1 %c, label %done, label %loop
+done:
+  ret void
+}
+
+declare void @collect()
+declare token @llvm.experimental.gc.statepoint.p0(i64, i32, ptr, i32, i32, ...)
+declare ptr addrspace(1) @llvm.experimental.gc.relocate.p1(token, i32, i32)

@@ -1,0 +1,10 @@
+; References among variadic arguments.
+
+define void @calls(ptr addrspace(1) %p) gc "strict" {
+  call void (ptr addrspace(1), ...) @format(ptr addrspace(1) %p, i64 1, ptr addrspace(1) null)
+  call void (ptr addrspace(1), ...) @format(ptr addrspace(1) null, ptr addrspace(1) %p) "gc-leaf-function"
+  call void (ptr addrspace(1), ...) @format(ptr addrspace(1) null, ptr addrspace(1) %p) ; error: variadic-reference
+  ret void
+}
+
+declare void @format(ptr addrspace(1), ...)
