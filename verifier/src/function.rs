@@ -8,6 +8,7 @@ use tenure_core::diagnostic::{Diagnostic, Location, excerpt};
 use tenure_core::ir::{Block, Body, Call, Details, GlobalId, Inst, Intrinsic, Value};
 
 use crate::codes::Code;
+use crate::statepoint::Relocation;
 
 const UNREACHABLE: u32 = u32::MAX;
 
@@ -24,7 +25,10 @@ pub(crate) struct Function<'a> {
     pub(crate) calls: Vec<Call<'a>>,
     positions: Vec<u32>,
     spans: Vec<Range<u32>>,
-    intrinsics: Vec<Option<Intrinsic>>,
+    /// For each reachable call, its place in `calls` and the intrinsic that it calls.
+    callees: Vec<Option<(u32, Option<Intrinsic>)>>,
+    /// What each of `calls` relocates. Empty if none relocates anything.
+    relocations: Vec<Option<Relocation>>,
 }
 
 impl<'a> Function<'a> {
@@ -34,20 +38,20 @@ impl<'a> Function<'a> {
         let mut calls = Vec::new();
         let mut positions = vec![UNREACHABLE; body.inst_count()];
         let mut spans = vec![0..0; body.block_count()];
-        let mut intrinsics = vec![None; body.inst_count()];
+        let mut callees = vec![None; body.inst_count()];
         for &block in cfg.order() {
             let start = insts.len() as u32;
             for inst in body.insts(block) {
                 positions[inst.index()] = insts.len() as u32;
                 insts.push(inst);
                 if let Some(call) = body.call(context, inst) {
-                    intrinsics[inst.index()] = call.intrinsic();
+                    callees[inst.index()] = Some((calls.len() as u32, call.intrinsic()));
                     calls.push(call);
                 }
             }
             spans[block.index()] = start..insts.len() as u32;
         }
-        Self {
+        let mut function = Self {
             context,
             id,
             body,
@@ -57,8 +61,11 @@ impl<'a> Function<'a> {
             calls,
             positions,
             spans,
-            intrinsics,
-        }
+            callees,
+            relocations: Vec::new(),
+        };
+        function.relocations = function.find_relocations();
+        function
     }
 
     /// The place of a reachable instruction in [`Function::insts`].
@@ -98,12 +105,24 @@ impl<'a> Function<'a> {
     /// The intrinsic that a reachable instruction calls.
     #[inline]
     pub(crate) fn intrinsic(&self, inst: Inst) -> Option<Intrinsic> {
-        self.intrinsics[inst.index()]
+        self.callees[inst.index()]?.1
+    }
+
+    /// What a reachable `gc.relocate` refers to; `None` if its token or an index names nothing.
+    #[inline]
+    pub(crate) fn relocation(&self, inst: Inst) -> Option<Relocation> {
+        *self
+            .relocations
+            .get(self.callees[inst.index()]?.0 as usize)?
     }
 
     #[inline]
     pub(crate) fn call(&self, inst: Inst) -> Option<Call<'a>> {
-        self.body.call(self.context, inst)
+        match self.callees[inst.index()] {
+            Some((place, _)) => Some(self.calls[place as usize]),
+            None if self.is_reachable(inst) => None,
+            None => self.body.call(self.context, inst),
+        }
     }
 
     #[inline]

@@ -42,18 +42,32 @@ impl<'a> Function<'a> {
         (call.intrinsic() == Some(Intrinsic::Statepoint)).then_some(call)
     }
 
-    /// What a well-formed `gc.relocate` refers to; `None` if its token is undefined.
-    pub(crate) fn relocation(&self, relocate: Inst) -> Option<Relocation> {
-        let &[_, token, base, derived, ..] = self.body.operands(relocate) else {
-            return None;
-        };
-        let statepoint = self.statepoint_of(token)?;
-        let live = live_values(&statepoint);
-        let listed = |index| live.get(usize::try_from(self.int(index)?).ok()?).copied();
-        Some(Relocation {
-            statepoint: statepoint.inst(),
-            base: listed(base)?,
-            derived: listed(derived)?,
-        })
+    /// What each call relocates. The relocates of one token mostly stand together.
+    pub(crate) fn find_relocations(&self) -> Vec<Option<Relocation>> {
+        let is_relocate = |call: &Call| call.intrinsic() == Some(Intrinsic::Relocate);
+        if !self.calls.iter().any(is_relocate) {
+            return Vec::new();
+        }
+        let mut latest = None;
+        let relocations = self.calls.iter().map(|call| {
+            let &[_, token, base, derived] = self.body.operands(call.inst()) else {
+                return None;
+            };
+            if !is_relocate(call) {
+                return None;
+            }
+            if latest.is_none_or(|(known, _, _)| known != token) {
+                let statepoint = self.statepoint_of(token)?;
+                latest = Some((token, statepoint.inst(), live_values(&statepoint)));
+            }
+            let (_, statepoint, live) = latest?;
+            let listed = |index| live.get(usize::try_from(self.int(index)?).ok()?).copied();
+            Some(Relocation {
+                statepoint,
+                base: listed(base)?,
+                derived: listed(derived)?,
+            })
+        });
+        relocations.collect()
     }
 }

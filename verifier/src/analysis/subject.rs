@@ -120,11 +120,7 @@ impl<'a> Subject<'a> {
         let users = self.users.get_or_init(|| {
             let mut uses = Vec::new();
             for &user in &self.insts {
-                let relocates = self.intrinsic(user) == Some(Intrinsic::Relocate);
-                let relocated = relocates
-                    .then(|| self.relocation(user))
-                    .flatten()
-                    .map(|of| of.derived);
+                let relocated = self.relocation(user).map(|of| of.derived);
                 let used = self.body.operands(user).iter().copied().chain(relocated);
                 uses.extend(
                     used.filter_map(Value::as_inst)

@@ -14,12 +14,8 @@ use crate::analysis::{Offset, Offsets, Subject};
 use crate::codes::WRONG_BASE;
 
 pub(super) fn check(subject: &Subject, found: &mut Vec<Diagnostic>) {
-    let relocates = subject
-        .calls
-        .iter()
-        .filter(|call| call.intrinsic() == Some(Intrinsic::Relocate));
-    let relocations =
-        relocates.filter_map(|call| Some((call.inst(), subject.relocation(call.inst())?)));
+    let calls = subject.calls.iter().map(|call| call.inst());
+    let relocations = calls.filter_map(|call| Some((call, subject.relocation(call)?)));
     let relocations: Vec<_> = relocations.collect();
     if relocations.is_empty()
         || subject.strategy.spec().interior_pointers == InteriorPointers::Allow

@@ -68,7 +68,7 @@ fn statepoint(function: &Function, call: &Call) -> Verdict {
     let split = count.ok().and_then(|count| rest.split_at_checked(count));
     let (arguments, trailer) = split.ok_or("the argument count exceeds the arguments given")?;
     wrapped_call(function, call, callee, arguments)?;
-    let is_zero = |&value| body.type_of(value) == Type::I32 && function.int(value) == Some(0);
+    let is_zero = |&value| function.int(value) == Some(0);
     require(
         trailer.len() == 2 && trailer.iter().all(is_zero),
         "the callee's arguments must be followed by `i32 0, i32 0` and nothing else; \
@@ -134,6 +134,13 @@ fn relocate(function: &Function, call: &Call) -> Verdict {
         context.address_space(ty).is_some(),
         "the result is not a pointer",
     )?;
+    let has_type = |values: [Value; 2], ty| values.iter().all(|&value| body.type_of(value) == ty);
+    if let Some(relocation) = function.relocation(call.inst())
+        && has_type([relocation.base, relocation.derived], ty)
+        && has_type([base, derived], Type::I32)
+    {
+        return Ok(());
+    }
     let is_dead_pad = |pad| !function.is_reachable(pad);
     if is_undefined(function, token)
         || body

@@ -16,25 +16,16 @@ pub(super) fn check(function: &Function, found: &mut Vec<Diagnostic>) {
         function,
         only_entries: FxHashMap::default(),
     };
-    for inst in body.all_insts() {
-        let mut offender = None;
-        if body.opcode(inst) == Opcode::Phi {
-            let mut edges = body.incoming(inst);
-            let bad = edges.find(|&(value, from)| !dominance.reaches_edge(value, from, inst));
-            offender = bad.map(|(value, _)| value);
-        } else {
-            for &value in body.operands(inst) {
-                if !dominance.reaches(value, inst) {
-                    offender = offender.or(Some(value));
-                }
+    for block in body.blocks() {
+        let start = function.span(block).start;
+        for inst in body.insts(block) {
+            if let Some(value) = dominance.find_undefined(inst, start) {
+                let name = body.describe(value);
+                let message = format!("{name} is not defined on every path to this use");
+                let finding = function.error(UNDOMINATED_USE, inst, message);
+                let finding = finding.label(function.definition(value), "defined here");
+                found.push(finding.help("move the definition up, or merge the paths with a phi"));
             }
-        }
-        if let Some(value) = offender {
-            let name = body.describe(value);
-            let message = format!("{name} is not defined on every path to this use");
-            let finding = function.error(UNDOMINATED_USE, inst, message);
-            let finding = finding.label(function.definition(value), "defined here");
-            found.push(finding.help("move the definition up, or merge the paths with a phi"));
         }
     }
 }
@@ -46,7 +37,21 @@ struct Dominance<'a> {
 }
 
 impl Dominance<'_> {
+    /// An operand of `user`, whose block begins at the position `start`, that may not be defined.
     #[inline]
+    fn find_undefined(&mut self, user: Inst, start: u32) -> Option<Value> {
+        let (function, body) = (self.function, self.function.body);
+        if body.opcode(user) == Opcode::Phi {
+            let mut edges = body.incoming(user);
+            let edge = edges.find(|&(value, from)| !self.reaches_edge(value, from, user));
+            return edge.map(|(value, _)| value);
+        }
+        let just_before = start..function.position(user);
+        let is_far = |inst| !just_before.contains(&function.position(inst));
+        let mut operands = body.operands(user).iter().copied();
+        operands.find(|&value| value.as_inst().is_some_and(is_far) && !self.reaches(value, user))
+    }
+
     fn reaches(&mut self, value: Value, user: Inst) -> bool {
         let function = self.function;
         let Some(definition) = value.as_inst() else {
