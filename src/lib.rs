@@ -27,7 +27,9 @@ pub mod llvm;
 pub use error::Error;
 pub use findings::{Finding, Note, Position};
 pub use pipeline::{Pipeline, Stats};
-pub use tenure_core::{Context, StaleHandle, analysis, diagnostic, ir, register_plugin, strategy};
+pub use tenure_core::{
+    Context, StaleHandle, analysis, diagnostic, ir, lifetime, register_plugin, strategy,
+};
 pub use tenure_passes as passes;
 pub use tenure_strategies as strategies;
 pub use tenure_text as text;

@@ -4,6 +4,8 @@ mod check;
 mod hooks;
 mod input;
 mod levels;
+mod link;
+mod memory;
 mod stats;
 
 use std::io::Write;
@@ -14,7 +16,7 @@ use tenure_core::Context;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::ModuleId;
 use tenure_core::strategy::{Config, ConfigError, GcName, Registry};
-use tenure_passes::{Linker, Pass, Report};
+use tenure_passes::{Collector, Pass, Report};
 
 use self::levels::Levels;
 pub use self::stats::Stats;
@@ -29,6 +31,7 @@ pub struct Pipeline {
     context: Context,
     sources: Sources,
     levels: Levels,
+    collector: Collector,
     strategy_override: Option<GcName>,
     warnings: Vec<Finding>,
     stats: Stats,
@@ -49,6 +52,7 @@ impl Pipeline {
         let levels = Levels::of(&config).map_err(|found| ConfigError::new(path, &text, found))?;
         Ok(Self {
             levels,
+            collector: Collector::new(config.collection),
             ..Self::with_registry(config.registry)
         })
     }
@@ -59,6 +63,7 @@ impl Pipeline {
             context: Context::new(registry),
             sources: Sources::default(),
             levels: Levels::default(),
+            collector: Collector::default(),
             strategy_override: None,
             warnings: Vec::new(),
             stats: Stats::default(),
@@ -103,25 +108,6 @@ impl Pipeline {
                 function.gc = function.gc.and(Some(name));
             }
         }
-    }
-
-    /// Reads files and links them into one module. Each is absorbed before the next is read.
-    pub fn link(
-        &mut self,
-        paths: impl IntoIterator<Item = impl AsRef<Path>>,
-    ) -> Result<ModuleId, Error> {
-        let program = self.context.add_module();
-        let (mut linker, mut report) = (Linker::new(program), Report::default());
-        for path in paths {
-            let module = self.read(&path)?;
-            let name = path.as_ref().to_string_lossy();
-            self.phase("link", |this| {
-                linker.add(&mut this.context, module, &name, &mut report)
-            });
-        }
-        self.phase("link", |this| linker.finish(&mut this.context, &mut report));
-        self.accept(report)?;
-        Ok(program)
     }
 
     /// Checks that a module is well formed. It needs no strategy.

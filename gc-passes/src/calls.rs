@@ -19,6 +19,7 @@ pub(crate) fn is_exact_definition(context: &Context, function: GlobalId) -> bool
     let global = context.global(function);
     global.as_function().is_some()
         && !global.is_declaration()
+        && !context.is_discarded(function)
         && global.linkage.is_exact()
         && !may_be_interposed(context, function)
 }

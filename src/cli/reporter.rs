@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use anstream::{AutoStream, ColorChoice};
 use clap::ValueEnum;
 use serde_json::json;
+use tenure_passes::{CollectionStats, Summary};
 
 use crate::{Error, Finding, Stats};
 
@@ -80,18 +81,22 @@ impl Reporter {
                 let phases =
                     phases.map(|(name, seconds)| json!({ "name": name, "seconds": seconds }));
                 let phases = Vec::from_iter(phases);
-                return writeln!(
-                    out,
-                    "{}",
-                    json!({ "phases": phases, "counts": stats.counts })
-                );
+                let mut all = json!({ "phases": phases, "counts": stats.counts });
+                if stats.collections.runs() > 0 {
+                    all["collections"] = collections_as_json(&stats.collections);
+                }
+                return writeln!(out, "{all}");
             }
             let total = phases.clone().map(|(_, seconds)| seconds).sum();
             for (name, seconds) in phases.chain([("total", total)]) {
                 writeln!(out, "{:>9.1} ms  {name}", seconds * 1000.0)?;
             }
             let mut counts = stats.counts.iter();
-            counts.try_for_each(|(name, count)| writeln!(out, "{count:>12}  {name}"))
+            counts.try_for_each(|(name, count)| writeln!(out, "{count:>12}  {name}"))?;
+            match stats.collections.runs() {
+                0 => Ok(()),
+                _ => writeln!(out, "{}", stats.collections),
+            }
         });
     }
 
@@ -105,6 +110,16 @@ impl Reporter {
         }
         self.status.into()
     }
+}
+
+fn collections_as_json(stats: &CollectionStats) -> serde_json::Value {
+    let summary = |of: Summary| json!({ "min": of.min, "median": of.median, "mean": of.mean, "max": of.max, "sum": of.sum });
+    json!({
+        "runs": stats.runs(),
+        "globals-freed": summary(stats.globals_freed()),
+        "constants-freed": summary(stats.constants_freed()),
+        "nanoseconds": summary(stats.nanoseconds()),
+    })
 }
 
 fn counted(count: usize, noun: &str) -> String {

@@ -16,7 +16,10 @@ const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 
 /// Every input of a run. The text of a regular file is not kept: few runs ever need it again.
 #[derive(Default)]
-pub(crate) struct Sources(Vec<Source>);
+pub(crate) struct Sources {
+    known: BTreeMap<SourceId, Source>,
+    next: SourceId,
+}
 
 enum Source {
     Held { name: String, text: Vec<u8> },
@@ -54,7 +57,7 @@ impl Source {
 impl Sources {
     /// The number that the next source will get.
     pub(crate) fn next_id(&self) -> SourceId {
-        SourceId(self.0.len() as u32)
+        self.next
     }
 
     pub(crate) fn hold(&mut self, name: String, text: Vec<u8>) -> SourceId {
@@ -68,8 +71,18 @@ impl Sources {
 
     fn add(&mut self, source: Source) -> SourceId {
         let id = self.next_id();
-        self.0.push(source);
+        self.known.insert(id, source);
+        self.next.0 = id.0.wrapping_add(1);
         id
+    }
+
+    pub(crate) fn name(&self, source: SourceId) -> Option<String> {
+        self.known.get(&source).map(Source::name)
+    }
+
+    /// Forgets the sources that `is_needed` rejects. Their numbers are not reused.
+    pub(crate) fn retain(&mut self, is_needed: impl Fn(SourceId) -> bool) {
+        self.known.retain(|&source, _| is_needed(source));
     }
 
     /// Looks up the places of diagnostics. With their context, it adds what the IR says of them.
@@ -116,7 +129,7 @@ impl Sources {
         locations.dedup();
         let mut positions = BTreeMap::new();
         for in_file in locations.chunk_by(|a, b| a.source == b.source) {
-            let Some(source) = self.0.get(in_file[0].source.0 as usize) else {
+            let Some(source) = self.known.get(&in_file[0].source) else {
                 continue;
             };
             let (file, text) = (source.name(), source.text());

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
+use tenure_passes::CollectionStats;
+
 use super::Pipeline;
 
 /// What a [`Pipeline`] has done.
@@ -13,6 +15,8 @@ pub struct Stats {
     pub phases: Vec<(&'static str, Duration)>,
     /// How often each thing happened, by a name such as `polls placed`.
     pub counts: BTreeMap<&'static str, u64>,
+    /// What collections of the context freed, and how long they took.
+    pub collections: CollectionStats,
 }
 
 impl Stats {

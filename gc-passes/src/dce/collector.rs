@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use tenure_core::Context;
-use tenure_core::lifetime::{CollectionPolicy, Removed};
+use tenure_core::lifetime::{CollectionPolicy, Kind, Kinds, Removed};
 
 use super::{Collection, CollectionStats, is_discardable, is_wanted_by_any_strategy};
 
@@ -28,18 +28,37 @@ impl Collector {
         }
     }
 
-    /// Collects if the context has grown as much as the policy asks. The test takes constant time.
-    pub fn collect_if_due(&mut self, context: &mut Context) -> Option<Collection> {
+    /// Whether the context has grown as much as the policy asks. It takes constant time.
+    pub fn is_due(&self, context: &Context) -> bool {
         let growth = context.census().total().saturating_sub(self.survivors);
         let share = self.survivors.saturating_mul(self.policy.growth_percent) / 100;
-        let due = self.policy.enabled && growth >= share.max(self.policy.min_growth).max(1);
-        due.then(|| self.collect(context))
+        self.policy.enabled && growth >= share.max(self.policy.min_growth).max(1)
+    }
+
+    /// Collects if a collection [is due](Collector::is_due).
+    pub fn collect_if_due(&mut self, context: &mut Context) -> Option<Collection> {
+        self.is_due(context).then(|| self.collect(context))
     }
 
     /// Collects now. The host objects of dead globals are dropped last, after the sweep.
     pub fn collect(&mut self, context: &mut Context) -> Collection {
+        self.run(context, self.policy.globals, self.policy.release)
+    }
+
+    /// A lighter collection that changes no module, as suits the middle of a link: it frees only
+    /// constants and metadata.
+    pub fn sweep_constants(&mut self, context: &mut Context) -> Collection {
+        let kinds = self
+            .policy
+            .release
+            .without(Kind::Attributes)
+            .without(Kind::Types);
+        self.run(context, false, kinds)
+    }
+
+    fn run(&mut self, context: &mut Context, globals: bool, kinds: Kinds) -> Collection {
         let start = Instant::now();
-        let modules: Vec<_> = context.modules().filter(|_| self.policy.globals).collect();
+        let modules: Vec<_> = context.modules().filter(|_| globals).collect();
         let remove = |module| {
             context.remove_unreachable(module, |context, id| {
                 let global = context.global(id);
@@ -47,7 +66,7 @@ impl Collector {
             })
         };
         let removed: Vec<_> = modules.into_iter().map(remove).collect();
-        let freed = context.reclaim(self.policy.release);
+        let freed = context.reclaim(kinds);
         self.survivors = context.census().total();
         let collection = Collection {
             globals: removed.iter().map(Removed::globals).sum::<usize>() as u64,

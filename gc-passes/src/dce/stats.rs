@@ -62,7 +62,8 @@ impl fmt::Display for Summary {
 pub struct CollectionStats(Vec<Collection>);
 
 impl CollectionStats {
-    pub(super) fn record(&mut self, collection: Collection) {
+    /// Counts one more run.
+    pub fn record(&mut self, collection: Collection) {
         self.0.push(collection);
     }
 

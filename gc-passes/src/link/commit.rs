@@ -17,6 +17,11 @@ impl Linker {
                 self.dropped_a_body = true;
             }
         }
+        for entry in plan.entries.iter().filter(|entry| entry.piece.is_none()) {
+            if let Some(old) = entry.namesake {
+                symbols::reconcile(context, old, entry.global);
+            }
+        }
         // Copies are appended to the source, after the globals that the plan lists.
         copy_aliasees(context, &plan);
         for entry in &plan.entries {
@@ -68,7 +73,6 @@ impl Linker {
         }
         self.note_strategy(context, id);
         if let Some(old) = entry.namesake {
-            symbols::reconcile(context, old, id);
             self.dropped_a_body |= [old, id]
                 .iter()
                 .all(|&id| context.global(id).body().is_some());

@@ -171,16 +171,14 @@ impl<'a> Planner<'a> {
     /// Whether a global without a namesake is linked even if nothing uses it.
     fn is_root(&self, id: GlobalId) -> bool {
         let global = self.context.global(id);
-        match self.mode {
+        let is_hook = match self.mode {
             Mode::Whole if is_discardable(global) => {
                 is_wanted_by_any_strategy(self.context, global)
             }
-            Mode::Whole => self.choice(id) != Some(Choice::Destination),
-            Mode::Library(hooks) => {
-                hooks.iter().any(|hook| hook.as_bytes() == global.name())
-                    && self.destination.get(global.name()).is_none()
-            }
-        }
+            Mode::Whole => return self.choice(id) != Some(Choice::Destination),
+            Mode::Library(hooks) => hooks.iter().any(|hook| hook.as_bytes() == global.name()),
+        };
+        is_hook && self.destination.get(global.name()).is_none()
     }
 
     /// Whether `new` can replace `old`, and whether it does so even if nothing uses it.
@@ -229,8 +227,8 @@ impl<'a> Planner<'a> {
         let present = self
             .namesake(global)
             .and_then(|old| Some((context.strategy_name_of(old)?, context.global(old).location)));
-        let earlier = || self.linker.strategies.get(global.name()).copied();
-        if let Some((old, location)) = present.or_else(earlier).filter(|&(old, _)| old != new) {
+        let earlier = self.linker.strategies.get(global.name()).copied();
+        if let Some((old, location)) = earlier.or(present).filter(|&(old, _)| old != new) {
             let [was, is] = [old, new]
                 .map(|name| format!("has strategy `{}`", excerpt(context.gc_name_text(name))));
             let (was, is) = ((location, &*was), (global.location, &*is));

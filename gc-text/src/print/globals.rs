@@ -142,6 +142,13 @@ impl Printer<'_> {
             }
             GlobalKind::Alias(target) | GlobalKind::IFunc(target) => {
                 let is_alias = matches!(global.kind, GlobalKind::Alias(_));
+                let base = self.context.as_global(target).filter(|_| !is_alias);
+                if self
+                    .context
+                    .is_discarded(self.context.base_object(base.unwrap_or(id)))
+                {
+                    self.fail("an alias or an ifunc names a function whose body was discarded");
+                }
                 self.text(if is_alias { "alias " } else { "ifunc " });
                 self.ty(global.value_type);
                 self.text(", ");
@@ -174,6 +181,14 @@ impl Printer<'_> {
                 self.function_header(id, global, function);
                 self.attachments(" ", &global.attachments);
                 self.body(body, global.value_type);
+            }
+            Definition::Discarded => {
+                // Its code is elsewhere now, so it loses what only a definition may have.
+                let mut declared = global.clone();
+                (declared.linkage, declared.comdat) = (Linkage::External, None);
+                self.text("declare");
+                self.function_header(id, &declared, function);
+                self.text("\n");
             }
             _ => self.fail("its body is lent out"),
         }
@@ -216,7 +231,8 @@ impl Printer<'_> {
             self.text(" gc ");
             self.string(self.context.gc_name_text(gc));
         }
-        for kind in FUNCTION_DATA {
+        let is_discarded = matches!(function.definition, Definition::Discarded);
+        for kind in FUNCTION_DATA.into_iter().filter(|_| !is_discarded) {
             if let Some(data) = self.context.function_data(id, kind) {
                 self.text(" ");
                 self.word(kind.keyword());

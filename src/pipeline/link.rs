@@ -1,0 +1,48 @@
+//! Linking files, and modules that are in memory.
+
+use std::path::Path;
+
+use tenure_core::ir::ModuleId;
+use tenure_passes::{Collector, Linker, Report};
+
+use super::Pipeline;
+use crate::Error;
+
+impl Pipeline {
+    /// Reads files and links them into one module. Each is absorbed before the next is read.
+    ///
+    /// Meanwhile it frees dead constants and metadata, as the `[collection]` table says, so pin any
+    /// that you hold and no module uses.
+    pub fn link(
+        &mut self,
+        paths: impl IntoIterator<Item = impl AsRef<Path>>,
+    ) -> Result<ModuleId, Error> {
+        let program = self.context.add_module();
+        let (mut linker, mut report) = (Linker::new(program), Report::default());
+        for path in paths {
+            let module = self.read(&path)?;
+            let name = path.as_ref().to_string_lossy();
+            self.phase("link", |this| {
+                linker.add(&mut this.context, module, &name, &mut report)
+            });
+            if self.collector.is_due(&self.context) {
+                self.run_collector(Collector::sweep_constants);
+            }
+        }
+        self.phase("link", |this| linker.finish(&mut this.context, &mut report));
+        self.accept(report)?;
+        Ok(program)
+    }
+
+    /// Moves `source` into `destination`. If the two clash, both stay as they were.
+    pub fn link_into(&mut self, destination: ModuleId, source: ModuleId) -> Result<(), Error> {
+        let location = self.context.module(source).location;
+        let name = location.and_then(|location| self.sources.name(location.source));
+        let name = name.unwrap_or_else(|| "the new module".to_owned());
+        self.transform("link", |context, report| {
+            let mut linker = Linker::new(destination);
+            linker.add(context, source, &name, report);
+            linker.finish(context, report);
+        })
+    }
+}
