@@ -1,6 +1,6 @@
 //! Choosing between two comdats of one name.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::Context;
 use tenure_core::analysis::DataLayout;
 use tenure_core::diagnostic::{Diagnostic, Location, excerpt};
@@ -87,12 +87,15 @@ fn place(context: &Context, module: ModuleId, comdat: &[u8]) -> Option<Location>
 
 /// The members of the destination's comdats. Few links replace one, so this is built on demand.
 #[derive(Debug, Default)]
-pub(super) struct Members(Option<FxHashMap<Bytes, Vec<GlobalId>>>);
+pub(super) struct Members {
+    by_comdat: Option<FxHashMap<Bytes, Vec<GlobalId>>>,
+    evicted: FxHashSet<GlobalId>,
+}
 
 impl Members {
     /// Notes a global that has joined the destination.
     pub(super) fn note(&mut self, context: &Context, global: GlobalId) {
-        if let Some(members) = &mut self.0
+        if let Some(members) = &mut self.by_comdat
             && let Some(comdat) = context.comdat_of(global)
         {
             members.entry(comdat.into()).or_default().push(global);
@@ -101,18 +104,38 @@ impl Members {
 
     /// Turns the members of a comdat that has lost into declarations.
     pub(super) fn evict(&mut self, context: &mut Context, module: ModuleId, comdat: &[u8]) {
-        if self.0.is_none() {
-            self.0 = Some(FxHashMap::default());
+        if self.by_comdat.is_none() {
+            self.by_comdat = Some(FxHashMap::default());
             for &global in context.module(module).globals() {
                 self.note(context, global);
             }
         }
-        let members = self.0.as_mut().and_then(|members| members.remove(comdat));
+        let members = self
+            .by_comdat
+            .as_mut()
+            .and_then(|members| members.remove(comdat));
         let mut members = members.unwrap_or_default();
         members
             .retain(|&id| context.try_global(id).is_ok() && context.comdat_of(id) == Some(comdat));
-        for member in members {
-            undefine(context, member);
+        // No other module can supply a local member, so one that is still in use keeps its contents.
+        let is_local = |id| context.global(id).linkage.is_local();
+        let stays = |&id: &GlobalId| is_local(id) && is_local(context.base_object(id));
+        self.evicted.extend(&members);
+        let (local, others): (Vec<_>, Vec<_>) = members.into_iter().partition(stays);
+        local
+            .into_iter()
+            .for_each(|id| context.global_mut(id).comdat = None);
+        others.into_iter().for_each(|id| undefine(context, id));
+    }
+
+    /// Removes what is left of comdats that lost, unless something uses it.
+    pub(super) fn finish(self, context: &mut Context, module: ModuleId) {
+        if !self.evicted.is_empty() {
+            context.remove_unreachable(module, |context, id| {
+                let global = context.global(id);
+                let is_leftover = global.is_declaration() || global.linkage.is_local();
+                !(is_leftover && self.evicted.contains(&id))
+            });
         }
     }
 }

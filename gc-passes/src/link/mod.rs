@@ -147,6 +147,7 @@ impl Linker {
         self.appended.join(context);
         self.flags
             .finish(context, self.destination, &self.files, report);
+        self.comdats.finish(context, self.destination);
         self.header.finish(context, self.destination);
         if self.dropped_a_body && context.may_have_block_addresses() {
             let lost = lost_blocks(context, self.destination, &self.files);
