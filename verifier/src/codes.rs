@@ -73,6 +73,8 @@ codes! {
         "the strategy needs statepoints, and llc has none for the target";
     FOREIGN_INTRINSIC "foreign-intrinsic" allowable=false
         "a GC intrinsic does not fit the way that the strategy finds roots";
+    LATE_GCROOT "late-gcroot" allowable=true
+        "llvm.gcroot is called outside the entry block";
     HOOK_SIGNATURE "hook-signature" allowable=false
         "a barrier, poll or allocator has the wrong type";
     BARRIER_MAY_COLLECT "barrier-may-collect" allowable=false

@@ -5,7 +5,7 @@ use std::ops::Range;
 use tenure_core::Context;
 use tenure_core::analysis::{Cfg, Dominators};
 use tenure_core::diagnostic::{Diagnostic, Location, excerpt};
-use tenure_core::ir::{Block, Body, Call, Details, GlobalId, Inst, Intrinsic, Value};
+use tenure_core::ir::{Block, Body, Call, Details, GlobalId, Inst, Intrinsic, Opcode, Value};
 
 use crate::codes::Code;
 use crate::statepoint::Relocation;
@@ -140,6 +140,26 @@ impl<'a> Function<'a> {
         let edges = self.body.incoming(phi);
         let taken = edges.filter(|&(_, from)| self.cfg.is_reachable(from));
         taken.map(|(value, from)| (value, self.terminator(from)))
+    }
+
+    /// The `alloca` that an address is the start of, seen through casts and zero indices.
+    pub(crate) fn alloca_behind(&self, address: Value) -> Option<Inst> {
+        use Opcode::{AddrSpaceCast, Alloca, BitCast, GetElementPtr};
+        let mut inst = address.as_inst()?;
+        loop {
+            let is_zero = |&index| self.int(index) == Some(0);
+            let source = match (self.body.opcode(inst), self.body.operands(inst)) {
+                (Alloca, _) => return Some(inst),
+                (BitCast | AddrSpaceCast | GetElementPtr, [source, rest @ ..])
+                    if rest.iter().all(is_zero) =>
+                {
+                    source.as_inst()?
+                }
+                _ => return None,
+            };
+            // A malformed body may cast a value to itself.
+            inst = Some(source).filter(|&source| self.position(source) < self.position(inst))?;
+        }
     }
 
     /// Where the input defines a value: for a parameter, at the `define`.

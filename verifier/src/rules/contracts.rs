@@ -1,13 +1,13 @@
 //! A function fits its strategy, its target and this release.
 
 use tenure_core::diagnostic::{Diagnostic, excerpt};
-use tenure_core::ir::{Attribute, Call, Intrinsic};
+use tenure_core::ir::{Attribute, Call, Inst, Intrinsic};
 use tenure_core::strategy::{GcStrategy, Managed};
 
 use crate::analysis::{Subject, Survey};
 use crate::codes::{
-    FOREIGN_INTRINSIC, INVALID_STATEPOINT, UNKNOWN_FORMAT, UNSPLIT_COROUTINE, UNSUPPORTED_TARGET,
-    VARIADIC_REFERENCE,
+    FOREIGN_INTRINSIC, INVALID_GCROOT, INVALID_STATEPOINT, LATE_GCROOT, UNKNOWN_FORMAT,
+    UNSPLIT_COROUTINE, UNSUPPORTED_TARGET, VARIADIC_REFERENCE,
 };
 use crate::function::{Function, describe_call};
 use crate::statepoint::{HEADER, live_values, wrapped_signature};
@@ -155,6 +155,37 @@ fn check_intrinsic(
             .error(FOREIGN_INTRINSIC, call.inst(), message)
             .help(help),
     )
+}
+
+/// LLVM's manual wants roots declared in the entry block, and its verifier does not check that.
+pub(super) fn check_gcroots(function: &Function, found: &mut Vec<Diagnostic>) {
+    let entry = function.cfg.order()[0];
+    for call in &function.calls {
+        if call.intrinsic() != Some(Intrinsic::GcRoot) {
+            continue;
+        }
+        let is_fixed = |alloca: Inst| {
+            let mut count = function.body.operands(alloca).iter();
+            function.block(alloca) == entry && count.all(|&count| function.int(count) == Some(1))
+        };
+        if !function
+            .alloca_behind(call.arguments()[0])
+            .is_some_and(is_fixed)
+        {
+            let message =
+                "a root must be one fixed slot: an `alloca` in the entry block, without a count";
+            found.push(function.error(INVALID_GCROOT, call.inst(), message));
+        } else if function.block(call.inst()) != entry {
+            let message =
+                "this declares a root outside the entry block, but a root lasts for the whole call";
+            let finding = function.error(LATE_GCROOT, call.inst(), message);
+            found.push(
+                finding.help(
+                    "move it to the entry block; if inlining put it here, allow `late-gcroot`",
+                ),
+            );
+        }
+    }
 }
 
 /// The callee reads such an argument from memory that no frame reports.

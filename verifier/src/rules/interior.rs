@@ -1,6 +1,7 @@
 //! No pointer into the middle of an object goes where it would be taken for a base.
 
 use rustc_hash::FxHashMap;
+use tenure_core::analysis::StackObject;
 use tenure_core::diagnostic::{Diagnostic, Severity};
 use tenure_core::ir::{Inst, Intrinsic, Opcode, Value};
 use tenure_core::strategy::InteriorPointers;
@@ -94,32 +95,49 @@ fn fate(subject: &Subject, inst: Inst, value: Value) -> Option<String> {
 }
 
 /// The `alloca`s that lowering turns into SSA values, each with its place among the stack objects.
+/// It promotes none in a function that has funclets.
 pub(super) fn promotable_slots(subject: &Subject) -> FxHashMap<Value, usize> {
-    let body = subject.body;
     let objects = subject.accesses().objects().iter().enumerate();
-    let promotable = objects.filter(|(_, memory)| {
-        let is_plain = |user: Inst, accessed: Value| {
-            accessed != memory.address
-                && body.type_of(accessed) == memory.ty
-                && !subject.details(user).has_flag("volatile")
-        };
-        let only_accesses = |&user: &Inst| match body.opcode(user) {
-            Opcode::Load => is_plain(user, user.into()),
-            Opcode::Store => is_plain(user, body.operands(user)[0]),
-            _ => matches!(
-                subject.intrinsic(user),
-                Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd)
-            ),
-        };
-        let is_single =
-            memory.size == Some(subject.survey.layout.size_of(subject.context, memory.ty));
-        let alloca = memory
-            .address
-            .as_inst()
-            .filter(|_| is_single && !memory.runs.is_empty());
-        alloca.is_some_and(|alloca| subject.users(alloca).iter().all(only_accesses))
-    });
-    promotable
+    let promotable =
+        objects.filter(|(_, memory)| !memory.runs.is_empty() && is_promotable(subject, memory));
+    let slots: FxHashMap<_, _> = promotable
         .map(|(object, memory)| (memory.address, object))
-        .collect()
+        .collect();
+    let is_funclet = |&inst: &Inst| {
+        matches!(
+            subject.body.opcode(inst),
+            Opcode::CatchSwitch | Opcode::CleanupPad
+        )
+    };
+    match slots.is_empty() || !subject.insts.iter().any(is_funclet) {
+        true => slots,
+        false => FxHashMap::default(),
+    }
+}
+
+/// Whether an object is only loaded and stored, from its start and with one type.
+fn is_promotable(subject: &Subject, memory: &StackObject) -> bool {
+    let (context, body, layout) = (subject.context, subject.body, &subject.survey.layout);
+    let size = layout.size_of(context, memory.ty);
+    let mut first_type = None;
+    let mut is_plain = |user: Inst, accessed: Value| {
+        let ty = body.type_of(accessed);
+        accessed != memory.address
+            && *first_type.get_or_insert(ty) == ty
+            && layout.access_size(context, ty) <= size
+            && !subject.details(user).has_flag("volatile")
+    };
+    let only_accesses = |&user: &Inst| match body.opcode(user) {
+        Opcode::Load => is_plain(user, user.into()),
+        Opcode::Store => is_plain(user, body.operands(user)[0]),
+        _ => matches!(
+            subject.intrinsic(user),
+            Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd)
+        ),
+    };
+    let alloca = memory
+        .address
+        .as_inst()
+        .filter(|_| memory.size == Some(size));
+    alloca.is_some_and(|alloca| subject.users(alloca).iter().all(only_accesses))
 }

@@ -47,6 +47,7 @@ pub(crate) fn check(survey: &Survey, function: &Function, found: &mut Vec<Diagno
     if found.len() > before {
         return;
     }
+    contracts::check_gcroots(function, found);
     if let Some(strategy) = strategy.filter(|_| stage == Stage::Unlowered) {
         found.extend(strategy.check(context, id, function.body));
     }
@@ -78,7 +79,8 @@ impl Findings {
     ) -> Self {
         let mut findings = Self::default();
         hooks::check_leaf(survey, function, strategy, &mut findings.on_paths);
-        if !findings.on_paths.is_empty() {
+        if stage == Stage::Unmanaged && !findings.on_paths.is_empty() {
+            // The same calls would be blamed again.
             return findings;
         }
         for &strategy in strategy

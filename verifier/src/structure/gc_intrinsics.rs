@@ -205,27 +205,13 @@ fn result(function: &Function, call: &Call) -> Verdict {
 
 fn gcroot(function: &Function, call: &Call) -> Verdict {
     let (context, body) = (function.context, function.body);
-    let &[mut slot, metadata] = call.arguments() else {
+    let &[slot, metadata] = call.arguments() else {
         return Err("`llvm.gcroot` takes a slot and metadata".into());
     };
-    // Code that cannot be reached may cast a value to itself.
-    while let Some(inst) = slot.as_inst().filter(|&inst| function.is_reachable(inst)) {
-        let is_zero = |&index| function.int(index) == Some(0);
-        slot = match (body.opcode(inst), body.operands(inst)) {
-            (
-                Opcode::BitCast | Opcode::AddrSpaceCast | Opcode::GetElementPtr,
-                [from, rest @ ..],
-            ) if rest.iter().all(is_zero)
-                && from
-                    .as_inst()
-                    .is_none_or(|from| function.position(from) < function.position(inst)) =>
-            {
-                *from
-            }
-            _ => break,
-        };
+    if !function.is_reachable(call.inst()) {
+        return Ok(());
     }
-    let alloca = body.defined_by(slot, Opcode::Alloca);
+    let alloca = function.alloca_behind(slot);
     let alloca = alloca.ok_or("the slot must be a whole `alloca` of this function")?;
     let metadata = body
         .constant(metadata)

@@ -8,11 +8,15 @@ mod operands;
 mod pads;
 mod ssa;
 
+use rustc_hash::FxHashSet;
 use tenure_core::Context;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Body, GlobalId, Inst, Opcode, Type, TypeKind};
 
-use crate::codes::{Code, INVALID_BLOCK, INVALID_OPERAND, INVALID_PAD, INVALID_PHI};
+use crate::codes::{
+    Code, INVALID_BLOCK, INVALID_OPERAND, INVALID_PAD, INVALID_PHI, INVALID_RELOCATE,
+    INVALID_RESULT,
+};
 use crate::function::Function;
 
 /// Says what is wrong, if anything is.
@@ -65,20 +69,33 @@ pub(crate) fn check<'a>(
         return None;
     }
     let function = Function::new(context, id, body);
-    for inst in body.all_insts() {
-        let ruling = match function.call(inst) {
-            Some(call) => calls::check(&function, &call),
-            None => operands::check(&function, inst).map_err(|text| (INVALID_OPERAND, text)),
-        };
-        if let Err((code, message)) = ruling {
-            found.push(function.error(code, inst, message));
-        }
-    }
+    check_insts(&function, found);
     ssa::check(&function, found);
     if has_pads {
         pads::check(&function, found);
     }
     (found.len() == before).then_some(function)
+}
+
+fn check_insts(function: &Function, found: &mut Vec<Diagnostic>) {
+    let mut malformed = FxHashSet::default();
+    for inst in function.body.all_insts() {
+        let ruling = match function.call(inst) {
+            Some(call) => calls::check(function, &call),
+            None => operands::check(function, inst).map_err(|text| (INVALID_OPERAND, text)),
+        };
+        let Err((code, message)) = ruling else {
+            continue;
+        };
+        // What takes the token of a malformed statepoint is not blamed as well.
+        let takes_token = code == INVALID_RELOCATE || code == INVALID_RESULT;
+        let token = function.body.operands(inst).get(1).filter(|_| takes_token);
+        let statepoint = token.and_then(|&token| function.statepoint_of(token));
+        if !statepoint.is_some_and(|statepoint| malformed.contains(&statepoint.inst())) {
+            found.push(function.error(code, inst, message));
+            malformed.insert(inst);
+        }
+    }
 }
 
 /// Checks what a control-flow graph needs to exist. Returns whether exceptions play a part.

@@ -5,6 +5,7 @@ define void @statepoints(i64 %id, ptr addrspace(1) %p) gc "strict" {
   %b = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 -1, ptr elementtype(void ()) @collect, i32 0, i32 0, i32 0, i32 0) ; error: invalid-statepoint
   %c = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, ptr elementtype(void ()) @collect, i32 9, i32 0, i32 0, i32 0) ; error: invalid-statepoint
   %d = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, ptr elementtype(void ()) @collect, i32 0, i32 0, i32 0, i32 0, ptr addrspace(1) %p) ; error: invalid-statepoint
+  %p.1 = call ptr addrspace(1) @llvm.experimental.gc.relocate.p1(token %d, i32 7, i32 7)
   %e = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, ptr elementtype(i32 (...)) @collect, i32 0, i32 0, i32 0, i32 0) ; error: invalid-statepoint
   %f = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, ptr elementtype(void ()) @collect, i32 0, i32 0, i32 0, i32 0) memory(read) ; error: invalid-statepoint
   ret void

@@ -19,6 +19,17 @@ define void @gcroot_under_statepoints() gc "strict" {
   ret void
 }
 
+define void @roots_outside_the_entry_block() gc "shadow-stack" {
+entry:
+  %early = alloca ptr
+  br label %later
+later:
+  %late = alloca ptr
+  call void @llvm.gcroot(ptr %early, ptr null) ; error: late-gcroot
+  call void @llvm.gcroot(ptr %late, ptr null) ; error: invalid-gcroot
+  ret void
+}
+
 define void @statepoint_under_a_shadow_stack() gc "shadow-stack" {
   %t = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, ptr elementtype(void ()) @collect, i32 0, i32 0, i32 0, i32 0) ; error: foreign-intrinsic
   ret void
