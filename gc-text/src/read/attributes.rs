@@ -71,7 +71,7 @@ fn text_len(attribute: &Attribute) -> usize {
 }
 
 /// The set of these attributes. As in LLVM, a later value replaces an earlier one.
-pub(super) fn distinct_set(context: &Context, attributes: &[Attribute]) -> AttributeSet {
+fn distinct_set(context: &Context, attributes: &[Attribute]) -> AttributeSet {
     let (mut keys, mut others) = (FxHashSet::default(), FxHashSet::default());
     let last_ones = attributes
         .iter()
@@ -240,7 +240,7 @@ impl<'a> Parser<'a> {
     }
 
     /// `attributes #N = { ... }`.
-    pub(super) fn attribute_group(&mut self) -> Result<(u32, Vec<Attribute>)> {
+    pub(super) fn attribute_group(&mut self) -> Result<(u32, AttributeSet)> {
         self.input.expect_word("attributes")?;
         let number = self.input.number_after(b'#')?;
         self.input.expect(b'=')?;
@@ -250,7 +250,7 @@ impl<'a> Parser<'a> {
             attributes.push(self.attribute()?);
         }
         self.input.expect_end()?;
-        Ok((number, attributes))
+        Ok((number, distinct_set(self.context, &attributes)))
     }
 
     /// The keywords between `call` and its convention or attributes.

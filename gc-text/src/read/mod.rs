@@ -144,18 +144,11 @@ impl<'t> Reader<'_, 't> {
         self.scope.code_space = default_address_space(module.data_layout.as_deref(), b'P');
     }
 
+    /// As in LLVM, a second definition of a group replaces the first.
     fn read_attribute_groups(&mut self) {
-        let mut groups = FxHashMap::<u32, Vec<_>>::default();
         for entity in self.outline.of_kind(Kind::AttributeGroup) {
             let group = self.parser(self.cursor(entity)).attribute_group();
-            // As in LLVM, a second definition adds to the first.
-            if let Some((number, attributes)) = self.errors.keep(group) {
-                groups.entry(number).or_default().extend(attributes);
-            }
-        }
-        for (number, attributes) in groups {
-            let set = attributes::distinct_set(self.context, &attributes);
-            self.scope.attribute_groups.insert(number, set);
+            self.scope.attribute_groups.extend(self.errors.keep(group));
         }
     }
 

@@ -1,7 +1,7 @@
-!7 = !{ ! "used" } !3 = !{!"unused"} attributes #9 = { cold } attributes #9 = { align=8 }
+!7 = !{ ! "used" } !3 = !{!"unused"} attributes #9 = { cold } attributes #9 = { align=8 "b"="group" }
 define
   { i32 } @"plain"(i32, i32 %named) ; a } in a comment
-    nounwind #9 "a"="1" "a"="2" {
+    nounwind #9 "a"="1" "a"="2" "b"="inline" {
   add i32 %0, u0x10 sub i32 %0, %named call void @later(i8 255, ptr align(8) null)
       nounwind
   br label %4 4: ret { i32 }

@@ -1,0 +1,54 @@
+//! Any bytes are refused with a located error, or lowered to text that passes the verifier.
+
+#![no_main]
+
+use libfuzzer_sys::fuzz_target;
+use tenure::{Error, Pipeline};
+
+const CONFIG: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/judge/tenure.toml");
+
+/// `None` leaves each function the strategy that it names.
+const STRATEGIES: [Option<&str>; 7] = [
+    None,
+    Some("statepoint-example"),
+    Some("slots"),
+    Some("shadow"),
+    Some("gcroot"),
+    Some("busy"),
+    Some("busy-shadow"),
+];
+
+fn lower(text: &[u8]) -> Result<Vec<u8>, Error> {
+    let mut pipeline = Pipeline::with_config(CONFIG)?;
+    // The length picks the strategy, so that any `.ll` file is a seed as it stands.
+    if let Some(strategy) = STRATEGIES[text.len() % STRATEGIES.len()] {
+        pipeline.override_strategy(strategy)?;
+    }
+    let module = pipeline.parse("input.ll", text)?;
+    pipeline.lower(module)?;
+    let mut lowered = Vec::new();
+    pipeline.print(module, &mut lowered)?;
+    Ok(lowered)
+}
+
+fn verify(lowered: &[u8]) -> Result<(), Error> {
+    let mut pipeline = Pipeline::with_config(CONFIG)?;
+    let module = pipeline.parse("lowered.ll", lowered)?;
+    pipeline.check_lowered(module)
+}
+
+fuzz_target!(
+    init: {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(1);
+        pool.use_current_thread().build_global().unwrap();
+    },
+    |text: &[u8]| match lower(text) {
+        Ok(lowered) => verify(&lowered).unwrap_or_else(|error| panic!("{error}")),
+        Err(Error::Invalid(findings)) => {
+            for finding in findings {
+                assert!(finding.position.is_some(), "{finding}");
+            }
+        }
+        Err(error) => panic!("{error}"),
+    }
+);
