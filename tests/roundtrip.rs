@@ -40,7 +40,10 @@ fn assert_same_meaning(scratch: &Scratch, before: &str, after: &str) {
 fn assert_lowering_only_reprints(scratch: &Scratch, file: &str) {
     let reprinted = scratch.tenure(&["opt", file]).success();
     scratch.tenure(&["lower", file, "-o", "out.ll"]).success();
-    assert!(scratch.read("out.ll") == reprinted, "lowering changed {file}");
+    assert!(
+        scratch.read("out.ll") == reprinted,
+        "lowering changed {file}"
+    );
     let again = scratch.tenure(&["opt", "out.ll"]).success();
     assert!(again == reprinted, "a second printing changed {file}");
 }
@@ -54,10 +57,15 @@ fn text(path: &Path) -> &str {
 fn llvm_agrees_with_the_readers_own_tests() {
     let (scratch, dialect) = (Scratch::new(), format!("llvm-{}", llvm_version()));
     let folders = ["gc-text/tests/forms", "gc-text/tests/rewritten"];
-    for file in folders.iter().flat_map(|folder| project_files(folder, "ll")) {
+    for file in folders
+        .iter()
+        .flat_map(|folder| project_files(folder, "ll"))
+    {
         let name = file.file_stem().unwrap().to_str().unwrap();
         if name == dialect || !name.starts_with("llvm-") {
-            scratch.tenure(&["opt", text(&file), "-o", "out.ll"]).success();
+            scratch
+                .tenure(&["opt", text(&file), "-o", "out.ll"])
+                .success();
             assert_same_meaning(&scratch, text(&file), "out.ll");
         }
     }
@@ -82,7 +90,13 @@ fn clang_output_keeps_its_meaning() {
 
 fn compile_rust_sample(scratch: &Scratch, level: &str) {
     let mut rustc = scratch.command("rustc");
-    rustc.args(["--edition=2024", "--emit=llvm-ir", "-g", "-Awarnings", level]);
+    rustc.args([
+        "--edition=2024",
+        "--emit=llvm-ir",
+        "-g",
+        "-Awarnings",
+        level,
+    ]);
     run(rustc.arg(project_file("tests/compilers/sample.rs"))).success();
 }
 
@@ -101,7 +115,11 @@ fn a_file_saved_on_windows_in_latin_1_lowers_to_the_same_bytes() {
     let clean = std::fs::read_to_string(project_file("tests/programs/binary_trees.ll")).unwrap();
     let windows = clean.trim_end().replace('\n', "\r\n");
     scratch.write("clean.ll", &clean);
-    scratch.write("mes données/é 1.ll", [b"\xEF\xBB\xBF; d\xE9j\xE0\r\n", windows.as_bytes()].concat());
-    let [clean, saved] = ["clean.ll", "mes données/é 1.ll"].map(|file| scratch.tenure(&["lower", file]).success());
+    scratch.write(
+        "mes données/é 1.ll",
+        [b"\xEF\xBB\xBF; d\xE9j\xE0\r\n", windows.as_bytes()].concat(),
+    );
+    let [clean, saved] =
+        ["clean.ll", "mes données/é 1.ll"].map(|file| scratch.tenure(&["lower", file]).success());
     assert_eq!(saved, clean);
 }

@@ -116,11 +116,7 @@ impl<'a> BodyParser<'a> {
             types.push(ty);
         }
         let Some(signature) = signature else {
-            return Ok((
-                self.parser
-                    .signature_type(type_at, written, &types, false)?,
-                written,
-            ));
+            return Ok((self.implied_type(type_at, written, types)?, written));
         };
         let (given, fixed) = (types.len(), signature.params.len());
         if given < fixed || (given > fixed && !signature.variadic) {
@@ -128,6 +124,25 @@ impl<'a> BodyParser<'a> {
             return Err(self.parser.input.mismatch(list_at, message));
         }
         Ok((written, signature.result))
+    }
+
+    /// The function type of a call that gives only its result.
+    fn implied_type(
+        &mut self,
+        at: usize,
+        result: Type,
+        mut types: SmallVec<[Type; 8]>,
+    ) -> Result<Type> {
+        let count = types.len();
+        types.push(result);
+        if let Some(&ty) = self.parser.caches.signatures.get(&types) {
+            return Ok(ty);
+        }
+        let ty = self
+            .parser
+            .signature_type(at, result, &types[..count], false)?;
+        self.parser.caches.signatures.insert(types, ty);
+        Ok(ty)
     }
 
     fn bundles(&mut self) -> Result<()> {

@@ -114,7 +114,8 @@ impl Parser<'_> {
             ("true", TypeKind::Int(1)) => self.integer(ty, -1),
             ("false", TypeKind::Int(1)) => self.integer(ty, 0),
             ("null", TypeKind::Pointer(_)) | ("none", TypeKind::Token) | ("zeroinitializer", _) => {
-                self.context.zero(ty)
+                let cached = self.caches.zeros.entry(ty);
+                *cached.or_insert_with(|| self.context.zero(ty))
             }
             ("poison", _) => self.context.poison(ty),
             ("undef", _) => self.context.intern_constant(ty, ConstantKind::Undef, &[]),

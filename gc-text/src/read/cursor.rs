@@ -375,8 +375,10 @@ impl<'t> Cursor<'t> {
 /// Tokens as ASCII on one line, with a space wherever the input parts them.
 pub(super) fn spelling(tokens: &[u8]) -> Word {
     let tokens = tokens.trim_ascii_end();
-    if tokens.iter().all(|&byte| is_word_byte(byte)) {
-        return String::from_utf8_lossy(tokens).into();
+    if tokens.iter().all(|&byte| is_name_byte(byte))
+        && let Ok(word) = str::from_utf8(tokens)
+    {
+        return word.into();
     }
     let mut cursor = Cursor::new(SourceId::default(), tokens);
     let mut text = Vec::with_capacity(tokens.len());

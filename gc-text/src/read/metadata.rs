@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use tenure_core::ir::{Attachment, Bytes, Metadata, MetadataField, MetadataNode, NodeId, Symbol};
 
@@ -9,6 +10,32 @@ use super::error::Result;
 use super::parser::Parser;
 use super::types::is_type_word;
 use crate::spelling::is_name_byte;
+
+/// The nodes of a file by their numbers, which nearly always run from zero without gaps.
+#[derive(Default)]
+pub(super) struct NodeTable {
+    dense: Vec<NodeId>,
+    others: FxHashMap<u32, NodeId>,
+}
+
+impl NodeTable {
+    #[inline]
+    fn get(&self, number: u32) -> Option<NodeId> {
+        let dense = self.dense.get(number as usize);
+        dense.or_else(|| self.others.get(&number)).copied()
+    }
+
+    /// Returns false if the number is taken.
+    pub(super) fn insert(&mut self, number: u32, node: NodeId) -> bool {
+        let is_new = self.get(number).is_none();
+        if is_new && number as usize == self.dense.len() {
+            self.dense.push(node);
+        } else if is_new {
+            self.others.insert(number, node);
+        }
+        is_new
+    }
+}
 
 impl Parser<'_> {
     /// `!N = ...`.
@@ -20,9 +47,9 @@ impl Parser<'_> {
         let mut node = self.node_contents()?;
         node.distinct = distinct;
         self.input.expect_end()?;
-        let id = self.scope.nodes.get(&number);
+        let id = self.scope.nodes.get(number);
         self.context
-            .define_node(*id.ok_or_else(|| self.input.undefined(at))?, node);
+            .define_node(id.ok_or_else(|| self.input.undefined(at))?, node);
         Ok(())
     }
 
@@ -56,8 +83,8 @@ impl Parser<'_> {
     fn node(&mut self) -> Result<NodeId> {
         let at = self.input.at;
         if self.input.peek() == b'!' && self.input.peek_ahead(1).is_ascii_digit() {
-            let known = self.scope.nodes.get(&self.input.number_after(b'!')?);
-            return known.copied().ok_or_else(|| self.input.undefined(at));
+            let known = self.scope.nodes.get(self.input.number_after(b'!')?);
+            return known.ok_or_else(|| self.input.undefined(at));
         }
         if !self.input.is_at_word("!DIExpression") {
             return self.nested(Self::inline_node);

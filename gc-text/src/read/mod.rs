@@ -153,15 +153,13 @@ impl<'t> Reader<'_, 't> {
     }
 
     fn reserve_nodes(&mut self) {
-        let count = self.outline.of_kind(Kind::Node).count();
-        self.scope.nodes.reserve(count);
         for entity in self.outline.of_kind(Kind::Node) {
             let mut input = self.cursor(entity);
             let at = input.at;
             let reserved = input.number_after(b'!').and_then(|number| {
                 match self.scope.nodes.insert(number, self.context.reserve_node()) {
-                    Some(_) => Err(input.redefined(at, None)),
-                    None => Ok(()),
+                    true => Ok(()),
+                    false => Err(input.redefined(at, None)),
                 }
             });
             self.errors.keep(reserved);

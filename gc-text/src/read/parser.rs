@@ -1,6 +1,7 @@
 //! The state that every rule of the grammar shares.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use tenure_core::Context;
 use tenure_core::ir::{
     AttributeSet, Constant, Details, DetailsId, GlobalId, Module, NodeId, Symbol, Type,
@@ -9,6 +10,7 @@ use tenure_core::ir::{
 use super::cursor::{Cursor, Name, spelling};
 use super::error::{Error, Result};
 use super::limits;
+use super::metadata::NodeTable;
 use super::named_types::{NamedType, TypeUses};
 
 /// The names that a file defines at its top level.
@@ -16,7 +18,7 @@ use super::named_types::{NamedType, TypeUses};
 pub(super) struct Scope<'t> {
     pub(super) types: FxHashMap<Name<'t>, NamedType>,
     pub(super) attribute_groups: FxHashMap<u32, AttributeSet>,
-    pub(super) nodes: FxHashMap<u32, NodeId>,
+    pub(super) nodes: NodeTable,
     /// Each global's address and the type of that; absent until all headers are read.
     pub(super) globals: Option<FxHashMap<Name<'t>, (Constant, Type)>>,
     /// The address space of functions that name none.
@@ -37,6 +39,9 @@ pub(super) struct WrittenDetails<'a> {
 #[derive(Default)]
 pub(super) struct Caches<'a> {
     pub(super) integers: FxHashMap<(Type, i64), Constant>,
+    pub(super) zeros: FxHashMap<Type, Constant>,
+    /// Keyed by the parameters, and then the result. None is variadic.
+    pub(super) signatures: FxHashMap<SmallVec<[Type; 8]>, Type>,
     pub(super) last_pointer: Option<(u32, Type)>,
     pub(super) attribute_sets: FxHashMap<&'a [u8], AttributeSet>,
     pub(super) expressions: FxHashMap<&'a [u8], NodeId>,
