@@ -62,6 +62,12 @@ impl Module {
         &self.globals
     }
 
+    /// Makes room for this many more globals.
+    pub fn reserve(&mut self, globals: usize) {
+        self.globals.reserve(globals);
+        self.by_name.reserve(globals);
+    }
+
     /// The global of this name.
     pub fn get(&self, name: impl AsRef<[u8]>) -> Option<GlobalId> {
         self.by_name.get(name.as_ref()).copied()

@@ -53,7 +53,8 @@ pub(super) struct BodyParser<'a> {
 }
 
 impl<'a> BodyParser<'a> {
-    pub(super) fn new(parser: Parser<'a>) -> Self {
+    pub(super) fn new(mut parser: Parser<'a>) -> Self {
+        parser.caches.reserve_for_bodies();
         Self {
             parser,
             body: Body::new(&[]),

@@ -75,6 +75,7 @@ impl Reader<'_, '_> {
         let mut declared = declared[skipped..].iter().peekable();
         let mut bodies = BodyParser::new(self.parser(self.input));
         let mut batch = Batch::default();
+        batch.globals.reserve(declared.len().min(entities.len()));
         for entity in entities {
             let parser = &mut bodies.parser;
             parser.input = self.cursor(entity);

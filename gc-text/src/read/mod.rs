@@ -168,7 +168,9 @@ impl<'t> Reader<'_, 't> {
 
     fn read_headers(&mut self) -> Vec<Declared> {
         let mut parser = self.parser(self.input);
-        let mut headers = Vec::new();
+        let globals =
+            [Kind::Function, Kind::Variable].map(|kind| self.outline.of_kind(kind).count());
+        let mut headers = Vec::with_capacity(globals.iter().sum());
         for entity in &self.outline.entities {
             let rule = match entity.kind {
                 Kind::Function => Parser::function_header,
@@ -180,6 +182,7 @@ impl<'t> Reader<'_, 't> {
         }
         let mut names = GlobalNames::default();
         names.addresses.reserve(headers.len());
+        self.context.module_mut(self.module).reserve(headers.len());
         let mut declared = Vec::with_capacity(headers.len());
         for (entity, header) in headers {
             let added = header.and_then(|header| self.declare(entity, header, &mut names));

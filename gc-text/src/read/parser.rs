@@ -49,6 +49,16 @@ pub(super) struct Caches<'a> {
     symbols: FxHashMap<&'a [u8], Symbol>,
 }
 
+impl Caches<'_> {
+    /// Growing from nothing would be a large part of reading a small module.
+    pub(super) fn reserve_for_bodies(&mut self) {
+        const ENTRIES: usize = 14;
+        self.integers.reserve(ENTRIES);
+        self.signatures.reserve(ENTRIES);
+        self.details.reserve(ENTRIES);
+    }
+}
+
 /// A `blockaddress`, which can be checked only once its function is read.
 pub(super) struct BlockUse {
     pub(super) function: GlobalId,
