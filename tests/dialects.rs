@@ -2,44 +2,52 @@
 
 mod support;
 
-use std::env;
-use std::path::PathBuf;
+use support::{Scratch, project_file, project_files, run};
 
-use support::{Scratch, llvm_tool, project_files, run};
-
-/// Lists the versions to test, such as `16,19,22`; each must be installed, as `llc-16` and so on.
-/// Without it, the test uses the one LLVM that tenure finds.
-const VERSIONS: &str = "TENURE_TEST_DIALECTS";
-
-/// `opt` and `llc` of each version.
-fn toolchains() -> Vec<[PathBuf; 2]> {
-    let tools = ["opt", "llc"];
-    let of_version = |version: &str| tools.map(|tool| format!("{tool}-{version}").into());
-    match env::var(VERSIONS) {
-        Ok(versions) => versions.split(',').map(of_version).collect(),
-        Err(_) => vec![tools.map(llvm_tool)],
+fn compiles_the_lowering_of_its_own_output(version: u32) {
+    let scratch = Scratch::new();
+    let tool = |name: &str| scratch.command(format!("{name}-{version}"));
+    let compile = |file: &str| {
+        let outcome = run(tool("llc").args(["-O0", "-filetype=null", file])).with_status(0);
+        // Invalid debug info is only a warning.
+        assert_eq!(outcome.stderr, "", "{}", outcome.command);
+    };
+    for program in project_files("tests/programs", "ll") {
+        let name = program.file_name().unwrap().to_str().unwrap();
+        // The optimiser brings in its version's attributes, flags and form of debug info.
+        let optimize = ["-passes=debugify,default<O2>", "-S", "-o", "in.ll"];
+        run(tool("opt").args(optimize).arg(&program)).success();
+        for strategy in ["busy", "slots", "busy-shadow"] {
+            let lower = ["lower", "in.ll", "--gc", strategy, "--check", "-o", name];
+            scratch.tenure_for_judge(&lower).success();
+            compile(name);
+        }
+    }
+    for source in ["sample.c", "sample.cpp"] {
+        let flags = ["-O2", "-g", "-S", "-emit-llvm", "-w", "-o", "in.ll"];
+        let source = project_file("tests/compilers").join(source);
+        run(tool("clang").args(flags).arg(source)).success();
+        scratch
+            .tenure(&["lower", "in.ll", "-o", "out.ll"])
+            .success();
+        compile("out.ll");
     }
 }
 
 #[test]
-#[ignore = "needs LLVM"]
-fn each_version_compiles_the_lowering_of_its_own_output() {
-    let scratch = Scratch::new();
-    for [opt, llc] in toolchains() {
-        for program in project_files("tests/programs", "ll") {
-            // The optimiser brings in its version's attributes, flags and form of debug info.
-            let mut optimize = scratch.command(&opt);
-            optimize.args(["-passes=debugify,default<O2>", "-S", "-o", "in.ll"]);
-            run(optimize.arg(&program)).success();
-            for strategy in ["statepoint-example", "shadow-stack"] {
-                let name = program.file_name().unwrap().to_str().unwrap();
-                scratch.write(name, scratch.read("in.ll"));
-                let lower = ["lower", name, "--gc", strategy, "--check", "-o", name];
-                scratch.tenure(&lower).success();
-                let mut compile = scratch.command(&llc);
-                let outcome = run(compile.args(["-O0", "-filetype=null", name])).with_status(0);
-                assert_eq!(outcome.stderr, "", "{}", outcome.command);
-            }
-        }
-    }
+#[ignore = "needs LLVM 16"]
+fn llvm_16() {
+    compiles_the_lowering_of_its_own_output(16);
+}
+
+#[test]
+#[ignore = "needs LLVM 19"]
+fn llvm_19() {
+    compiles_the_lowering_of_its_own_output(19);
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn llvm_22() {
+    compiles_the_lowering_of_its_own_output(22);
 }
