@@ -9,7 +9,11 @@ fuzz_target!(|section: &[u8]| match stackmap::parse(section) {
     Ok(functions) => {
         let sizes = functions.iter().map(|function| function.encoded_size);
         assert!(sizes.sum::<usize>() <= section.len());
-        assert!(functions.iter().all(|function| function.position < section.len()));
+        assert!(
+            functions
+                .iter()
+                .all(|function| function.position < section.len())
+        );
     }
     Err(error) => assert!(error.position() <= section.len(), "{error}"),
 });
