@@ -26,6 +26,16 @@ pub struct Report {
 }
 
 impl Report {
+    /// The codes of the warnings that the built-in passes and the linker give, which users may allow
+    /// or deny. An outside pass writes its codes as `crate/rule`.
+    pub const WARNINGS: &[&str] = &[
+        "copy-without-barrier",
+        "flag-clash",
+        "layout-clash",
+        "triple-clash",
+        "unknown-hooks",
+    ];
+
     /// Adds to a count.
     pub fn count(&mut self, name: &'static str, amount: usize) {
         *self.counts.entry(name).or_default() += amount as u64;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use tenure_core::diagnostic::{Diagnostic, Severity, excerpt, near_matches};
 use tenure_core::strategy::Config;
+use tenure_passes::Report;
 use tenure_verifier::{CODES, Code};
 
 use super::Pipeline;
@@ -76,7 +77,10 @@ impl Levels {
 
 fn adjustable_codes() -> impl Iterator<Item = &'static str> {
     let rules = CODES.iter().filter(|rule| rule.allowable);
-    rules.map(|rule| rule.name).chain([ALL_WARNINGS])
+    let codes = rules.map(|rule| rule.name);
+    codes
+        .chain(Report::WARNINGS.iter().copied())
+        .chain([ALL_WARNINGS])
 }
 
 fn unknown_code(code: &str) -> String {
