@@ -18,7 +18,6 @@
 mod error;
 mod findings;
 mod output;
-mod pending;
 mod pipeline;
 
 pub mod cli;

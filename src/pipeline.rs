@@ -132,7 +132,7 @@ impl Pipeline {
     pub fn lower(&mut self, module: ModuleId) -> Result<(), Error> {
         self.verify(module)?;
         self.transform("lower", |context, report| {
-            crate::pending::lower(context, module, report)
+            tenure_passes::lower(context, module, report)
         })
     }
 

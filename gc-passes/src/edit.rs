@@ -2,7 +2,7 @@
 
 use tenure_core::Context;
 use tenure_core::analysis::Cfg;
-use tenure_core::ir::{Block, Body, Builder, Inst, Opcode, Value};
+use tenure_core::ir::{Block, Body, Builder, Inst, Value};
 
 /// Makes the phis of `block` name `new` where they name `old` as a predecessor.
 pub(crate) fn rename_predecessor(body: &mut Body, block: Block, old: Block, new: Block) {
@@ -33,19 +33,6 @@ pub(crate) fn split_block(body: &mut Body, block: Block, first: Inst) -> Block {
         rename_predecessor(body, successor, block, tail);
     }
     tail
-}
-
-/// Puts a new block on the edge that `from` has to `to`, which must be its only one and no pad.
-pub(crate) fn split_edge(context: &Context, body: &mut Body, from: Block, to: Block) -> Block {
-    let between = body.create_block();
-    body.insert_block_after(between, from);
-    if let Some(terminator) = body.last(from) {
-        replace_operand(body, terminator, to.into(), between.into());
-        let mut builder = Builder::before(context, body, terminator);
-        builder.at_end(between).jump(to);
-    }
-    rename_predecessor(body, to, from, between);
-    between
 }
 
 /// Reduces the blocks that the entry does not reach to `unreachable`; a `blockaddress` may still

@@ -7,16 +7,19 @@ mod fold_relocates;
 mod inline;
 mod leaves;
 mod link;
+mod lower;
 mod pass;
 mod polls;
 
 pub use dce::{Collection, CollectionStats, Collector, GlobalDce, Summary};
 pub use link::Linker;
+pub use lower::lower;
 pub use pass::{Pass, Report};
 
 /// The passes that `tenure opt --passes` knows, sorted by name.
 pub fn builtin_passes() -> Vec<Box<dyn Pass>> {
     vec![
+        Box::new(lower::ElideBarriers),
         Box::new(fold_relocates::FoldRelocates),
         Box::new(GlobalDce),
         Box::new(leaves::InferLeaves),

@@ -1,0 +1,377 @@
+//! Calls the strategy's hooks around each access that moves a reference into or out of the heap.
+
+mod access;
+mod elision;
+mod fields;
+mod pass;
+
+pub(crate) use pass::ElideBarriers;
+use tenure_core::analysis::Cfg;
+use tenure_core::diagnostic::Diagnostic;
+use tenure_core::ir::{
+    Attribute, Body, Builder, DetailsId, Global, Inst, Intrinsic, Opcode, Symbol, Type, Value,
+};
+use tenure_core::strategy::{Barriers, Elision};
+
+use self::access::{Access, Kind};
+use self::elision::Elider;
+use self::fields::{Field, fields};
+use super::bases::{Bases, convert};
+use super::intrinsics::resize;
+use super::prepare::leaves;
+use super::scope::{Scope, cannot_lower};
+use super::ssa::Forwarding;
+
+/// One barrier that an access called for.
+pub(super) struct Decision {
+    pub(super) access: Inst,
+    /// The key that names its hook.
+    pub(super) kind: &'static str,
+    pub(super) elided: Option<Elision>,
+}
+
+#[derive(Default)]
+pub(super) struct Outcome {
+    pub(super) decisions: Vec<Decision>,
+    pub(super) warnings: Vec<Diagnostic>,
+}
+
+/// Whether the module can have an access that needs a barrier or is spelt as an intrinsic.
+pub(super) fn has_work(scope: &Scope) -> bool {
+    let module = scope.context.module(scope.module);
+    scope.strategy.spec().barriers.hooks().next().is_some()
+        || ["llvm.gcread", "llvm.gcwrite"]
+            .iter()
+            .any(|name| module.get(name).is_some())
+}
+
+/// Also turns `llvm.gcread` and `llvm.gcwrite` into plain accesses, which is all that it does unless
+/// `instrument`.
+pub(super) fn insert_barriers(
+    scope: &Scope,
+    body: &mut Body,
+    instrument: bool,
+) -> Result<Outcome, Diagnostic> {
+    let hooks = &scope.strategy.spec().barriers;
+    let accesses: Vec<Access> = body
+        .all_insts()
+        .filter_map(|inst| Access::of(scope, body, inst))
+        .collect();
+    for access in accesses
+        .iter()
+        .filter(|access| access.named_object.is_some())
+    {
+        let (opcode, operands) = match access.kind {
+            Kind::Store(value) => (Opcode::Store, vec![value, access.address]),
+            _ => (Opcode::Load, vec![access.address]),
+        };
+        body.redefine(
+            access.inst,
+            opcode,
+            body.type_of(access.inst),
+            DetailsId::default(),
+            &operands,
+        );
+    }
+    if !instrument || accesses.is_empty() || hooks.hooks().next().is_none() {
+        return Ok(Outcome::default());
+    }
+    let cfg = Cfg::new(body);
+    let mut inserter = Inserter {
+        scope,
+        hooks,
+        elider: Elider::new(scope, body, false),
+        bases: Bases::infer(scope, body, &cfg),
+        body,
+        forwarding: Forwarding::default(),
+        outcome: Outcome::default(),
+    };
+    for access in accesses {
+        inserter.instrument(access)?;
+    }
+    inserter.forwarding.apply(inserter.body);
+    Ok(inserter.outcome)
+}
+
+struct Inserter<'a> {
+    scope: &'a Scope<'a>,
+    hooks: &'a Barriers,
+    body: &'a mut Body,
+    bases: Bases,
+    elider: Elider,
+    forwarding: Forwarding,
+    outcome: Outcome,
+}
+
+impl Inserter<'_> {
+    fn instrument(&mut self, access: Access) -> Result<(), Diagnostic> {
+        let hooks = self.hooks;
+        let write_hooks = [&hooks.pre_write, &hooks.post_write, &hooks.copy];
+        let watches_writes = write_hooks.iter().any(|hook| hook.is_some());
+        if !(access.writes() && watches_writes || access.reads() && hooks.read.is_some()) {
+            return Ok(());
+        }
+        let object = match access.named_object {
+            Some(object) => object,
+            None => self.bases.base_of(self.scope, self.body, access.address)?,
+        };
+        // A null base stands for the frame.
+        if access.named_object.is_none() && self.is_null(object) {
+            return Ok(());
+        }
+        let (inst, moved) = match access.kind {
+            Kind::Copy(size) => {
+                self.copy(access, object, size);
+                return Ok(());
+            }
+            Kind::Masked { .. } => {
+                let error = cannot_lower(
+                    self.body,
+                    access.inst,
+                    "a masked access to references cannot have barriers",
+                );
+                return Err(
+                    error.help("load and store the lanes one by one, or vectorise after lowering")
+                );
+            }
+            Kind::Load => (access.inst, access.inst.into()),
+            Kind::Store(value) | Kind::Swap(value) | Kind::CompareAndSwap(value) => {
+                (access.inst, value)
+            }
+        };
+        let leaves = leaves(self.scope, self.body, self.body.type_of(moved), inst.into())?;
+        let fields = fields(self.scope, self.body, &leaves, inst)?;
+        let Some(next) = self.body.next(inst) else {
+            return Ok(());
+        };
+        // The copy does the access, and users of the original get what the read barrier returns.
+        let done = if access.reads() {
+            self.detach(inst)
+        } else {
+            inst
+        };
+        if access.writes() {
+            for field in &fields {
+                self.write(access, done, next, object, field, moved);
+            }
+        }
+        if access.reads() {
+            let result = self.read(access, done, next, object, &fields);
+            self.forwarding.set(inst, result);
+        }
+        Ok(())
+    }
+
+    fn is_null(&self, value: Value) -> bool {
+        self.body
+            .constant(value)
+            .is_some_and(|it| self.scope.context.is_zero(it))
+    }
+
+    /// Replaces an instruction with a copy that nothing uses yet.
+    fn detach(&mut self, inst: Inst) -> Inst {
+        let body = &mut *self.body;
+        let (operands, attachments) = (
+            body.operands(inst).to_vec(),
+            body.attachments(inst).to_vec(),
+        );
+        let copy = body.create_inst(
+            body.opcode(inst),
+            body.type_of(inst),
+            body.details(inst),
+            &operands,
+        );
+        body.insert_before(copy, inst);
+        body.inherit_position(copy, inst, Symbol::DEBUG);
+        body.set_attachments(copy, &attachments);
+        body.name_after(copy, inst);
+        body.remove(inst);
+        copy
+    }
+
+    /// Records a decision, and returns whether the barrier stays.
+    fn decide(&mut self, access: Access, kind: &'static str, elided: Option<Elision>) -> bool {
+        self.outcome.decisions.push(Decision {
+            access: access.inst,
+            kind,
+            elided,
+        });
+        elided.is_none()
+    }
+
+    fn write(
+        &mut self,
+        access: Access,
+        done: Inst,
+        next: Inst,
+        object: Value,
+        field: &Field,
+        stored: Value,
+    ) {
+        let (scope, hooks) = (self.scope, self.hooks);
+        let mut builder = scope.before(self.body, done);
+        let (slot, mut value) = (
+            field.address(&mut builder, access.address),
+            field.get(&mut builder, stored),
+        );
+        if let Some(hook) = &hooks.pre_write
+            && self.decide(
+                access,
+                "pre-write",
+                self.elider.before_write(access.inst, object),
+            )
+        {
+            call_hook(
+                scope,
+                &mut scope.before(self.body, done),
+                hook,
+                [object, slot, value],
+                false,
+            );
+        }
+        let elided = self
+            .elider
+            .after_write(access.inst, object, self.is_null(value));
+        if let Some(hook) = &hooks.post_write
+            && self.decide(access, "post-write", elided)
+        {
+            let mut builder = scope.before(self.body, done);
+            builder.at(next);
+            if let Kind::CompareAndSwap(_) = access.kind {
+                let [found, stored] =
+                    [0, 1].map(|index| builder.extract_value(done.into(), &[index]));
+                value = builder.select(stored, value, found);
+            }
+            call_hook(scope, &mut builder, hook, [object, slot, value], false);
+        }
+    }
+
+    /// Returns the result of the access, with each reference as the hook gives it.
+    fn read(
+        &mut self,
+        access: Access,
+        done: Inst,
+        next: Inst,
+        object: Value,
+        fields: &[Field],
+    ) -> Value {
+        let (scope, mut result) = (self.scope, Value::from(done));
+        let Some(hook) = &self.hooks.read else {
+            return result;
+        };
+        self.decide(access, "read", None);
+        let mut builder = scope.before(self.body, done);
+        if let Kind::CompareAndSwap(new) = access.kind {
+            // A barrier that mends the slot must do so before its bits are compared.
+            let ty = builder.body().type_of(new);
+            let old = builder.inst(Opcode::Load, ty, relaxed_load(scope, ty), &[access.address]);
+            call_hook(
+                scope,
+                &mut builder,
+                hook,
+                [object, access.address, old.into()],
+                true,
+            );
+            let found = builder.at(next).extract_value(result, &[0]);
+            let found = call_hook(
+                scope,
+                &mut builder,
+                hook,
+                [object, access.address, found],
+                true,
+            );
+            return builder.insert_value(result, found, &[0]);
+        }
+        builder.at(next);
+        for field in fields {
+            let (slot, loaded) = (
+                field.address(&mut builder, access.address),
+                field.get(&mut builder, done.into()),
+            );
+            let usable = call_hook(scope, &mut builder, hook, [object, slot, loaded], true);
+            result = field.set(&mut builder, result, usable);
+        }
+        builder.body().name_after(result, done);
+        result
+    }
+
+    fn copy(&mut self, access: Access, object: Value, size: Value) {
+        let elided = self.elider.before_write(access.inst, object);
+        match &self.hooks.copy {
+            Some(hook) if self.decide(access, "copy", elided) => {
+                let mut builder = self.scope.before(self.body, access.inst);
+                let size = resize(&mut builder, Opcode::ZExt, size, Type::I64);
+                call_hook(
+                    self.scope,
+                    &mut builder,
+                    hook,
+                    [object, access.address, size],
+                    false,
+                );
+            }
+            None if elided.is_none() => {
+                let verb = match self.body.intrinsic(self.scope.context, access.inst) {
+                    Some(Intrinsic::Memset) => "fill of",
+                    _ => "copy into",
+                };
+                let message = format!("this {verb} managed memory has no write barrier");
+                let warning = Diagnostic::warning("copy-without-barrier", message)
+                    .at_inst(self.body, access.inst);
+                let help = "if the bytes can hold references, store them one by one or give the strategy a `barriers.copy` hook";
+                self.outcome.warnings.push(warning.help(help));
+            }
+            _ => {}
+        }
+    }
+}
+
+fn relaxed_load(scope: &Scope, ty: Type) -> DetailsId {
+    scope.context.edit_details(DetailsId::default(), |details| {
+        details.flags = "atomic".into();
+        details.ordering = "monotonic".into();
+        details.align = Some(scope.layout.size_of(scope.context, ty));
+    })
+}
+
+/// Calls a hook, declaring it if need be, with each pointer cast to the type that it takes.
+fn call_hook(
+    scope: &Scope,
+    builder: &mut Builder,
+    name: &str,
+    mut arguments: [Value; 3],
+    returns: bool,
+) -> Value {
+    let (context, reference) = (scope.context, scope.reference_type());
+    let value_type = builder.body().type_of(arguments[2]);
+    let hook = context.require_global(scope.module, name.as_bytes(), || {
+        let last = context
+            .address_space(value_type)
+            .map_or(value_type, |_| reference);
+        let result = if returns { reference } else { Type::VOID };
+        let mut hook = Global::function(
+            name,
+            context.function_type(result, &[reference, reference, last]),
+        );
+        hook.attributes.function = context.attribute_set(&[Attribute::text(Attribute::LEAF, "")]);
+        hook
+    });
+    let signature = context.signature(context.global(hook).value_type);
+    for (argument, &ty) in arguments
+        .iter_mut()
+        .zip(signature.iter().flat_map(|it| &it.params))
+    {
+        if context.address_space(ty).is_some() {
+            *argument = convert(builder, *argument, ty);
+        }
+    }
+    let result = builder.call(hook, &arguments);
+    if let Some(call) = result.as_inst().filter(|_| !context.is_marked_leaf(hook)) {
+        let details = crate::calls::marked_as_leaf(context, builder.body().details(call));
+        builder.body().set_details(call, details);
+    }
+    if returns {
+        convert(builder, result, value_type)
+    } else {
+        result
+    }
+}

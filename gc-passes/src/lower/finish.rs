@@ -1,0 +1,140 @@
+//! The changes that lowering makes outside the bodies of functions.
+
+use rustc_hash::FxHashSet;
+use tenure_core::Context;
+use tenure_core::analysis::Target;
+use tenure_core::ir::{
+    Attribute, FunctionData, Global, GlobalId, ModuleId, Signature, Type, TypeKind,
+};
+
+use super::strip::strip_attributes;
+use super::{Lowered, llvm};
+use crate::Report;
+
+pub(super) fn finish_module(
+    context: &mut Context,
+    module: ModuleId,
+    functions: &[GlobalId],
+    lowered: Vec<(GlobalId, Lowered)>,
+    mut has_stack_map: bool,
+    report: &mut Report,
+) {
+    let mut collecting = FxHashSet::default();
+    for (function, done) in lowered {
+        let strategy = context.strategy_of(function).ok().flatten();
+        if done.roots.safepoints > 0
+            && strategy.is_some_and(|it| it.spec().roots.uses_statepoints())
+        {
+            has_stack_map = true;
+            require_unwind_table(context, function);
+        }
+        if done.roots.needs_personality {
+            require_personality(context, module, function);
+        }
+        count(&done, report);
+        collecting.extend(done.collecting_callees);
+        let warnings = done.barriers.warnings.into_iter();
+        report
+            .diagnostics
+            .extend(warnings.map(|it| it.in_global(context, function)));
+    }
+    for function in collecting.into_iter().chain(functions.iter().copied()) {
+        context.global_mut(function).attributes =
+            strip_attributes(context, &context.global(function).attributes);
+    }
+    functions
+        .iter()
+        .for_each(|&function| mark_lowered(context, function));
+    report.count("functions lowered", functions.len());
+    remove_spent_hooks(context, module);
+    if has_stack_map && Target::of(context.module(module)).is_elf {
+        llvm::announce_stack_map(context.module_mut(module));
+    }
+}
+
+fn count(done: &Lowered, report: &mut Report) {
+    let decisions = &done.barriers.decisions;
+    let elided = decisions.iter().filter(|it| it.elided.is_some()).count();
+    report.count("barriers placed", decisions.len() - elided);
+    report.count("barriers elided", elided);
+    report.count("hooks inlined", done.hooks_inlined);
+    report.count("safepoints", done.roots.safepoints);
+    report.count("references relocated", done.roots.relocates);
+    report.count("root slots", done.roots.slots);
+    report.count("pointers derived again", done.roots.derived_again);
+    report.count(
+        "functions that fell back to slots",
+        done.roots.fell_back_to_slots.into(),
+    );
+}
+
+fn add_attribute(context: &mut Context, function: GlobalId, attribute: Attribute) {
+    let set = context.with_attribute(context.global(function).attributes.function, attribute);
+    context.global_mut(function).attributes.function = set;
+}
+
+/// A runtime walks the stack by these tables.
+fn require_unwind_table(context: &mut Context, function: GlobalId) {
+    if !context.has_attribute(context.global(function).attributes.function, "uwtable") {
+        add_attribute(context, function, Attribute::keyword("uwtable"));
+    }
+}
+
+/// C's personality runs cleanups for the exceptions of any language.
+fn require_personality(context: &mut Context, module: ModuleId, function: GlobalId) {
+    const NAME: &str = "__gcc_personality_v0";
+    if context
+        .function_data(function, FunctionData::Personality)
+        .is_none()
+    {
+        let signature = Signature {
+            result: Type::I32,
+            params: [].into(),
+            variadic: true,
+        };
+        let declare =
+            || Global::function(NAME, context.intern_type(&TypeKind::Function(signature)));
+        let personality =
+            context.address_of(context.require_global(module, NAME.as_bytes(), declare));
+        context.admit_required_globals(module);
+        context.set_function_data(function, FunctionData::Personality, Some(personality));
+    }
+}
+
+fn mark_lowered(context: &mut Context, function: GlobalId) {
+    let (Some(name), Ok(Some(strategy))) = (
+        context.strategy_name_of(function),
+        context.strategy_of(function),
+    ) else {
+        return;
+    };
+    let name = context.gc_name_text(name).to_vec();
+    let gc = context.gc_name(llvm::output_gc_name(strategy.spec(), &name));
+    add_attribute(
+        context,
+        function,
+        Attribute::text(Attribute::STRATEGY, name),
+    );
+    add_attribute(
+        context,
+        function,
+        Attribute::text(Attribute::FORMAT, Attribute::CURRENT_FORMAT),
+    );
+    if let Some(function) = context.global_mut(function).as_function_mut() {
+        function.gc = Some(gc);
+    }
+}
+
+/// Removes the local hooks that nothing calls once they are inlined.
+fn remove_spent_hooks(context: &mut Context, module: ModuleId) {
+    let strategies = context.strategies_used(module).into_iter();
+    let strategies = strategies.filter_map(|name| context.strategy(name).ok());
+    let names = strategies.flat_map(|strategy| strategy.spec().hooks());
+    let hooks = names.filter_map(|name| context.module(module).get(name));
+    let local: Vec<_> = hooks
+        .filter(|&hook| context.global(hook).linkage.is_local())
+        .collect();
+    if !local.is_empty() {
+        context.remove_unreachable(module, |_, global| !local.contains(&global));
+    }
+}

@@ -1,0 +1,243 @@
+//! Declares overloaded intrinsics, and expands those that `llc` cannot compile at a safepoint.
+
+use std::fmt::Write;
+
+use tenure_core::Context;
+use tenure_core::diagnostic::Diagnostic;
+use tenure_core::ir::{
+    AttributeList, Body, Builder, FloatKind, GlobalId, Inst, Intrinsic, Opcode, Type, TypeKind,
+    Value,
+};
+
+use super::bases::{Bases, convert, distance};
+use super::scope::{Scope, cannot_lower};
+use super::ssa::Forwarding;
+
+/// Appends LLVM's suffix for a type. LLVM repairs a wrong one, so it need only be distinct.
+fn mangle(context: &Context, ty: Type, name: &mut String) -> std::fmt::Result {
+    match context.type_kind(ty) {
+        TypeKind::Int(bits) => write!(name, "i{bits}"),
+        TypeKind::Pointer(space) => write!(name, "p{space}"),
+        TypeKind::Float(FloatKind::BFloat) => write!(name, "bf16"),
+        TypeKind::Float(FloatKind::PpcFp128) => write!(name, "ppcf128"),
+        TypeKind::Float(kind) => write!(name, "f{}", kind.bits()),
+        TypeKind::Vector {
+            len,
+            scalable,
+            element,
+        } => {
+            write!(name, "{}v{len}", if *scalable { "nx" } else { "" })?;
+            mangle(context, *element, name)
+        }
+        TypeKind::Array { len, element } => {
+            write!(name, "a{len}")?;
+            mangle(context, *element, name)
+        }
+        TypeKind::Struct { fields, .. } => {
+            name.push_str("sl_");
+            fields
+                .iter()
+                .try_for_each(|&field| mangle(context, field, name))?;
+            write!(name, "s")
+        }
+        TypeKind::Named { name: own, .. } => write!(name, "s_{}s", String::from_utf8_lossy(own)),
+        _ => write!(name, "{}", context.describe_type(ty)),
+    }
+}
+
+/// The intrinsic `llvm.STEM` of type `ty`, with a suffix for each of `overloads`.
+pub(super) fn declare_intrinsic(
+    scope: &Scope,
+    stem: &str,
+    overloads: &[Type],
+    ty: Type,
+) -> GlobalId {
+    let mut name = format!("llvm.{stem}");
+    for &overload in overloads {
+        name.push('.');
+        // Writing to a string cannot fail.
+        let _ = mangle(scope.context, overload, &mut name);
+    }
+    loop {
+        let declared = scope.declare(&name, ty);
+        if scope.context.global(declared).value_type == ty {
+            return declared;
+        }
+        name.push_str(".0");
+    }
+}
+
+/// Fills `size` bytes with zeros.
+pub(super) fn zero_memory(scope: &Scope, builder: &mut Builder, address: Value, size: Value) {
+    let overloads = [address, size].map(|value| builder.body().type_of(value));
+    let ty = scope.context.function_type(
+        Type::VOID,
+        &[overloads[0], Type::I8, overloads[1], Type::I1],
+    );
+    let memset = declare_intrinsic(scope, "memset", &overloads, ty);
+    let arguments = [
+        address,
+        builder.zero(Type::I8),
+        size,
+        builder.zero(Type::I1),
+    ];
+    builder.call(memset, &arguments);
+}
+
+/// Whether [`expand`] has work to do on this instruction.
+pub(super) fn needs_expansion(scope: &Scope, body: &Body, inst: Inst) -> bool {
+    match body.intrinsic(scope.context, inst) {
+        Some(Intrinsic::PointerBase | Intrinsic::PointerOffset) => true,
+        Some(Intrinsic::AtomicMemcpy | Intrinsic::AtomicMemmove) => scope.is_safepoint(body, inst),
+        Some(Intrinsic::Deoptimize) => {
+            scope.is_safepoint(body, inst) && scope.strategy.spec().roots.uses_statepoints()
+        }
+        _ => false,
+    }
+}
+
+pub(super) fn expand(
+    scope: &Scope,
+    body: &mut Body,
+    bases: &mut Bases,
+    calls: &[Inst],
+) -> Result<(), Diagnostic> {
+    let mut forwarding = Forwarding::default();
+    for &inst in calls {
+        let Some(call) = body.call(scope.context, inst) else {
+            continue;
+        };
+        let (intrinsic, arguments) = (call.intrinsic(), call.arguments().to_vec());
+        match (intrinsic, &arguments[..]) {
+            (Some(Intrinsic::Deoptimize), _) => deoptimize(scope, body, inst, &arguments),
+            (Some(Intrinsic::PointerBase | Intrinsic::PointerOffset), &[pointer]) => {
+                let [base, offset] = base_and_offset(scope, body, bases, pointer, inst)?;
+                let offset = resize(
+                    &mut scope.before(body, inst),
+                    Opcode::SExt,
+                    offset,
+                    Type::I64,
+                );
+                forwarding.set(
+                    inst,
+                    if intrinsic == Some(Intrinsic::PointerBase) {
+                        base
+                    } else {
+                        offset
+                    },
+                );
+                body.remove(inst);
+            }
+            (_, &[to, from, size, element]) => {
+                let to = base_and_offset(scope, body, bases, to, inst)?;
+                let from = base_and_offset(scope, body, bases, from, inst)?;
+                let element = body
+                    .int(scope.context, element)
+                    .filter(|size| [1, 2, 4, 8, 16].contains(size));
+                let element = element.ok_or_else(|| {
+                    cannot_lower(
+                        body,
+                        inst,
+                        "an element-atomic copy needs elements of 1, 2, 4, 8 or 16 bytes",
+                    )
+                })?;
+                let kind = if intrinsic == Some(Intrinsic::AtomicMemcpy) {
+                    "memcpy"
+                } else {
+                    "memmove"
+                };
+                let name = format!("__llvm_{kind}_element_unordered_atomic_safepoint_{element}");
+                call_runtime(
+                    scope,
+                    body,
+                    inst,
+                    &name,
+                    &[to[0], to[1], from[0], from[1], size],
+                );
+            }
+            _ => {
+                return Err(cannot_lower(
+                    body,
+                    inst,
+                    "this intrinsic has the wrong number of arguments",
+                ));
+            }
+        }
+    }
+    forwarding.apply(body);
+    Ok(())
+}
+
+fn base_and_offset(
+    scope: &Scope,
+    body: &mut Body,
+    bases: &mut Bases,
+    pointer: Value,
+    user: Inst,
+) -> Result<[Value; 2], Diagnostic> {
+    let ty = body.type_of(pointer);
+    let base = bases.base_of(scope, body, pointer)?;
+    let mut builder = scope.before(body, user);
+    Ok(match base == pointer {
+        true => [base, builder.zero(scope.address_type(ty))],
+        false => [
+            convert(&mut builder, base, ty),
+            distance(scope, &mut builder, base, pointer),
+        ],
+    })
+}
+
+/// An integer at another width. `extend` says how it grows.
+pub(super) fn resize(builder: &mut Builder, extend: Opcode, value: Value, to: Type) -> Value {
+    let context = builder.context();
+    match (
+        context.type_kind(builder.body().type_of(value)),
+        context.type_kind(to),
+    ) {
+        (TypeKind::Int(from), TypeKind::Int(bits)) if from < bits => {
+            builder.cast(extend, value, to)
+        }
+        (TypeKind::Int(from), TypeKind::Int(bits)) if from > bits => {
+            builder.cast(Opcode::Trunc, value, to)
+        }
+        _ => value,
+    }
+}
+
+/// The runtime never returns to the frame, so the `ret` that follows is not reached.
+fn deoptimize(scope: &Scope, body: &mut Body, call: Inst, arguments: &[Value]) {
+    call_runtime(scope, body, call, "__llvm_deoptimize", arguments);
+    if let Some(ret) = body.block_of(call).and_then(|block| body.last(block)) {
+        scope.before(body, ret).unreachable();
+        body.remove(ret);
+    }
+}
+
+/// Turns the call of an intrinsic into one of a `void` function, with the same bundles.
+fn call_runtime(scope: &Scope, body: &mut Body, inst: Inst, name: &str, arguments: &[Value]) {
+    let context = scope.context;
+    let params: Vec<Type> = arguments.iter().map(|&it| body.type_of(it)).collect();
+    let ty = context.function_type(Type::VOID, &params);
+    // Calls differ in their arguments, and the declaration must not depend on which came first.
+    let callee = scope.declare(name, context.function_type(Type::VOID, &[]));
+    let callee = body.import(context, context.address_of(callee));
+    let old_arguments = body
+        .call(context, inst)
+        .map_or(0, |call| call.arguments().len());
+    let operands = [
+        &[callee],
+        arguments,
+        &body.operands(inst)[1 + old_arguments..],
+    ]
+    .concat();
+    let details = context.edit_details(body.details(inst), |details| {
+        details.ty = Some(ty);
+        let function = details.call.attributes.function;
+        details.call.attributes = AttributeList {
+            function,
+            ..AttributeList::default()
+        };
+    });
+    body.redefine(inst, body.opcode(inst), Type::VOID, details, &operands);
+    body.set_name(inst, tenure_core::ir::LocalName::Unnamed);
+}

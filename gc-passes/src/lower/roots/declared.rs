@@ -1,0 +1,104 @@
+//! Roots that are declared with `llvm.gcroot`: by the front end, or by us for `gcroot` tables.
+
+use tenure_core::diagnostic::Diagnostic;
+use tenure_core::ir::{Body, Builder, Inst, Intrinsic, Opcode, Type, Value};
+
+use super::regions::{Region, hoist};
+use crate::lower::scope::{
+    Scope, cannot_lower, entry_alloca, first_after_allocas, is_static_alloca,
+};
+
+const GCROOT: &str = "llvm.gcroot";
+
+/// Nulls the front end's slots, and returns them. The declarations stay only if `keep`.
+pub(super) fn adopt_slots(scope: &Scope, body: &mut Body, keep: bool) -> Vec<Value> {
+    let context = scope.context;
+    if context.module(scope.module).get(GCROOT).is_none() {
+        return Vec::new();
+    }
+    let is_declaration = |&inst: &Inst| body.intrinsic(context, inst) == Some(Intrinsic::GcRoot);
+    let declarations: Vec<Inst> = body.all_insts().filter(is_declaration).collect();
+    let uncast = |&inst: &Inst| {
+        body.operands(inst)
+            .first()?
+            .as_inst()
+            .filter(|_| body.opcode(inst) != Opcode::Alloca)
+    };
+    let slot =
+        |&call: &Inst| std::iter::successors(body.operands(call)[1].as_inst(), uncast).last();
+    let slots: Vec<Inst> = declarations
+        .iter()
+        .filter_map(slot)
+        .filter(|&it| body.opcode(it) == Opcode::Alloca)
+        .collect();
+    for &slot in slots.iter().rev() {
+        if is_static_alloca(body, slot) {
+            hoist(body, slot);
+        }
+    }
+    let start = first_after_allocas(body);
+    for &slot in &slots {
+        let anchor = if is_static_alloca(body, slot) {
+            start
+        } else {
+            body.next(slot)
+        };
+        // `llc` crashes on an aggregate root unless one early store fills it.
+        if let Some((anchor, ty)) = anchor.zip(context.details(body.details(slot)).ty) {
+            let mut builder = scope.before(body, anchor);
+            let nulls = builder.zero(ty);
+            builder.store(nulls, slot.into());
+        }
+    }
+    declarations
+        .into_iter()
+        .filter(|_| !keep)
+        .for_each(|call| body.remove(call));
+    slots.into_iter().map(Value::from).collect()
+}
+
+fn declare(scope: &Scope, builder: &mut Builder, slot: Value) {
+    let gcroot = scope.declare(
+        GCROOT,
+        scope.context.function_type(Type::VOID, &[Type::PTR; 2]),
+    );
+    let (metadata, null) = (
+        builder.zero(Type::PTR),
+        builder.zero(scope.reference_type()),
+    );
+    builder.call(gcroot, &[slot, metadata]);
+    builder.store(null, slot);
+}
+
+/// Declares the regions and `count` new slots as roots, and returns the slots.
+pub(super) fn declare_slots(
+    scope: &Scope,
+    body: &mut Body,
+    regions: &[Region],
+    count: usize,
+    start: Inst,
+) -> Result<Vec<Value>, Diagnostic> {
+    let context = scope.context;
+    for Region { object, is_dynamic } in regions {
+        let is_pointer =
+            context.address_space(object.ty).is_some() && context.lane_count(object.ty).is_none();
+        let is_single = object.size == Some(scope.layout.size_of(context, object.ty));
+        if *is_dynamic || !is_pointer || !is_single || object.address.as_inst().is_none() {
+            let name = body.describe(object.address);
+            let message = format!(
+                "a `gcroot` table lists only slots of one reference, and {name} is not one"
+            );
+            let help = "give each reference an `alloca` of its own, or choose other `roots`";
+            return Err(cannot_lower(body, object.address, message).help(help));
+        }
+        declare(scope, &mut scope.before(body, start), object.address);
+    }
+    let mut builder = scope.before(body, start);
+    let slots: Vec<Value> = (0..count)
+        .map(|_| entry_alloca(&mut builder, scope.reference_type(), "root"))
+        .collect();
+    slots
+        .iter()
+        .for_each(|&slot| declare(scope, &mut builder, slot));
+    Ok(slots)
+}

@@ -1,0 +1,214 @@
+//! Makes every way out of a function pop its shadow frame, exceptions included.
+
+use tenure_core::diagnostic::Diagnostic;
+use tenure_core::ir::{
+    Block, Body, Builder, DetailsId, FunctionData, Inst, Intrinsic, Opcode, TailKind, Type,
+    TypeKind, Value,
+};
+
+use super::shadow::Frame;
+use crate::edit::split_block;
+use crate::lower::prepare::{is_funclet_pad, retype_token_pads};
+use crate::lower::scope::{Scope, cannot_lower};
+
+/// Parts of the names of the personalities that use funclets.
+const FUNCLET_PERSONALITIES: &[&str] = &[
+    "FrameHandler",
+    "_handler",
+    "wasm_personality",
+    "ProcessCLRException",
+];
+
+/// `frame` is absent where `llc` builds the frame, from `llvm.gcroot`. It pops before each `resume`
+/// and guards calls, but misses an exception that no clause of a pad catches.
+///
+/// Returns whether a pad was added, which needs a personality.
+pub(super) fn guard_exits(
+    scope: &Scope,
+    body: &mut Body,
+    frame: Option<&Frame>,
+) -> Result<bool, Diagnostic> {
+    let context = scope.context;
+    let may_unwind = !context.has_attribute(
+        context.global(scope.function).attributes.function,
+        "nounwind",
+    );
+    retype_token_pads(context, body);
+    let pads: Vec<Inst> = body
+        .all_insts()
+        .filter(|&inst| body.opcode(inst).is_pad())
+        .collect();
+    let is_guarded = |&inst: &Inst| may_unwind && frame.is_some() && may_throw(scope, body, inst);
+    let throwing: Vec<Inst> = body.all_insts().filter(is_guarded).collect();
+    let funclet = pads.iter().find(|&&pad| is_funclet_pad(body.opcode(pad)));
+    if let Some(&blamed) = funclet.or(throwing.first().filter(|_| has_funclet_personality(scope))) {
+        let error = cannot_lower(
+            body,
+            blamed,
+            "a shadow frame cannot be popped when funclets handle exceptions",
+        );
+        return Err(error.help("use landing pads, or `roots = \"stack-slots\"`"));
+    }
+    for &pad in pads.iter().filter(|_| may_unwind) {
+        resume_when_uncaught(scope, body, pad)?;
+    }
+    let Some(frame) = frame else {
+        return Ok(false);
+    };
+    for next in pads
+        .iter()
+        .filter_map(|&pad| body.next(pad))
+        .collect::<Vec<_>>()
+    {
+        // Frames between the throw and here may have been left without their cleanups.
+        scope.before(body, next).store(frame.address, frame.chain);
+    }
+    let usual = context.struct_type(&[Type::PTR, Type::I32]);
+    let pad_type = pads.first().map_or(usual, |&pad| body.type_of(pad));
+    unwind_through_cleanup(scope, body, &throwing, pad_type);
+    for exit in body
+        .blocks()
+        .filter_map(|block| exit_of(scope, body, block))
+        .collect::<Vec<_>>()
+    {
+        frame.pop(&mut scope.before(body, exit));
+    }
+    Ok(!throwing.is_empty())
+}
+
+fn has_funclet_personality(scope: &Scope) -> bool {
+    let context = scope.context;
+    let personality = context.function_data(scope.function, FunctionData::Personality);
+    personality
+        .and_then(|it| context.as_global(it))
+        .is_some_and(|personality| {
+            let name = String::from_utf8_lossy(context.global(personality).name());
+            FUNCLET_PERSONALITIES.iter().any(|part| name.contains(part))
+        })
+}
+
+/// Whether the function has given up its frame by the time that this call runs.
+fn replaces_frame(scope: &Scope, body: &Body, inst: Inst) -> bool {
+    let call = body.call(scope.context, inst);
+    call.is_some_and(|it| {
+        it.details().tail == Some(TailKind::MustTail)
+            || it.intrinsic() == Some(Intrinsic::Deoptimize)
+    })
+}
+
+fn may_throw(scope: &Scope, body: &Body, inst: Inst) -> bool {
+    let call = body
+        .call(scope.context, inst)
+        .filter(|_| body.opcode(inst) == Opcode::Call);
+    let barriers = &scope.strategy.spec().barriers;
+    call.is_some_and(|call| {
+        let is_barrier = barriers
+            .hooks()
+            .any(|hook| call.target_name() == Some(hook.as_bytes()));
+        let is_silent =
+            call.intrinsic().is_some() || call.is_inline_asm() || call.has_attribute("nounwind");
+        !is_silent && !is_barrier && !replaces_frame(scope, body, inst)
+    })
+}
+
+/// The instruction with which a block leaves the function.
+fn exit_of(scope: &Scope, body: &Body, block: Block) -> Option<Inst> {
+    let last = body
+        .last(block)
+        .filter(|&it| matches!(body.opcode(it), Opcode::Ret | Opcode::Resume))?;
+    let mut before = body.insts_backwards(block).skip(1);
+    let call = before.find(|&it| !matches!(body.opcode(it), Opcode::BitCast | Opcode::DebugRecord));
+    Some(
+        call.filter(|&call| replaces_frame(scope, body, call))
+            .unwrap_or(last),
+    )
+}
+
+fn with_cleanup(scope: &Scope, pad: DetailsId) -> DetailsId {
+    scope
+        .context
+        .edit_details(pad, |details| details.flags = "cleanup".into())
+}
+
+/// The unwinder passes over a pad that catches other types. As a cleanup it is entered with the
+/// selector zero, and then resumes.
+fn resume_when_uncaught(scope: &Scope, body: &mut Body, pad: Inst) -> Result<(), Diagnostic> {
+    let context = scope.context;
+    let catches_all = |&clause: &Value| {
+        body.type_of(clause) == Type::PTR
+            && body.constant(clause).is_some_and(|it| context.is_zero(it))
+    };
+    if context.details(body.details(pad)).has_flag("cleanup")
+        || body.operands(pad).iter().any(catches_all)
+    {
+        return Ok(());
+    }
+    let selector = context
+        .member_type(body.type_of(pad), 1)
+        .filter(|&it| matches!(context.type_kind(it), TypeKind::Int(_)));
+    let (Some(selector), Some(block), Some(next)) = (selector, body.block_of(pad), body.next(pad))
+    else {
+        let error = cannot_lower(
+            body,
+            pad,
+            "an exception that this pad does not catch would leave the shadow frame linked",
+        );
+        return Err(error.help("give the pad the type `{ ptr, i32 }`, or make it a `cleanup`"));
+    };
+    body.set_details(pad, with_cleanup(scope, body.details(pad)));
+    let caught = split_block(body, block, next);
+    let mut builder = scope.before(body, pad);
+    let uncaught = builder.block("uncaught");
+    let (found, zero) = (
+        builder.at_end(block).extract_value(pad.into(), &[1]),
+        builder.zero(selector),
+    );
+    let is_uncaught = builder.icmp("eq", found, zero);
+    builder.branch(is_uncaught, uncaught, caught);
+    resume(builder.at_end(uncaught), pad);
+    Ok(())
+}
+
+fn resume(builder: &mut Builder, pad: Inst) {
+    builder.inst(
+        Opcode::Resume,
+        Type::VOID,
+        DetailsId::default(),
+        &[pad.into()],
+    );
+}
+
+/// Turns `calls` into invokes of one new pad, which resumes.
+fn unwind_through_cleanup(scope: &Scope, body: &mut Body, calls: &[Inst], pad_type: Type) {
+    if calls.is_empty() {
+        return;
+    }
+    let mut builder = Builder::new(scope.context, body);
+    let cleanup = builder.block("unwind");
+    let pad = builder.at_end(cleanup).inst(
+        Opcode::LandingPad,
+        pad_type,
+        with_cleanup(scope, DetailsId::default()),
+        &[],
+    );
+    resume(&mut builder, pad);
+    let profile = scope.context.symbol("prof");
+    for &call in calls.iter().rev() {
+        let Some((block, next)) = body.block_of(call).zip(body.next(call)) else {
+            continue;
+        };
+        let rest = split_block(body, block, next);
+        let operands = [body.operands(call), &[rest.into(), cleanup.into()]].concat();
+        let details = scope.context.edit_details(body.details(call), |it| {
+            (it.call.tail, it.flags) = (None, "".into())
+        });
+        body.redefine(call, Opcode::Invoke, body.type_of(call), details, &operands);
+        let kept: Vec<_> = body
+            .attachments(call)
+            .iter()
+            .copied()
+            .filter(|it| it.kind != profile)
+            .collect();
+        body.set_attachments(call, &kept);
+    }
+}

@@ -1,0 +1,184 @@
+//! Frames linked from `llvm_gc_root_chain`, in LLVM's layout.
+//!
+//! A frame is `{ caller, map, [K x ptr], [N x reference] }`: the addresses of K regions, whose runs the
+//! map's metadata gives, then N slots.
+
+use tenure_core::ir::{
+    Body, Builder, Constant, Global, GlobalKind, Inst, Linkage, Opcode, Type, Value,
+};
+
+use super::regions::Region;
+use crate::lower::intrinsics::zero_memory;
+use crate::lower::scope::{Scope, entry_alloca};
+
+const CALLER: u32 = 0;
+const MAP: u32 = 1;
+const REGIONS: u32 = 2;
+const SLOTS: u32 = 3;
+
+pub(super) struct Frame {
+    pub(super) address: Value,
+    pub(super) chain: Value,
+    pub(super) slots: Vec<Value>,
+}
+
+/// The variable that points at the newest frame. A module may declare it `thread_local`.
+fn chain(scope: &Scope, builder: &mut Builder) -> Value {
+    const NAME: &str = "llvm_gc_root_chain";
+    builder.address_of(
+        scope
+            .context
+            .require_global(scope.module, NAME.as_bytes(), || {
+                let mut chain =
+                    Global::variable(NAME, Type::PTR, Some(scope.context.zero(Type::PTR)));
+                chain.linkage = Linkage::LinkOnce;
+                chain
+            }),
+    )
+}
+
+/// The address of a private constant. One name must always come with the same value.
+fn private_constant(scope: &Scope, mut name: String, value: Constant) -> Constant {
+    let context = scope.context;
+    while context.module(scope.module).get(&name).is_some() {
+        name.push_str(".0");
+    }
+    context.address_of(context.require_global(scope.module, name.as_bytes(), || {
+        let kind = GlobalKind::Variable {
+            constant: true,
+            initializer: Some(value),
+        };
+        let mut global = Global::new(&name, context.constant(value).ty, kind);
+        global.linkage = Linkage::Private;
+        global.qualifiers.push("unnamed_addr".into());
+        global
+    }))
+}
+
+impl Frame {
+    /// Builds the frame and links it in before `start`.
+    pub(super) fn push(
+        scope: &Scope,
+        body: &mut Body,
+        regions: &[Region],
+        slots: usize,
+        start: Inst,
+        function_number: usize,
+    ) -> Self {
+        let context = scope.context;
+        let addresses = context.array_type(Type::PTR, regions.len() as u64);
+        let ty = context.struct_type(&[
+            Type::PTR,
+            Type::PTR,
+            addresses,
+            context.array_type(scope.reference_type(), slots as u64),
+        ]);
+        let mut builder = scope.before(body, start);
+        let address = entry_alloca(&mut builder, ty, "frame");
+        let chain = chain(scope, &mut builder);
+        let size = builder.int(Type::I64, scope.layout.size_of(context, ty) as i64);
+        zero_memory(scope, &mut builder, address, size);
+        let mut tables = Vec::new();
+        for (index, region) in (0..).zip(regions) {
+            let mut builder = scope.before(body, start);
+            let cell = builder.member_address(ty, address, &[REGIONS, index]);
+            tables.push(if region.is_dynamic {
+                region.track(scope, body, cell, start)
+            } else {
+                region.null(scope, &mut builder);
+                builder.store(region.object.address, cell);
+                let numbers: Vec<_> = region
+                    .table()
+                    .map(|it| context.int(Type::I64, it))
+                    .collect();
+                let table = context.aggregate(
+                    context.array_type(Type::I64, numbers.len() as u64),
+                    &numbers,
+                );
+                builder.constant(private_constant(
+                    scope,
+                    format!("tenure.runs.{function_number}.{index}"),
+                    table,
+                ))
+            });
+        }
+        let mut builder = scope.before(body, start);
+        let map = frame_map(scope, &mut builder, &tables, slots, function_number);
+        let caller = builder.load(Type::PTR, chain);
+        for (field, value) in [(CALLER, caller), (MAP, map)] {
+            let place = builder.member_address(ty, address, &[field]);
+            builder.store(value, place);
+        }
+        builder.store(address, chain);
+        let slot = |index| {
+            let slot = builder.member_address(ty, address, &[SLOTS, index]);
+            builder.named(slot, "slot")
+        };
+        Self {
+            address,
+            chain,
+            slots: (0..slots as u32).map(slot).collect(),
+        }
+    }
+
+    pub(super) fn pop(&self, builder: &mut Builder) {
+        let caller = builder.load(Type::PTR, self.address);
+        builder.store(caller, self.chain);
+    }
+}
+
+/// `{ i32 roots, i32 metas, [metas x ptr] }`: a constant, unless one of `tables` is on the stack.
+fn frame_map(
+    scope: &Scope,
+    builder: &mut Builder,
+    tables: &[Value],
+    slots: usize,
+    function_number: usize,
+) -> Value {
+    let context = scope.context;
+    let list_type = context.array_type(Type::PTR, tables.len() as u64);
+    let ty = context.struct_type(&[Type::I32, Type::I32, list_type]);
+    let constant = |&table: &Value| {
+        builder
+            .body()
+            .constant(table)
+            .unwrap_or_else(|| context.zero(Type::PTR))
+    };
+    let list = context.aggregate(list_type, &tables.iter().map(constant).collect::<Vec<_>>());
+    let [roots, metas] =
+        [tables.len() + slots, tables.len()].map(|it| context.int(Type::I32, it as i64));
+    let map = context.aggregate(ty, &[roots, metas, list]);
+    if tables.iter().all(|table| table.is_constant()) {
+        let name = match tables {
+            [] => format!("tenure.slots.{slots}"),
+            _ => format!("tenure.map.{function_number}"),
+        };
+        return builder.constant(private_constant(scope, name, map));
+    }
+    let (address, fixed) = (entry_alloca(builder, ty, "map"), builder.constant(map));
+    builder.store(fixed, address);
+    for (index, &table) in (0..).zip(tables).filter(|(_, table)| !table.is_constant()) {
+        let place = builder.member_address(ty, address, &[2, index]);
+        builder.store(table, place);
+    }
+    address
+}
+
+/// `longjmp` skips the code that pops frames, so each `setjmp` puts the chain back as it found it.
+pub(super) fn restore_chain_after_setjmp(scope: &Scope, body: &mut Body) {
+    let returns_twice = |&inst: &Inst| {
+        body.opcode(inst) == Opcode::Call
+            && body
+                .call(scope.context, inst)
+                .is_some_and(|it| it.has_attribute("returns_twice"))
+    };
+    for call in body.all_insts().filter(returns_twice).collect::<Vec<_>>() {
+        let Some(next) = body.next(call) else {
+            continue;
+        };
+        let mut builder = scope.before(body, call);
+        let chain = chain(scope, &mut builder);
+        let newest = builder.load(Type::PTR, chain);
+        builder.at(next).store(newest, chain);
+    }
+}

@@ -1,0 +1,473 @@
+//! Turns calls into statepoints.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use tenure_core::diagnostic::{Diagnostic, excerpt};
+use tenure_core::ir::{
+    AttributeSet, Body, Bundle, Call, Constant, Details, DetailsId, GlobalId, Inst, Opcode,
+    Signature, Symbol, Type, TypeKind, Value,
+};
+
+use super::call_shape::{CallShape, Passing};
+use super::derived::{PAIRS, keep_alive};
+use super::regions::RunList;
+use super::wrapper::make_wrapper;
+use crate::lower::intrinsics::declare_intrinsic;
+use crate::lower::llvm::llc_knows_references;
+use crate::lower::scope::{Scope, after_definition, cannot_lower, entry_alloca};
+
+/// The most operands that `llc` can describe in one record, less some for its header.
+const MAX_REPORTED: usize = 65_000;
+
+/// An intrinsic, ready to call.
+#[derive(Clone, Copy)]
+struct Callee {
+    address: Constant,
+    details: DetailsId,
+}
+
+/// What one thread has worked out for one module and strategy. Calls repeat, and interning is dear.
+#[derive(Default)]
+pub(crate) struct Memo {
+    shapes: FxHashMap<ShapeKey, CallShape>,
+    statepoints: FxHashMap<Type, GlobalId>,
+    /// By the lengths of the bundles.
+    bundled: FxHashMap<(DetailsId, [Option<usize>; 3]), DetailsId>,
+    results: FxHashMap<(Type, AttributeSet), Callee>,
+    relocates: FxHashMap<Type, Callee>,
+}
+
+/// The details of a call, the attributes of its target, and the types of all that it is given.
+type ShapeKey = (DetailsId, SmallVec<[AttributeSet; 8]>, SmallVec<[Type; 8]>);
+
+const BUNDLES: [&str; 3] = ["deopt", "gc-transition", "gc-live"];
+
+pub(super) struct Statepoints<'a> {
+    scope: &'a Scope<'a>,
+    memo: &'a mut Memo,
+    runs: RunList,
+    /// Sets this function's wrappers apart from those of others.
+    function_number: usize,
+    wrappers: FxHashMap<(DetailsId, Type), GlobalId>,
+    small_numbers: Vec<Value>,
+    operands: Vec<Value>,
+}
+
+/// The operands of a call, by their part in the statepoint.
+struct Parts {
+    callee: Value,
+    arguments: SmallVec<[Value; 8]>,
+    deopt: Option<Vec<Value>>,
+    transition: Option<Vec<Value>>,
+    pairs: Vec<Value>,
+    targets: SmallVec<[Value; 2]>,
+}
+
+impl Parts {
+    fn of(scope: &Scope, call: &Call) -> Result<Self, Diagnostic> {
+        let refuse =
+            |message: String, help| Err(cannot_lower(call.body(), call.inst(), message).help(help));
+        let mut parts = Self {
+            callee: call.callee(),
+            arguments: call.arguments().into(),
+            deopt: None,
+            transition: None,
+            pairs: Vec::new(),
+            targets: call
+                .invoke_targets()
+                .iter()
+                .flat_map(|it| [it.0.into(), it.1.into()])
+                .collect(),
+        };
+        for (tag, operands) in call.bundles() {
+            let is_opaque = |&it: &Value| scope.is_aggregate_of_references(call.body().type_of(it));
+            match tag {
+                _ if operands.iter().any(is_opaque) => {
+                    return refuse(
+                        "a bundle cannot report the references inside an aggregate".into(),
+                        "list its members one by one",
+                    );
+                }
+                b"deopt" => parts.deopt = Some(operands.to_vec()),
+                b"gc-transition" => parts.transition = Some(operands.to_vec()),
+                _ if tag == PAIRS.as_bytes() => parts.pairs = operands.to_vec(),
+                b"funclet" => {
+                    let message =
+                        "`llc` records a safepoint inside a funclet against the wrong frame";
+                    return refuse(
+                        message.into(),
+                        "leave the funclet first, or mark the callee \"gc-leaf-function\" if it never collects",
+                    );
+                }
+                _ => {
+                    let message =
+                        format!("a statepoint cannot carry the bundle \"{}\"", excerpt(tag));
+                    return refuse(
+                        message,
+                        "drop the bundle, or make the call from a function without `gc`",
+                    );
+                }
+            }
+        }
+        let is_in_place = |&set: &AttributeSet| {
+            ["inalloca", "preallocated"]
+                .iter()
+                .any(|it| scope.context.has_attribute(set, it))
+        };
+        if call.details().attributes.params.iter().any(is_in_place) {
+            return refuse(
+                "a statepoint cannot pass arguments that are built in place".into(),
+                "use `byval`",
+            );
+        }
+        Ok(parts)
+    }
+}
+
+impl<'a> Statepoints<'a> {
+    pub(super) fn new(
+        scope: &'a Scope<'a>,
+        memo: &'a mut Memo,
+        runs: RunList,
+        function_number: usize,
+    ) -> Self {
+        Self {
+            scope,
+            memo,
+            runs,
+            function_number,
+            wrappers: FxHashMap::default(),
+            small_numbers: Vec::new(),
+            operands: Vec::new(),
+        }
+    }
+
+    fn number(&mut self, body: &mut Body, number: usize) -> Value {
+        let context = self.scope.context;
+        let missing = self.small_numbers.len()..=number;
+        self.small_numbers
+            .extend(missing.map(|it| body.import(context, context.int(Type::I32, it as i64))));
+        self.small_numbers[number]
+    }
+
+    fn intrinsic(&mut self, callee: Type) -> GlobalId {
+        *self.memo.statepoints.entry(callee).or_insert_with(|| {
+            let ty = self
+                .scope
+                .context
+                .intern_type(&TypeKind::Function(Signature {
+                    result: Type::TOKEN,
+                    params: [Type::I64, Type::I32, callee, Type::I32, Type::I32].into(),
+                    variadic: true,
+                }));
+            declare_intrinsic(self.scope, "experimental.gc.statepoint", &[callee], ty)
+        })
+    }
+
+    fn shape(&mut self, call: &Call) -> Option<CallShape> {
+        let (context, body) = (self.scope.context, call.body());
+        let target = call
+            .target()
+            .map(|it| context.global(it))
+            .filter(|it| it.value_type == call.function_type());
+        let declared = target.into_iter().flat_map(|it| {
+            [it.attributes.function]
+                .into_iter()
+                .chain(it.attributes.params.iter().copied())
+        });
+        let types = body.operands(call.inst())[..=call.arguments().len()]
+            .iter()
+            .map(|&it| body.type_of(it));
+        let key: ShapeKey = (
+            body.details(call.inst()),
+            declared.collect(),
+            types.collect(),
+        );
+        if let Some(&shape) = self.memo.shapes.get(&key) {
+            return Some(shape);
+        }
+        let intrinsic = context.global(self.intrinsic(key.2[0])).value_type;
+        let shape = CallShape::of(
+            self.scope,
+            call,
+            context.signature(call.function_type())?,
+            intrinsic,
+        );
+        self.memo.shapes.insert(key, shape);
+        Some(shape)
+    }
+
+    /// Replaces a call with a statepoint that reports `live`, and returns the statepoint. If the call
+    /// has a result, its instruction goes on as that.
+    pub(super) fn wrap(
+        &mut self,
+        body: &mut Body,
+        inst: Inst,
+        live: &[Value],
+    ) -> Result<Inst, Diagnostic> {
+        let (scope, context) = (self.scope, self.scope.context);
+        let call = body
+            .call(context, inst)
+            .filter(|_| body.opcode(inst) != Opcode::CallBr);
+        let found = call.and_then(|call| {
+            Some((
+                call,
+                self.shape(&call)?,
+                after_definition(body, inst.into())?,
+            ))
+        });
+        let (call, shape, after) =
+            found.ok_or_else(|| cannot_lower(body, inst, "this call cannot be a statepoint"))?;
+        let mut parts = Parts::of(scope, &call)?;
+        let slot = self.adapt(body, inst, &shape, &mut parts);
+        self.end_with_runs(body, inst, &mut parts.deopt);
+        let reported = parts.deopt.as_ref().map_or(0, |it| 3 * it.len()) + 2 * live.len();
+        if reported > MAX_REPORTED {
+            let error = Diagnostic::error(
+                "limit-exceeded",
+                "this safepoint reports more than one stack map record can hold",
+            );
+            return Err(error
+                .at_inst(body, inst)
+                .help("keep the references in one array on the stack"));
+        }
+        let token = self.emit(body, inst, &shape, &parts, live);
+        self.take_result(body, inst, token, &shape, slot, after);
+        for (index, pair) in parts.pairs.chunks_exact(2).enumerate() {
+            let base = live.len() + 2 * index;
+            let moved = self.relocate(body, token, [base, base + 1], pair[1], after);
+            keep_alive(&mut scope.before(body, after), moved);
+        }
+        Ok(token)
+    }
+
+    /// Changes the callee and the arguments as the shape requires. Returns the slot of the result.
+    fn adapt(
+        &mut self,
+        body: &mut Body,
+        inst: Inst,
+        shape: &CallShape,
+        parts: &mut Parts,
+    ) -> Option<Value> {
+        let (scope, result) = (self.scope, body.type_of(inst));
+        let mut builder = scope.before(body, inst);
+        let has_slot = matches!(
+            shape.passing,
+            Passing::ResultSlot
+                | Passing::Wrapper {
+                    stores_result: true
+                }
+        );
+        let slot = has_slot.then(|| entry_alloca(&mut builder, result, "result"));
+        parts.arguments.insert_many(0, slot);
+        if let Passing::Wrapper { .. } = shape.passing {
+            let name = format!(
+                "tenure.call.{}.{}",
+                self.function_number,
+                self.wrappers.len()
+            );
+            let wrapper = self.wrappers.entry((shape.plain, shape.called));
+            parts.arguments.insert(0, parts.callee);
+            parts.callee = builder
+                .address_of(*wrapper.or_insert_with(|| make_wrapper(scope, shape, result, &name)));
+        } else if !parts.callee.is_constant()
+            && parts
+                .callee
+                .as_inst()
+                .is_some_and(|it| builder.body().opcode(it) != Opcode::Load)
+        {
+            // Given a member of a struct, `llc` calls its first member.
+            let ty = builder.body().type_of(parts.callee);
+            parts.callee = builder.cast(Opcode::Freeze, parts.callee, ty);
+        }
+        slot
+    }
+
+    fn end_with_runs(&mut self, body: &mut Body, inst: Inst, deopt: &mut Option<Vec<Value>>) {
+        let (scope, context) = (self.scope, self.scope.context);
+        let last = deopt.as_ref().and_then(|it| body.int(context, *it.last()?));
+        let is_like_tag = last
+            .is_some_and(|it| (Bundle::RUN_TAG..=Bundle::RUN_TAG + Bundle::MAX_RUNS).contains(&it));
+        let mut builder = scope.before(body, inst);
+        for operand in deopt
+            .iter_mut()
+            .flatten()
+            .filter(|_| !llc_knows_references(scope.strategy.spec()))
+        {
+            let ty = builder.body().type_of(*operand);
+            if context.address_space(ty).is_some() && !scope.is_reference(ty) {
+                *operand = builder.cast(Opcode::PtrToInt, *operand, scope.address_type(ty));
+            }
+        }
+        if self.runs.len() > 0 || is_like_tag {
+            let operands = deopt.get_or_insert_default();
+            self.runs.append_to(&mut builder, operands);
+            operands.push(builder.int(Type::I32, Bundle::RUN_TAG + self.runs.len() as i64));
+        }
+    }
+
+    fn emit(
+        &mut self,
+        body: &mut Body,
+        inst: Inst,
+        shape: &CallShape,
+        parts: &Parts,
+        live: &[Value],
+    ) -> Inst {
+        let context = self.scope.context;
+        let intrinsic = context.address_of(self.intrinsic(body.type_of(parts.callee)));
+        let flags = usize::from(parts.transition.is_some()) | usize::from(shape.deopt_live_in) << 1;
+        let zero = self.number(body, 0);
+        let header = [
+            body.import(context, intrinsic),
+            body.import(context, context.int(Type::I64, shape.id as i64)),
+            if shape.patch_bytes == 0 {
+                zero
+            } else {
+                body.import(context, context.int(Type::I32, shape.patch_bytes.into()))
+            },
+            parts.callee,
+            self.number(body, parts.arguments.len()),
+            self.number(body, flags),
+        ];
+        let (deopt, transition) = (parts.deopt.as_deref(), parts.transition.as_deref());
+        let reported = Some(live.len() + parts.pairs.len()).filter(|&count| count > 0);
+        let lengths = [deopt.map(<[_]>::len), transition.map(<[_]>::len), reported];
+        let details = *self
+            .memo
+            .bundled
+            .entry((shape.statepoint, lengths))
+            .or_insert_with(|| {
+                let bundle = |(tag, len): (&str, Option<usize>)| {
+                    Some(Bundle {
+                        tag: tag.as_bytes().into(),
+                        len: len? as u32,
+                    })
+                };
+                let bundles = BUNDLES
+                    .into_iter()
+                    .zip(lengths)
+                    .filter_map(bundle)
+                    .collect();
+                context.edit_details(shape.statepoint, |details| details.call.bundles = bundles)
+            });
+        self.operands.clear();
+        let (deopt, transition) = (deopt.unwrap_or_default(), transition.unwrap_or_default());
+        for part in [
+            &header[..],
+            &parts.arguments,
+            &[zero; 2],
+            deopt,
+            transition,
+            live,
+            &parts.pairs,
+            &parts.targets,
+        ] {
+            self.operands.extend_from_slice(part);
+        }
+        let opcode = body.opcode(inst);
+        let token =
+            self.scope
+                .before(body, inst)
+                .inst(opcode, Type::TOKEN, details, &self.operands);
+        if opcode == Opcode::Invoke && !body.attachments(inst).is_empty() {
+            let kinds = [Symbol::DEBUG, context.symbol("prof")];
+            let kept: Vec<_> = body
+                .attachments(inst)
+                .iter()
+                .copied()
+                .filter(|it| kinds.contains(&it.kind))
+                .collect();
+            body.set_attachments(token, &kept);
+        }
+        token
+    }
+
+    fn take_result(
+        &mut self,
+        body: &mut Body,
+        inst: Inst,
+        token: Inst,
+        shape: &CallShape,
+        slot: Option<Value>,
+        after: Inst,
+    ) {
+        let (scope, ty) = (self.scope, body.type_of(inst));
+        if ty == Type::VOID {
+            return body.remove(inst);
+        }
+        body.insert_before(inst, after);
+        body.inherit_position(inst, token, Symbol::DEBUG);
+        if let Some(slot) = slot {
+            return body.redefine(inst, Opcode::Load, ty, DetailsId::default(), &[slot]);
+        }
+        let callee = *self
+            .memo
+            .results
+            .entry((ty, shape.result_attributes))
+            .or_insert_with(|| {
+                projection(
+                    scope,
+                    "experimental.gc.result",
+                    ty,
+                    &[Type::TOKEN],
+                    shape.result_attributes,
+                )
+            });
+        let operands = [body.import(scope.context, callee.address), token.into()];
+        body.redefine(inst, Opcode::Call, ty, callee.details, &operands);
+    }
+
+    /// Writes the relocate of `old` before `anchor`. `indices` are those of its base and of itself.
+    pub(super) fn relocate(
+        &mut self,
+        body: &mut Body,
+        token: Inst,
+        indices: [usize; 2],
+        old: Value,
+        anchor: Inst,
+    ) -> Value {
+        let (scope, ty) = (self.scope, body.type_of(old));
+        let callee = *self.memo.relocates.entry(ty).or_insert_with(|| {
+            let params = [Type::TOKEN, Type::I32, Type::I32];
+            projection(
+                scope,
+                "experimental.gc.relocate",
+                ty,
+                &params,
+                AttributeSet::default(),
+            )
+        });
+        let [base, derived] = indices.map(|index| self.number(body, index));
+        let operands = [
+            body.import(scope.context, callee.address),
+            token.into(),
+            base,
+            derived,
+        ];
+        let relocate =
+            scope
+                .before(body, token)
+                .at(anchor)
+                .inst(Opcode::Call, ty, callee.details, &operands);
+        body.name_after(relocate, old);
+        relocate.into()
+    }
+}
+
+fn projection(
+    scope: &Scope,
+    stem: &str,
+    ty: Type,
+    params: &[Type],
+    result: AttributeSet,
+) -> Callee {
+    let context = scope.context;
+    let function = context.function_type(ty, params);
+    let mut details = Details::of_type(function);
+    details.call.attributes.result = result;
+    Callee {
+        address: context.address_of(declare_intrinsic(scope, stem, &[ty], function)),
+        details: context.intern_details(&details),
+    }
+}

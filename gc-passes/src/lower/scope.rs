@@ -1,0 +1,177 @@
+//! What every step of lowering knows of the function at hand.
+
+use std::cell::Cell;
+
+use tenure_core::Context;
+use tenure_core::analysis::{DataLayout, Target};
+use tenure_core::diagnostic::Diagnostic;
+use tenure_core::ir::{
+    Body, Builder, Global, GlobalId, Inst, ModuleId, Opcode, TailKind, Type, Value,
+};
+use tenure_core::strategy::GcStrategy;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Contents {
+    Data,
+    Reference,
+    AggregateOfReferences,
+}
+
+pub(super) struct Scope<'a> {
+    pub(super) context: &'a Context,
+    pub(super) module: ModuleId,
+    pub(super) function: GlobalId,
+    pub(super) strategy: &'a dyn GcStrategy,
+    pub(super) layout: &'a DataLayout,
+    pub(super) target: Target,
+    /// Every step asks about the type of every value, so recent answers are kept.
+    recent_types: [Cell<(Type, Contents)>; 32],
+}
+
+impl<'a> Scope<'a> {
+    pub(super) fn new(
+        context: &'a Context,
+        function: GlobalId,
+        strategy: &'a dyn GcStrategy,
+        layout: &'a DataLayout,
+        target: Target,
+    ) -> Self {
+        Self {
+            context,
+            module: context.module_of(function),
+            function,
+            strategy,
+            layout,
+            target,
+            recent_types: std::array::from_fn(|_| Cell::new((Type::VOID, Contents::Data))),
+        }
+    }
+
+    #[inline]
+    fn contents(&self, ty: Type) -> Contents {
+        let recent = &self.recent_types[ty.index() % self.recent_types.len()];
+        if recent.get().0 != ty {
+            let contents = match self.strategy.holds_references(self.context, ty) {
+                false => Contents::Data,
+                true if self.context.is_aggregate(ty) => Contents::AggregateOfReferences,
+                true => Contents::Reference,
+            };
+            recent.set((ty, contents));
+        }
+        recent.get().1
+    }
+
+    /// Whether `ty` is a reference or a vector of them.
+    #[inline]
+    pub(super) fn is_reference(&self, ty: Type) -> bool {
+        self.contents(ty) == Contents::Reference
+    }
+
+    #[inline]
+    pub(super) fn holds_references(&self, ty: Type) -> bool {
+        self.contents(ty) != Contents::Data
+    }
+
+    #[inline]
+    pub(super) fn is_aggregate_of_references(&self, ty: Type) -> bool {
+        self.contents(ty) == Contents::AggregateOfReferences
+    }
+
+    /// The type of the strategy's plainest reference.
+    pub(super) fn reference_type(&self) -> Type {
+        let spaces = &self.strategy.spec().address_spaces;
+        self.context
+            .pointer_type(spaces.first().copied().unwrap_or_default())
+    }
+
+    /// The integer, or vector of integers, as wide as a pointer or a vector of pointers.
+    pub(super) fn address_type(&self, pointer: Type) -> Type {
+        let space = self.context.address_space(pointer).unwrap_or_default();
+        let scalar = self.context.int_type(self.layout.pointer_bits(space));
+        self.context.with_lanes_of(pointer, scalar)
+    }
+
+    /// Whether this is a call during which the function's own references must be findable. After a
+    /// `musttail` call it has none.
+    #[inline]
+    pub(super) fn is_safepoint(&self, body: &Body, inst: Inst) -> bool {
+        body.call(self.context, inst).is_some_and(|call| {
+            call.details().tail != Some(TailKind::MustTail) && self.strategy.may_collect(&call)
+        })
+    }
+
+    pub(super) fn before<'b>(&self, body: &'b mut Body, inst: Inst) -> Builder<'b>
+    where
+        'a: 'b,
+    {
+        Builder::before(self.context, body, inst)
+    }
+
+    /// The function of this name, declared if the module lacks it.
+    pub(super) fn declare(&self, name: &str, ty: Type) -> GlobalId {
+        let create = || Global::function(name, ty);
+        self.context
+            .require_global(self.module, name.as_bytes(), create)
+    }
+}
+
+/// The first instruction that can use `value`, so that code can go before it. There is none for a
+/// phi beside a `catchswitch`, or for a `callbr`. An `invoke` must have its normal edge to itself.
+pub(super) fn after_definition(body: &Body, value: Value) -> Option<Inst> {
+    let Some(inst) = value.as_inst() else {
+        return first_after_allocas(body);
+    };
+    let block = match body.opcode(inst) {
+        Opcode::Phi => body.block_of(inst)?,
+        Opcode::Invoke => body.successors(body.block_of(inst)?).next()?,
+        _ => return body.next(inst),
+    };
+    let first = body.first_after_phis(block)?;
+    match body.opcode(first).is_pad() {
+        true => body.next(first),
+        false => Some(first),
+    }
+}
+
+/// Where code goes that is to run first in a function.
+pub(super) fn first_after_allocas(body: &Body) -> Option<Inst> {
+    body.insts(body.entry()?)
+        .find(|&inst| !is_static_alloca(body, inst))
+}
+
+pub(super) fn is_static_alloca(body: &Body, inst: Inst) -> bool {
+    body.opcode(inst) == Opcode::Alloca
+        && body.block_of(inst) == body.entry()
+        && body.operands(inst).iter().all(|count| count.is_constant())
+}
+
+/// Adds stack memory to the frame.
+pub(super) fn entry_alloca(builder: &mut Builder, ty: Type, name: &str) -> Value {
+    let alloca = builder.alloca(ty);
+    let body = builder.body();
+    let first = body.entry().and_then(|entry| body.first(entry));
+    if let Some((alloca, first)) = alloca.as_inst().zip(first).filter(|(a, b)| a != b) {
+        body.insert_before(alloca, first);
+    }
+    builder.named(alloca, name)
+}
+
+/// Valid IR for which there is no correct lowering.
+pub(super) fn cannot_lower(
+    body: &Body,
+    value: impl Into<Value>,
+    message: impl Into<String>,
+) -> Diagnostic {
+    let error = Diagnostic::error("cannot-lower", message);
+    match value.into().as_inst() {
+        Some(inst) => error.at_inst(body, inst),
+        None => error,
+    }
+}
+
+/// The error for a value that [`after_definition`] has no place for.
+pub(super) fn no_place_after(body: &Body, value: Value) -> Diagnostic {
+    let name = body.describe(value);
+    let message = format!("{name} holds a reference, and no code can follow its definition");
+    cannot_lower(body, value, message).help("pass the reference through an `alloca` instead")
+}
