@@ -157,7 +157,7 @@ pub fn near_matches<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) ->
     let near = known.into_iter().filter_map(|candidate| {
         let distance = strsim::osa_distance(&name, &candidate.to_lowercase());
         let is_part = name.len() >= 3 && candidate.contains(&name);
-        (distance <= name.len().max(3) / 3 || is_part).then_some((distance, candidate))
+        (distance <= name.len().max(4) / 4 || is_part).then_some((distance, candidate))
     });
     let mut near: Vec<_> = near.collect();
     near.sort_unstable();

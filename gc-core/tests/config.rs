@@ -216,6 +216,8 @@ fn each_mistake_gets_its_line_and_what_is_allowed() {
         ("poll.hook = true", "a string, or `false`"),
         ("poll.hook = '@poll'", "without the `@`"),
         ("poll.hook = 'llvm.trap'", "cannot be the name of a hook"),
+        ("leaf = ['@f']", "without the `@`"),
+        ("leaf = 'f'", "expected an array"),
         ("leaf = ['p*']", "the poll hook `poll` may collect"),
         ("barriers.write = 'w'", "`pre-write`, `post-write`"),
         ("barriers.elide = ['all']", "`fresh-object` or `null-value`"),

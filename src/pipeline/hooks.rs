@@ -4,11 +4,12 @@
 //! functions internal, and its variables weak, which leaves one of each in the program.
 
 use std::collections::{HashMap, HashSet};
-use std::mem;
 
 use tenure_core::Context;
 use tenure_core::diagnostic::{Diagnostic, excerpt};
-use tenure_core::ir::{Attribute, Bytes, GlobalId, GlobalKind, Linkage, ModuleId, Visibility};
+use tenure_core::ir::{
+    Attribute, Bytes, Global, GlobalId, GlobalKind, Linkage, ModuleId, Visibility,
+};
 use tenure_core::strategy::GcName;
 use tenure_passes::Linker;
 
@@ -49,9 +50,9 @@ impl Pipeline {
                 let mut linker = Linker::new(module);
                 linker.add_library(context, library, &name, &hooks, report);
                 linker.finish(context, report);
-                for (id, linkage) in exposed {
+                for (id, linkage, visibility) in exposed {
                     let global = context.global_mut(id);
-                    (global.linkage, global.visibility) = (linkage, Visibility::Default);
+                    (global.linkage, global.visibility) = (linkage, visibility);
                 }
             })?;
         }
@@ -115,6 +116,11 @@ fn share_variables(context: &mut Context, library: ModuleId) {
     }
 }
 
+/// Whether its name stands for one thing in the library and in the module.
+fn is_exported(global: &Global) -> bool {
+    !global.linkage.is_local() && global.linkage != Linkage::Appending
+}
+
 /// Notes the definitions that the library supplies. One that an earlier library supplied would pass
 /// for the module's own, and give this strategy the other's hook.
 fn claim_names(
@@ -126,10 +132,7 @@ fn claim_names(
 ) -> Result<(), Box<Diagnostic>> {
     for &id in context.module(library).globals() {
         let global = context.global(id);
-        if global.is_declaration()
-            || global.linkage.is_local()
-            || global.linkage == Linkage::Appending
-        {
+        if global.is_declaration() || !is_exported(global) {
             continue;
         }
         if let Some(&earlier) = suppliers.get(global.name()) {
@@ -153,21 +156,22 @@ fn claim_names(
 }
 
 /// Lets the library's names bind to the module's globals, even to internal ones. Returns the
-/// linkages to put back.
+/// linkage and visibility to put back on each of its definitions.
 fn expose_namesakes(
     context: &mut Context,
     module: ModuleId,
     library: ModuleId,
-) -> Vec<(GlobalId, Linkage)> {
+) -> Vec<(GlobalId, Linkage, Visibility)> {
     let mut exposed = Vec::new();
     for id in context.module(library).globals().to_vec() {
         let global = context.global(id);
         let own = context.module(module).get(global.name());
-        if let Some(own) = own.filter(|_| !global.linkage.is_local()) {
+        if let Some(own) = own.filter(|_| is_exported(global)) {
             share_leaf_mark(context, [own, id]);
-            let linkage = &mut context.global_mut(own).linkage;
-            if linkage.is_local() {
-                exposed.push((own, mem::replace(linkage, Linkage::External)));
+            let global = context.global_mut(own);
+            if !global.is_declaration() {
+                exposed.push((own, global.linkage, global.visibility));
+                global.linkage = Linkage::External;
             }
         }
     }

@@ -161,6 +161,7 @@ fn problem(span: Range<usize>, message: impl Into<String>) -> Diagnostic {
 fn toml_problem(error: &toml::de::Error) -> Diagnostic {
     let message = error.message().replacen("unknown field", "unknown key", 1);
     let message = message.replacen("unknown variant", "unknown value", 1);
+    let message = message.replacen("expected a sequence", "expected an array in `[ ]`", 1);
     problem(error.span().unwrap_or_default(), message)
 }
 

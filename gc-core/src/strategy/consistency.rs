@@ -40,6 +40,11 @@ pub(super) fn contradictions(spec: &StrategySpec) -> Vec<Contradiction> {
         let message = format!("the poll hook `{hook}` may collect, but `leaf` says it never does");
         blame(&["leaf", "poll.hook"], message);
     }
+    let patterns = Vec::from(spec.leaf.clone());
+    if let Some(pattern) = patterns.iter().find(|pattern| pattern.starts_with('@')) {
+        let pattern = excerpt(pattern.as_bytes());
+        blame(&["leaf"], format!("write `{pattern}` without the `@`"));
+    }
 
     let mut first_roles = rustc_hash::FxHashMap::default();
     for role in roles(spec) {

@@ -71,13 +71,9 @@ pub struct NoOptions {}
 #[macro_export]
 macro_rules! register_plugin {
     ($plugin:ty) => {
-        // inventory names operating systems that the compiler may not know yet.
-        #[allow(unexpected_cfgs)]
-        const _: () = {
-            $crate::strategy::inventory::submit! {
-                $crate::strategy::Registration::of::<$plugin>()
-            }
-        };
+        $crate::strategy::inventory::submit! {
+            $crate::strategy::Registration::of::<$plugin>()
+        }
     };
 }
 
