@@ -1,5 +1,7 @@
 //! Which SSA values are live at safepoints.
 
+use std::cell::Cell;
+
 use tenure_core::analysis::{Cfg, Groups};
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Block, Body, Inst, Opcode, Value};
@@ -8,7 +10,7 @@ use super::ssa::{Mentions, Variable};
 
 /// The safepoints of a function. An instruction that is created later is none.
 pub(super) struct Safepoints {
-    marks: Vec<bool>,
+    marks: Vec<Cell<bool>>,
     in_block: Vec<bool>,
     all: Vec<Inst>,
 }
@@ -19,10 +21,10 @@ impl Safepoints {
             .all_insts()
             .filter(|&inst| is_safepoint(inst))
             .collect();
-        let mut marks = vec![false; body.inst_count()];
+        let marks = vec![Cell::new(false); body.inst_count()];
         let mut in_block = vec![false; body.block_count()];
         for (inst, block) in all.iter().filter_map(|&it| Some((it, body.block_of(it)?))) {
-            marks[inst.index()] = true;
+            marks[inst.index()].set(true);
             in_block[block.index()] = true;
         }
         Self {
@@ -34,7 +36,12 @@ impl Safepoints {
 
     #[inline]
     pub(super) fn contains(&self, inst: Inst) -> bool {
-        self.marks.get(inst.index()) == Some(&true)
+        self.marks.get(inst.index()).is_some_and(Cell::get)
+    }
+
+    /// For a call that has become the result of its statepoint.
+    pub(super) fn forget(&self, inst: Inst) {
+        self.marks[inst.index()].set(false);
     }
 
     pub(super) fn any_in(&self, block: Block) -> bool {

@@ -57,6 +57,7 @@ pub(super) fn relocate(
                 lists[start..].sort_unstable();
                 relocator.safepoint(block, inst, next, &lists[start..])?;
                 lists.truncate(start);
+                safepoints.forget(inst);
             } else if next.is_none() {
                 for &(phi, position) in &liveness.edge_uses[block.index()] {
                     relocator.rename(phi, position as usize);
