@@ -73,6 +73,8 @@ codes! {
         "the strategy needs statepoints, and llc has none for the target";
     FOREIGN_INTRINSIC "foreign-intrinsic" allowable=false
         "a GC intrinsic does not fit the way that the strategy finds roots";
+    UNLISTED_SPACE "unlisted-space" allowable=true
+        "a strategy's functions have no reference, but have pointers in an address space that it does not list";
     LATE_GCROOT "late-gcroot" allowable=true
         "llvm.gcroot is called outside the entry block";
     HOOK_SIGNATURE "hook-signature" allowable=false

@@ -21,6 +21,7 @@
 //!
 //! Before lowering, it also checks that:
 //!
+//! - a strategy does not seem to list the wrong address space;
 //! - no interior pointer is returned, passed to a safepoint or stored;
 //! - no bytes of stack memory are used both as a reference and as data;
 //! - coroutines are split, and the strategy's own rules hold.
@@ -55,6 +56,7 @@ pub use codes::{CODES, Code};
 pub fn verify(context: &Context, module: ModuleId) -> Vec<Diagnostic> {
     let survey = Survey::new(context, module);
     let mut findings = rules::check_hooks(&survey);
+    findings.extend(rules::check_spaces(context, module));
     findings.extend(check_globals(context, module, |id, found| {
         if let Some(function) = structure::check(context, id, found) {
             rules::check(&survey, &function, found);

@@ -9,6 +9,7 @@ mod interior;
 mod slots;
 mod stack_bytes;
 mod stale;
+mod unlisted_space;
 
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Call, Intrinsic};
@@ -17,6 +18,7 @@ use tenure_core::strategy::{GcStrategy, Roots};
 pub(crate) use self::hooks::check_hooks;
 use crate::analysis::{Reports, Safepoints, Subject, Survey, is_hook, without_dead_code};
 use crate::function::Function;
+pub(crate) use unlisted_space::check_spaces;
 
 /// How far along a function is.
 #[derive(Clone, Copy, PartialEq, Eq)]
