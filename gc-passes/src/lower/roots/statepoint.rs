@@ -4,8 +4,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use tenure_core::diagnostic::{Diagnostic, excerpt};
 use tenure_core::ir::{
-    AttributeSet, Body, Bundle, Call, Constant, Details, DetailsId, GlobalId, Inst, Opcode,
-    Signature, Symbol, Type, TypeKind, Value,
+    AttributeSet, Body, Builder, Bundle, Call, Constant, ConstantKind, Details, DetailsId,
+    GlobalId, Inst, Opcode, Signature, Symbol, Type, TypeKind, Value,
 };
 
 use super::call_shape::{CallShape, Passing};
@@ -270,15 +270,8 @@ impl<'a> Statepoints<'a> {
             parts.arguments.insert(0, parts.callee);
             parts.callee = builder
                 .address_of(*wrapper.or_insert_with(|| make_wrapper(scope, shape, result, &name)));
-        } else if !parts.callee.is_constant()
-            && parts
-                .callee
-                .as_inst()
-                .is_some_and(|it| builder.body().opcode(it) != Opcode::Load)
-        {
-            // Given a member of a struct, `llc` calls its first member.
-            let ty = builder.body().type_of(parts.callee);
-            parts.callee = builder.cast(Opcode::Freeze, parts.callee, ty);
+        } else if parts.callee.as_inst().is_some() {
+            parts.callee = opaque_copy(&mut builder, parts.callee);
         }
         slot
     }
@@ -470,4 +463,13 @@ fn projection(
         address: context.address_of(declare_intrinsic(scope, stem, &[ty], function)),
         details: context.intern_details(&details),
     }
+}
+
+/// The same address, through assembly that emits nothing. Given a member of a struct as the callee,
+/// `llc` calls the first member, and a later `opt` would move a `freeze` out of the way.
+fn opaque_copy(builder: &mut Builder, address: Value) -> Value {
+    let (context, ty) = (builder.context(), builder.body().type_of(address));
+    let identity = ConstantKind::InlineAsm(br#""", "=r,0""#[..].into());
+    let identity = builder.constant(context.intern_constant(Type::PTR, identity, &[]));
+    builder.call_indirect(context.function_type(ty, &[ty]), identity, &[address])
 }
