@@ -46,7 +46,7 @@ const CASES: &[(&str, &str, &str, bool)] = &[
     ("roots = 'stack-slots'", "", "\"deopt\"", true),
     ("roots = 'shadow-stack'", "", "gc.statepoint", false),
     ("roots = 'gcroot'", "", "@llvm.gcroot", true),
-    ("roots = 'none'", "", "gc.statepoint", false),
+    ("roots = 'none'", "moving = false", "gc.statepoint", false),
     ("moving = false", "", "load ptr addrspace(1), ptr addrspace(1) %old\n", true),
     ("interior-pointers = 'allow'", "", "warning[interior", false),
     ("interior-pointers = 'deny'", "", "error[interior", true),

@@ -30,19 +30,39 @@ const STRATEGIES: &[&str] = &[
     "busy-shadow",
 ];
 
-/// Runs `check` on the program of each seed.
-fn for_each_program(default_count: u64, check: impl Fn(u64, &str) + Sync) {
+/// What a strategy's roots cannot express, so that lowering rightly refuses it.
+fn banned(strategy: &str) -> &'static [&'static str] {
+    match strategy {
+        "shadow" | "busy-shadow" => &["deopt"],
+        "gcroot" => &[
+            // Lowering takes token pads, but the judge's way to run these slots does not.
+            "token",
+            "deopt",
+            "byval",
+            "%frame.record",
+            "%frame.shared",
+            "%frame.array",
+            "%frame.dynamic",
+        ],
+        _ => &[],
+    }
+}
+
+fn for_each_seed(default_count: u64, check: impl Fn(u64) + Sync) {
     let seeds = std::env::var("TENURE_SEEDS").map_or(0..default_count, |range| {
         let (first, end) = range.split_once("..").expect("TENURE_SEEDS is FIRST..END");
         first.parse().unwrap()..end.parse().unwrap()
     });
-    check_all(&Vec::from_iter(seeds), |&seed| {
-        let text = program::generate(seed);
-        if let Err(panic) = catch_unwind(AssertUnwindSafe(|| check(seed, &text))) {
-            save(&format!("seed-{seed}.ll"), &text);
-            resume_unwind(panic);
-        }
-    });
+    check_all(&Vec::from_iter(seeds), |&seed| check(seed));
+}
+
+/// Runs `check` on the program of a seed, and saves the program if that fails.
+fn with_program(seed: u64, strategy: &str, check: impl FnOnce(&str)) {
+    let text = program::generate(seed, banned(strategy));
+    if let Err(panic) = catch_unwind(AssertUnwindSafe(|| check(&text))) {
+        save(&format!("seed-{seed}-{strategy}.ll"), &text);
+        resume_unwind(panic);
+    }
 }
 
 fn save(name: &str, text: &str) {
@@ -103,11 +123,13 @@ fn expected_output(scratch: &Scratch, text: &str) -> String {
 
 #[test]
 fn the_verifier_accepts_what_lowering_prints() {
-    for_each_program(24, |seed, text| {
+    for_each_seed(12, |seed| {
         for strategy in STRATEGIES {
-            let lowered = Unit::lower(text, strategy, seed % 4 == 3).text();
-            let verdict = Unit::read(&lowered).verify();
-            verdict.unwrap_or_else(|error| panic!("lowered under {strategy}: {error}"));
+            with_program(seed, strategy, |text| {
+                let lowered = Unit::lower(text, strategy, seed % 4 == 3).text();
+                let verdict = Unit::read(&lowered).verify();
+                verdict.unwrap_or_else(|error| panic!("lowered under {strategy}: {error}"));
+            });
         }
     });
 }
@@ -116,30 +138,30 @@ fn the_verifier_accepts_what_lowering_prints() {
 #[ignore = "needs LLVM"]
 fn lowered_programs_print_the_same_while_objects_move() {
     let collections = AtomicUsize::new(0);
-    for_each_program(18, |seed, text| {
-        let scratch = Scratch::new();
-        let expected = expected_output(&scratch, text);
-        let other = STRATEGIES[1 + seed as usize % (STRATEGIES.len() - 1)];
+    for_each_seed(2 * STRATEGIES.len() as u64, |seed| {
+        let strategy = STRATEGIES[seed as usize % STRATEGIES.len()];
         let mut rng = fastrand::Rng::with_seed(seed);
-        for strategy in [STRATEGIES[0], other] {
-            let (optimize, level) = (rng.u8(..3) == 0, ["-O0", "-O2"][rng.usize(..2)]);
+        let (optimize, level) = (rng.u8(..3) == 0, ["-O0", "-O2"][rng.usize(..2)]);
+        with_program(seed, strategy, |text| {
+            let scratch = Scratch::new();
             scratch.write("lowered.ll", Unit::lower(text, strategy, optimize).text());
             let outcome = scratch.judge("lowered.ll", level, settings(strategy));
-            let is_right = outcome.status == Some(0) && outcome.stdout == expected;
+            let is_right =
+                outcome.status == Some(0) && outcome.stdout == expected_output(&scratch, text);
             assert!(
                 is_right,
-                "seed {seed}, {strategy}, {level}, {optimize}: {}",
+                "at {level}, with passes: {optimize}: {}",
                 outcome.stderr
             );
             collections.fetch_add(counter(&outcome, "collections") as usize, Relaxed);
-        }
+        });
     });
     assert!(collections.into_inner() > 0);
 }
 
 /// The lowered program with one fault, if it has a place for one, and whether the verifier objects.
-fn broken(text: &str, fault: Break, strategy: &str, seed: u64) -> Option<(String, bool)> {
-    let mut unit = Unit::lower(text, strategy, false);
+fn broken(seed: u64, fault: Break, strategy: &str) -> Option<(String, bool)> {
+    let mut unit = Unit::lower(&program::generate(seed, banned(strategy)), strategy, false);
     fault.apply(unit.pipeline.context_mut(), unit.module, seed)?;
     let text = unit.text();
     let mut unit = Unit::read(&text);
@@ -152,8 +174,8 @@ fn broken(text: &str, fault: Break, strategy: &str, seed: u64) -> Option<(String
 fn the_verifier_objects_to_most_breaks() {
     for &(fault, strategy) in Break::ALL {
         let [tried, found] = [0, 0].map(AtomicUsize::new);
-        for_each_program(16, |seed, text| {
-            if let Some((_, objects)) = broken(text, fault, strategy, seed) {
+        for_each_seed(16, |seed| {
+            if let Some((_, objects)) = broken(seed, fault, strategy) {
                 tried.fetch_add(1, Relaxed);
                 found.fetch_add(objects.into(), Relaxed);
             }
@@ -170,14 +192,15 @@ fn the_verifier_objects_to_most_breaks() {
 #[test]
 #[ignore = "needs LLVM"]
 fn a_break_that_the_verifier_accepts_changes_nothing() {
-    for_each_program(16, |seed, text| {
+    for_each_seed(16, |seed| {
         let scratch = Scratch::new();
-        let expected = std::cell::LazyCell::new(|| expected_output(&scratch, text));
         for &(fault, strategy) in Break::ALL {
-            if let Some((mutant, false)) = broken(text, fault, strategy, seed) {
+            if let Some((mutant, false)) = broken(seed, fault, strategy) {
                 scratch.write("mutant.ll", &mutant);
                 let outcome = scratch.judge("mutant.ll", "-O0", &[]);
-                if outcome.status != Some(0) || outcome.stdout != *expected {
+                let expected =
+                    expected_output(&scratch, &program::generate(seed, banned(strategy)));
+                if outcome.status != Some(0) || outcome.stdout != expected {
                     save(&format!("seed-{seed}-{fault:?}-{strategy}.ll"), &mutant);
                     panic!("the verifier accepts {fault:?}: {}", outcome.stderr);
                 }

@@ -80,13 +80,16 @@ const FRAME: &[&str] = &[
      %second = getelementptr REF, ptr %frame.dynamic, i64 1\nstore REF %object, ptr %second",
 ];
 
-/// The text of the program for one seed.
-pub(crate) fn generate(seed: u64) -> String {
+/// The text of the program for one seed, without the statements that contain any of `banned`.
+pub(crate) fn generate(seed: u64, banned: &[&str]) -> String {
     let mut rng = Rng::with_seed(seed);
     let mut text = include_str!("prelude.ll").to_owned();
+    if banned.contains(&"byval") {
+        text = text.replace(" byval(%Record)", "");
+    }
     let count = rng.usize(1..=3);
     for number in 0..count {
-        text += &Function::new(rng.fork(), number + 1..count).write(number);
+        text += &Function::new(rng.fork(), number + 1..count, banned).write(number);
     }
     text.replace("REF", "ptr addrspace(1)")
         .replace("GC", "gc \"statepoint-example\"")
@@ -118,16 +121,17 @@ pub(crate) struct Function {
 }
 
 impl Function {
-    fn new(mut rng: Rng, callees: std::ops::Range<usize>) -> Self {
+    fn new(mut rng: Rng, callees: std::ops::Range<usize>, banned: &[&str]) -> Self {
         let all = include_str!("statements.txt").split("\n\n").skip(1);
         let share = [0.15, 0.5, 1.0][rng.usize(..3)];
         let mut statements: Vec<_> = all.filter(|_| rng.f64() < share).collect();
         statements.retain(|text| !(callees.is_empty() && text.contains("CALLEE")));
+        statements.retain(|text| !banned.iter().any(|word| text.contains(word)));
         let collections =
             ["CALL void @collect_and_maybe_throw(i64 THROW)"].repeat(statements.len() / 8 + 1);
         statements.extend(collections);
         Self {
-            has_token_pads: rng.bool(),
+            has_token_pads: rng.bool() && !banned.contains(&"token"),
             rng,
             lines: Vec::new(),
             kinds: Vec::new(),

@@ -1,8 +1,10 @@
 //! Lowers programs and runs them under `tests/judge`, a collector that moves everything.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex};
+use std::thread;
 
 use super::{Outcome, Scratch, project_file, run};
 
@@ -71,9 +73,20 @@ impl Scratch {
 
 /// Runs every case, on all cores, and names those that panic.
 pub(crate) fn check_all<T: Sync + std::fmt::Debug>(cases: &[T], check: impl Fn(&T) + Sync) {
-    use rayon::prelude::*;
-    let fails =
-        |case: &&T| std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| check(case))).is_err();
-    let failed: Vec<_> = cases.par_iter().filter(fails).collect();
+    let (waiting, failed) = (Mutex::new(cases.iter()), Mutex::new(Vec::new()));
+    let next = || waiting.lock().unwrap().next();
+    let work = || {
+        while let Some(case) = next() {
+            if catch_unwind(AssertUnwindSafe(|| check(case))).is_err() {
+                failed.lock().unwrap().push(case);
+            }
+        }
+    };
+    thread::scope(|scope| {
+        for _ in 0..thread::available_parallelism().map_or(1, usize::from) {
+            scope.spawn(work);
+        }
+    });
+    let failed = failed.into_inner().unwrap();
     assert!(failed.is_empty(), "failed: {failed:?}");
 }
