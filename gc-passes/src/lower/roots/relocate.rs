@@ -17,7 +17,6 @@ pub(super) fn relocate(
     liveness: &Liveness,
     statepoints: &mut Statepoints,
 ) -> Result<(), Diagnostic> {
-    let mut is_wrapped = vec![false; body.inst_count()];
     let mut relocator = Relocator {
         renamer: Renamer::new(body, cfg, &liveness.live_in, &liveness.values),
         body,
@@ -56,10 +55,7 @@ pub(super) fn relocate(
             if safepoints.contains(inst) {
                 let start = starts.pop().unwrap_or_default();
                 lists[start..].sort_unstable();
-                // An `invoke` comes by again, as the result of its statepoint on the normal edge.
-                if !std::mem::replace(&mut is_wrapped[inst.index()], true) {
-                    relocator.safepoint(block, inst, next, &lists[start..])?;
-                }
+                relocator.safepoint(block, inst, next, &lists[start..])?;
                 lists.truncate(start);
                 safepoints.forget(inst);
             } else if next.is_none() {
