@@ -38,4 +38,6 @@ pub use tenure_verifier as verifier;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/plugins.md")]
 #[doc = include_str!("../docs/migrating.md")]
+#[doc = include_str!("../docs/jit.md")]
+#[doc = include_str!("../docs/linking.md")]
 mod manual {}

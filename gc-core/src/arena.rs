@@ -1,7 +1,11 @@
 //! Storage that threads fill through `&self` and that a sweep empties through `&mut self`.
 
+mod slots;
+
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use self::slots::{GENERATION_STEP, Slots};
 
 /// A handle names something that was freed, or that belongs to another context.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
@@ -15,8 +19,6 @@ pub(crate) struct Handle {
     generation: u32,
 }
 
-const VACANT: u32 = 0;
-
 /// A compact handle is four bytes: an index, below the low bits of how often its slot was emptied.
 const COMPACT_INDEX_BITS: u32 = 26;
 
@@ -28,8 +30,8 @@ pub(crate) const fn compact_index(compact: u32) -> usize {
 
 /// Generations are counted per process, so that one check also catches another context's handle.
 pub(crate) fn next_generation() -> u32 {
-    static COUNTER: AtomicU32 = AtomicU32::new(1);
-    COUNTER.fetch_add(1, Relaxed).max(VACANT + 1)
+    static COUNTER: AtomicU32 = AtomicU32::new(0);
+    COUNTER.fetch_add(GENERATION_STEP, Relaxed)
 }
 
 /// No lock here guards an invariant that a panicking plugin could break.
@@ -37,23 +39,24 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-struct Slot<T> {
-    generation: AtomicU32,
-    /// The compact handle of the present or next occupant.
-    compact: u32,
-    value: OnceLock<T>,
+pub(crate) struct Arena<T> {
+    slots: Slots<T>,
+    vacancies: Mutex<Vacancies>,
 }
 
-pub(crate) struct Arena<T> {
-    slots: boxcar::Vec<Slot<T>>,
-    free: Mutex<Vec<u32>>,
+#[derive(Default)]
+struct Vacancies {
+    /// Slots that were emptied.
+    freed: Vec<u32>,
+    /// The first slot that was never used.
+    unused: u32,
 }
 
 impl<T> Default for Arena<T> {
     fn default() -> Self {
         Self {
-            slots: boxcar::Vec::new(),
-            free: Mutex::default(),
+            slots: Slots::default(),
+            vacancies: Mutex::default(),
         }
     }
 }
@@ -61,25 +64,21 @@ impl<T> Default for Arena<T> {
 impl<T> Arena<T> {
     /// A handle whose value comes later, from [`Arena::fill`].
     pub(crate) fn reserve(&self) -> Handle {
-        let reused = lock(&self.free).pop();
-        let index = reused.unwrap_or_else(|| {
-            self.slots.push_with(|index| Slot {
-                generation: AtomicU32::new(VACANT),
-                compact: index as u32,
-                value: OnceLock::new(),
-            }) as u32
+        let mut vacancies = lock(&self.vacancies);
+        let index = vacancies.freed.pop().unwrap_or_else(|| {
+            vacancies.unused += 1;
+            vacancies.unused - 1
         });
+        drop(vacancies);
         let generation = next_generation();
-        self.slots[index as usize]
-            .generation
-            .store(generation, Relaxed);
+        self.slots.get_or_grow(index).reserve(generation);
         Handle { index, generation }
     }
 
     /// Returns false if the handle is stale or already has its value.
     pub(crate) fn fill(&self, handle: Handle, value: T) -> bool {
-        self.slot(handle)
-            .is_some_and(|slot| slot.value.set(value).is_ok())
+        let slot = self.slots.get(handle.index);
+        slot.is_some_and(|slot| slot.fill(handle.generation, value))
     }
 
     pub(crate) fn insert(&self, value: T) -> Handle {
@@ -89,81 +88,72 @@ impl<T> Arena<T> {
     }
 
     #[inline]
-    fn slot(&self, handle: Handle) -> Option<&Slot<T>> {
-        let slot = self.slots.get(handle.index as usize)?;
-        (slot.generation.load(Relaxed) == handle.generation).then_some(slot)
-    }
-
-    #[inline]
     pub(crate) fn get(&self, handle: Handle) -> Option<&T> {
-        self.slot(handle)?.value.get()
+        self.slots.get(handle.index)?.get(handle.generation)
     }
 
     pub(crate) fn get_mut(&mut self, handle: Handle) -> Option<&mut T> {
-        self.slot(handle)?;
-        self.slots.get_mut(handle.index as usize)?.value.get_mut()
+        self.slots.get_mut(handle.index)?.get_mut(handle.generation)
     }
 
     /// The present occupant of a slot.
     #[inline]
     pub(crate) fn at(&self, index: u32) -> Option<(Handle, &T)> {
-        let slot = self.slots.get(index as usize)?;
-        let value = slot.value.get()?;
-        let generation = slot.generation.load(Relaxed);
+        let (generation, value) = self.slots.get(index)?.occupant()?;
         Some((Handle { index, generation }, value))
     }
 
     pub(crate) fn remove(&mut self, handle: Handle) -> Option<T> {
-        self.slot(handle)?;
-        let slot = self.slots.get_mut(handle.index as usize)?;
-        *slot.generation.get_mut() = VACANT;
-        slot.compact = slot.compact.wrapping_add(1 << COMPACT_INDEX_BITS);
-        let free = self.free.get_mut().unwrap_or_else(PoisonError::into_inner);
-        free.push(handle.index);
-        slot.value.take()
+        self.get(handle)?;
+        self.vacate(handle.index)
+    }
+
+    fn vacate(&mut self, index: u32) -> Option<T> {
+        let value = self.slots.get_mut(index)?.take()?;
+        let vacancies = self.vacancies.get_mut();
+        let vacancies = vacancies.unwrap_or_else(PoisonError::into_inner);
+        vacancies.freed.push(index);
+        Some(value)
     }
 
     /// The four-byte form of a handle.
     #[inline]
     pub(crate) fn compact(&self, handle: Handle) -> u32 {
         assert!(handle.index >> COMPACT_INDEX_BITS == 0, "too many entries");
-        self.slots[handle.index as usize].compact
+        let vacated = self.slots.get(handle.index).map_or(0, |slot| slot.vacated);
+        vacated << COMPACT_INDEX_BITS | handle.index
     }
 
     #[inline]
     pub(crate) fn get_compact(&self, compact: u32) -> Option<&T> {
-        let slot = self.slots.get(compact_index(compact))?;
-        slot.value.get().filter(|_| slot.compact == compact)
+        let index = compact_index(compact) as u32;
+        let slot = self.slots.get(index)?;
+        let (_, value) = slot.occupant()?;
+        (slot.vacated << COMPACT_INDEX_BITS | index == compact).then_some(value)
     }
 
     /// How many slots there are: the length of a side table.
     pub(crate) fn slot_count(&self) -> usize {
-        self.slots.count()
+        lock(&self.vacancies).unused as usize
     }
 
     /// How many slots are occupied or reserved.
     pub(crate) fn len(&self) -> usize {
-        self.slots.count() - lock(&self.free).len()
+        let vacancies = lock(&self.vacancies);
+        vacancies.unused as usize - vacancies.freed.len()
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = (Handle, &T)> {
-        self.slots.iter().filter_map(|(index, slot)| {
-            let (index, generation) = (index as u32, slot.generation.load(Relaxed));
-            Some((Handle { index, generation }, slot.value.get()?))
-        })
+        (0..self.slot_count() as u32).filter_map(|index| self.at(index))
     }
 
     /// Empties each slot that is not marked, and returns how many had an occupant.
     pub(crate) fn sweep(&mut self, marked: &[bool]) -> usize {
-        let mut freed = 0;
         // Backwards, so that the lowest slots are reused first.
-        for index in (0..marked.len()).rev().filter(|&index| !marked[index]) {
-            if let Some((handle, _)) = self.at(index as u32) {
-                self.remove(handle);
-                freed += 1;
-            }
-        }
-        freed
+        let unmarked = (0..marked.len()).rev().filter(|&index| !marked[index]);
+        unmarked
+            .filter_map(|index| self.vacate(index as u32))
+            .count()
     }
 }
 
@@ -176,5 +166,41 @@ impl StaleHandle {
             Ok(found) => found,
             Err(stale) => panic!("{stale}"),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+    use std::thread;
+
+    use super::*;
+
+    #[test]
+    fn threads_fill_it_and_each_value_is_dropped_once() {
+        let (mut arena, token) = (Arena::default(), Arc::new(()));
+        let contested = arena.reserve();
+        let work = |start: usize| {
+            let won = arena.fill(contested, (start, token.clone()));
+            let insert = |number| (arena.insert((number, token.clone())), number);
+            (won, Vec::from_iter((start..start + 300).map(insert)))
+        };
+        let [one, other] = thread::scope(|scope| {
+            let threads = [0, 1000].map(|start| scope.spawn(move || work(start)));
+            threads.map(|thread| thread.join().unwrap())
+        });
+        assert!(one.0 != other.0);
+        for &(handle, number) in one.1.iter().chain(&other.1) {
+            assert_eq!(arena.get(handle).unwrap().0, number);
+        }
+
+        let (handle, _) = one.1[0];
+        let compact = arena.compact(handle);
+        assert!(arena.remove(handle).is_some() && arena.remove(handle).is_none());
+        assert_eq!(arena.insert((0, token.clone())).index, handle.index);
+        assert!(arena.get(handle).is_none() && arena.get_compact(compact).is_none());
+        assert_eq!(Arc::strong_count(&token), 1 + arena.len());
+        drop(arena);
+        assert_eq!(Arc::strong_count(&token), 1);
     }
 }

@@ -11,27 +11,49 @@ use super::symbols::{address_freedom, alignment};
 /// The most elements that a piece may have without spelling them out, as `zeroinitializer` does not.
 const MAX_IMPLIED_ELEMENTS: u64 = 1 << 16;
 
+/// So many pieces are joined into one at a time, since an element is far smaller than a piece.
+const BATCH: usize = 64;
+
 /// The arrays that are still to be appended to each global of the destination.
 #[derive(Debug, Default)]
-pub(super) struct Appended(FxHashMap<GlobalId, Vec<Operand>>);
+pub(super) struct Appended(FxHashMap<GlobalId, Pieces>);
+
+#[derive(Debug, Default)]
+struct Pieces {
+    batches: Vec<Operand>,
+    recent: Vec<Operand>,
+}
 
 impl Appended {
-    pub(super) fn push(&mut self, global: GlobalId, piece: Operand) {
-        self.0.entry(global).or_default().push(piece);
+    pub(super) fn push(&mut self, context: &Context, global: GlobalId, piece: Constant) {
+        let Pieces { batches, recent } = self.0.entry(global).or_default();
+        if recent.len() == BATCH {
+            let pieces = recent.iter().filter_map(Operand::get);
+            batches.extend(joined(context, global, pieces).map(|batch| context.keep(batch)));
+            recent.clear();
+        }
+        recent.push(context.keep(piece));
     }
 
     pub(super) fn join(self, context: &mut Context) {
-        for (id, pieces) in self.0 {
-            let global = context.global(id);
-            let Some(element) = element_type(context, global) else {
-                continue;
-            };
-            let pieces = pieces.iter().filter_map(Operand::get);
-            let pieces = initializer(global).into_iter().chain(pieces);
-            let all: Vec<_> = pieces.flat_map(|piece| elements(context, piece)).collect();
-            set_array(context, id, array_of(context, element, &all));
+        for (id, Pieces { batches, recent }) in self.0 {
+            let pieces = batches.iter().chain(&recent).filter_map(Operand::get);
+            let pieces = initializer(context.global(id)).into_iter().chain(pieces);
+            if let Some(array) = joined(context, id, pieces) {
+                set_array(context, id, array);
+            }
         }
     }
+}
+
+fn joined(
+    context: &Context,
+    global: GlobalId,
+    pieces: impl Iterator<Item = Constant>,
+) -> Option<Constant> {
+    let element = element_type(context, context.global(global))?;
+    let all: Vec<_> = pieces.flat_map(|piece| elements(context, piece)).collect();
+    Some(array_of(context, element, &all))
 }
 
 pub(super) fn set_array(context: &mut Context, id: GlobalId, array: Constant) {

@@ -18,6 +18,7 @@ impl Linker {
             }
         }
         for entry in plan.entries.iter().filter(|entry| entry.piece.is_none()) {
+            self.note_strategy(context, entry);
             if let Some(old) = entry.namesake {
                 symbols::reconcile(context, old, entry.global);
             }
@@ -62,7 +63,7 @@ impl Linker {
         if let Some(piece) = entry.piece {
             return match entry.namesake {
                 Some(old) if !context.global(old).is_declaration() => {
-                    self.appended.push(old, context.keep(piece));
+                    self.appended.push(context, old, piece);
                     Fate::Yield(old)
                 }
                 declaration => {
@@ -71,7 +72,6 @@ impl Linker {
                 }
             };
         }
-        self.note_strategy(context, id);
         if let Some(old) = entry.namesake {
             self.dropped_a_body |= [old, id]
                 .iter()
@@ -91,14 +91,21 @@ impl Linker {
         }
     }
 
-    fn note_strategy(&mut self, context: &Context, function: GlobalId) {
-        let global = context.global(function);
-        if let Some(strategy) = context.strategy_name_of(function)
+    /// Remembers the strategy of whichever of two namesakes is about to vanish, unless the other
+    /// has one too.
+    fn note_strategy(&mut self, context: &Context, entry: &Entry) {
+        let (vanishing, staying) = match entry.linked {
+            true => (entry.namesake, Some(entry.global)),
+            false => (Some(entry.global), entry.namesake),
+        };
+        if let Some(function) = vanishing
+            && let Some(strategy) = context.strategy_name_of(function)
+            && staying.is_none_or(|other| context.strategy_name_of(other).is_none())
+            && let global = context.global(function)
             && !global.linkage.is_local()
-            && !self.strategies.contains_key(global.name())
         {
-            self.strategies
-                .insert(global.name().into(), (strategy, global.location));
+            let claim = (strategy, global.location);
+            self.strategies.entry(global.name().into()).or_insert(claim);
         }
     }
 

@@ -54,7 +54,7 @@ use crate::Report;
 pub struct Linker {
     destination: ModuleId,
     files: Files,
-    /// The strategy that each function was first declared under, even if that was left out.
+    /// The strategies named by declarations and definitions that were left out.
     strategies: FxHashMap<Bytes, (GcName, Option<Location>)>,
     appended: appending::Appended,
     comdats: comdats::Members,
