@@ -14,7 +14,7 @@ use tenure_core::ir::{Block, Call, Inst, Value};
 use crate::function::Function;
 
 /// The positions of some calls, in order.
-#[derive(Debug, Default, Clone)]
+#[derive(Debug, Default, Clone, PartialEq, Eq)]
 pub(crate) struct Safepoints(Vec<u32>);
 
 impl Safepoints {
@@ -43,11 +43,6 @@ impl Safepoints {
     pub(crate) fn within(&self, span: Range<u32>) -> &[u32] {
         let later = &self.0[self.0.partition_point(|&position| position < span.start)..];
         &later[..later.partition_point(|&position| position < span.end)]
-    }
-
-    pub(crate) fn first_within(&self, function: &Function, span: Range<u32>) -> Option<Inst> {
-        let first = self.within(span).first();
-        first.map(|&position| function.insts[position as usize])
     }
 }
 
@@ -111,8 +106,13 @@ impl Epochs {
     /// that is yet to be placed, it is the branch that ends the loop's header.
     #[inline]
     pub(crate) fn between(&self, value: Value, user: Inst, reader: Inst) -> Option<Inst> {
-        let epoch = self.of_use(user, reader);
-        (epoch != self.of_definition(value)).then(|| self.starts[epoch.0 as usize].1)
+        self.separating(self.of_definition(value), self.of_use(user, reader))
+    }
+
+    /// The same for the epochs of two points, of which the first dominates the second.
+    #[inline]
+    pub(crate) fn separating(&self, earlier: Epoch, later: Epoch) -> Option<Inst> {
+        (earlier != later).then(|| self.starts[later.0 as usize].1)
     }
 
     pub(crate) fn first_block(&self, epoch: Epoch) -> Option<Block> {

@@ -1,15 +1,17 @@
 //! Which writes to stack memory reach which reads, and past which safepoints.
 //!
-//! The graph for some bytes is built backwards from their reads, and stops at each write that covers
-//! them. So it is no larger than their live range.
+//! The graph for some bytes is built backwards from their reads, over their versions in SSA form, and
+//! stops at each write that covers them.
 
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use tenure_core::ir::{Inst, Opcode};
+use tenure_core::ir::Inst;
 
-use super::{Subject, Worklist};
+use super::epochs::Epoch;
+use super::versions::{Version, Versions};
+use super::{Epochs, Kind, Subject, Worklist};
 use crate::function::Function;
 
 /// An instruction, or the contents of some bytes at one point.
@@ -52,6 +54,8 @@ pub(crate) struct Loss {
 
 pub(crate) struct MemoryFlow<'a> {
     subject: &'a Subject<'a>,
+    /// Those of the safepoints that matter, if any do.
+    epochs: Option<&'a Epochs>,
     inputs: FxHashMap<Node, Links>,
     users: FxHashMap<Node, Links>,
     /// The positions of the nodes that are not instructions.
@@ -63,9 +67,10 @@ pub(crate) struct MemoryFlow<'a> {
 }
 
 impl<'a> MemoryFlow<'a> {
-    pub(crate) fn new(subject: &'a Subject<'a>) -> Self {
+    pub(crate) fn new(subject: &'a Subject<'a>, epochs: Option<&'a Epochs>) -> Self {
         Self {
             subject,
+            epochs,
             inputs: FxHashMap::default(),
             users: FxHashMap::default(),
             positions: Vec::new(),
@@ -118,19 +123,13 @@ impl<'a> MemoryFlow<'a> {
     }
 
     /// Links each `load` and copy that reads an object to the writes that it may see.
-    pub(crate) fn add_object(
-        &mut self,
-        object: usize,
-        safepoint_in: impl Fn(Range<u32>) -> Option<Inst>,
-    ) {
+    pub(crate) fn add_object(&mut self, object: usize) {
         let reads = self.subject.accesses().reads(object).iter();
-        let mut reads: Vec<_> = reads
-            .filter(|read| read.kind != super::Kind::CalleeRead)
-            .collect();
+        let mut reads: Vec<_> = reads.filter(|read| read.kind != Kind::CalleeRead).collect();
         reads.sort_by_key(|read| (read.bytes.start, read.bytes.end));
         for alike in reads.chunk_by(|a, b| a.bytes == b.bytes) {
             let insts = alike.iter().map(|read| read.inst);
-            self.add(object, alike[0].bytes.clone(), insts, &safepoint_in);
+            self.add(object, alike[0].bytes.clone(), insts);
         }
     }
 
@@ -140,70 +139,51 @@ impl<'a> MemoryFlow<'a> {
         object: usize,
         bytes: Range<u64>,
         reads: impl Iterator<Item = Inst>,
-        safepoint_in: impl Fn(Range<u32>) -> Option<Inst>,
     ) {
-        let subject = self.subject;
-        let writes = self.writes_to(object, bytes);
-        let alloca = subject.accesses().objects()[object].address.as_inst();
-        let birth = alloca.map(|alloca| subject.position(alloca));
-        // The contents at the start of a block, or after a write, by the position that comes next.
-        let mut contents = FxHashMap::default();
-        let before = |inst| (subject.block(inst), subject.position(inst));
-        let mut pending: Vec<_> = reads.map(|read| (Node::from(read), before(read))).collect();
-        while let Some((reader, (block, end))) = pending.pop() {
-            let start = subject.span(block).start;
-            let earlier = &writes[..writes.partition_point(|&(position, _)| position < end)];
-            let write = earlier
-                .last()
-                .copied()
-                .filter(|&(position, _)| position >= start);
-            let since = write.map_or(start, |(position, _)| position + 1);
-            if birth.is_some_and(|birth| (since..end).contains(&birth)) {
-                continue;
-            }
-            let known = self.positions.len();
-            let key = (since, write.is_some());
-            let node = *contents.entry(key).or_insert_with(|| self.create(since));
-            self.link(node, reader, safepoint_in(since..end));
-            match write {
-                _ if self.positions.len() == known => {}
-                Some((position, covers)) => {
-                    let inst = subject.insts[position as usize];
-                    self.link(inst.into(), node, None);
-                    self.writes.push(inst);
-                    if !covers {
-                        // The write may be a safepoint itself, which the old contents then cross.
-                        let old = self.create(position);
-                        self.link(old, node, safepoint_in(position..position + 1));
-                        pending.push((old, (block, position)));
-                    }
+        let (subject, epochs) = (self.subject, self.epochs);
+        let before = |inst| epochs.map_or(Epoch::default(), |all| all.of_use(inst, inst));
+        let after = |inst: Inst| epochs.map_or(Epoch::default(), |all| all.of_definition(inst));
+        let versions = Versions::new(subject, object, bytes);
+        let seen_by = |inst| versions.before(subject, subject.block(inst), subject.position(inst));
+        let mut nodes = vec![None; versions.all.len()];
+        let mut pending: Vec<_> = reads
+            .map(|read| (seen_by(read), Node::from(read), before(read)))
+            .collect();
+        while let Some((index, reader, now)) = pending.pop() {
+            let version = versions.all[index];
+            let (position, then) = match version {
+                Version::Allocated => continue,
+                Version::Argument => (0, Epoch::default()),
+                Version::Written(write, _) => (subject.position(write), after(write)),
+                Version::Merged(block) => {
+                    let start = subject.span(block).start;
+                    (start, before(subject.insts[start as usize]))
                 }
-                None if start == 0 => self.arguments.push(node),
-                None => {
-                    let edges = subject.cfg.predecessors(block).iter();
-                    pending.extend(edges.map(|&from| (node, (from, subject.span(from).end))));
+            };
+            let is_new = nodes[index].is_none();
+            let node = *nodes[index].get_or_insert_with(|| self.create(position));
+            self.link(
+                node,
+                reader,
+                epochs.and_then(|all| all.separating(then, now)),
+            );
+            match version {
+                Version::Argument if is_new => self.arguments.push(node),
+                Version::Written(write, covers) if is_new => {
+                    self.link(write.into(), node, None);
+                    self.writes.push(write);
+                    // The write may be a safepoint itself, which the old contents then cross.
+                    pending.extend((!covers).then(|| (seen_by(write), node, then)));
                 }
+                Version::Merged(block) if is_new => {
+                    pending.extend(subject.cfg.predecessors(block).iter().map(|&from| {
+                        let sent = versions.before(subject, from, subject.span(from).end);
+                        (sent, node, after(subject.terminator(from)))
+                    }));
+                }
+                _ => {}
             }
         }
-    }
-
-    /// The position of each write to some bytes, in order, and whether it surely replaces them all.
-    fn writes_to(&self, object: usize, bytes: Range<u64>) -> Vec<(u32, bool)> {
-        let subject = self.subject;
-        let size = subject.accesses().objects()[object].size;
-        let end = bytes.end.min(size.unwrap_or(u64::MAX));
-        let writes = subject
-            .accesses()
-            .writes(object, bytes.clone())
-            .map(|write| {
-                let covers =
-                    write.is_exact && write.bytes.start <= bytes.start && end <= write.bytes.end;
-                let may_fail = subject.body.opcode(write.inst) == Opcode::CmpXchg;
-                (subject.position(write.inst), covers && !may_fail)
-            });
-        let mut writes: Vec<_> = writes.collect();
-        writes.sort_unstable();
-        writes
     }
 
     /// The reads that may see, past a safepoint, what a write that `matters` left. A copy that

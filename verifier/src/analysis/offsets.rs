@@ -86,7 +86,7 @@ impl<'a> Offsets<'a> {
         let mut offsets = Self {
             subject,
             slots,
-            flow: MemoryFlow::new(subject),
+            flow: MemoryFlow::new(subject, None),
             in_slice: vec![false; subject.body.inst_count()],
             distant_users: FxHashMap::default(),
             facts: FxHashMap::default(),
@@ -94,7 +94,7 @@ impl<'a> Offsets<'a> {
         let objects = offsets.mark_slice(wanted.collect())?;
         let mut worklist = Worklist::default();
         for object in objects {
-            offsets.flow.add_object(object, |_| None);
+            offsets.flow.add_object(object);
         }
         for &inst in subject
             .insts

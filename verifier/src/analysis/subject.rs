@@ -1,12 +1,13 @@
 //! A well-formed function seen under one strategy.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell, RefMut};
 use std::ops::Deref;
 
 use tenure_core::analysis::Groups;
 use tenure_core::ir::{Attachment, Call, Inst, Intrinsic, Opcode, Symbol, Type, Value};
 use tenure_core::strategy::GcStrategy;
 
+use super::frontiers::Frontiers;
 use super::{Accesses, Safepoints, Survey};
 use crate::function::Function;
 
@@ -20,6 +21,7 @@ pub(crate) struct Subject<'a> {
     base_marker: OnceCell<Symbol>,
     collecting: OnceCell<Safepoints>,
     accesses: OnceCell<Accesses>,
+    frontiers: OnceCell<RefCell<Frontiers>>,
     users: OnceCell<Groups<Inst>>,
     needed: OnceCell<Vec<bool>>,
 }
@@ -62,6 +64,7 @@ impl<'a> Subject<'a> {
             base_marker: OnceCell::new(),
             collecting: OnceCell::new(),
             accesses: OnceCell::new(),
+            frontiers: OnceCell::new(),
             users: OnceCell::new(),
             needed: OnceCell::new(),
         }
@@ -113,6 +116,12 @@ impl<'a> Subject<'a> {
 
     pub(crate) fn accesses(&self) -> &Accesses {
         self.accesses.get_or_init(|| Accesses::new(self))
+    }
+
+    pub(super) fn frontiers(&self) -> RefMut<'_, Frontiers> {
+        self.frontiers
+            .get_or_init(|| Frontiers::new(self).into())
+            .borrow_mut()
     }
 
     /// The reachable instructions that have `inst` as an operand, or that relocate it.

@@ -126,9 +126,10 @@ impl Rule {
                 tracer.trace(stale, &mut holdings);
             }
         }
+        let mut watch = slots::Watch::new(subject, calls, None);
         let objects = subject.accesses().objects().iter().enumerate();
         for (object, memory) in objects.filter(|(_, memory)| counts(memory.address)) {
-            for (read, loss) in slots::losses(subject, object, calls, None) {
+            for (read, loss) in watch.losses(object) {
                 let holding = Holding {
                     value: memory.address,
                     user: read,

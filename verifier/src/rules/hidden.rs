@@ -4,7 +4,6 @@
 //! The bits of an address are followed from each cast out of a managed space. They may go anywhere
 //! but into a reference or a memory access after a safepoint, so hashes and null tests pass.
 
-mod polls;
 mod taint;
 
 use rustc_hash::FxHashSet;
@@ -12,7 +11,7 @@ use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Inst, Intrinsic, Opcode, Value};
 
 use self::taint::{Form, Taint, Taints};
-use crate::analysis::{Epochs, Subject};
+use crate::analysis::{Epochs, Subject, polled_headers};
 use crate::codes::HIDDEN_REFERENCE;
 
 /// What an instruction does with the bits.
@@ -37,7 +36,7 @@ pub(super) fn check(subject: &Subject, found: &mut Vec<Diagnostic>) {
     let epochs = Epochs::new(
         subject,
         subject.collecting_calls(),
-        &polls::polled_headers(subject),
+        &polled_headers(subject),
     );
     let taints = Taints::solve(subject, &epochs, &sources);
     let mut blamed = FxHashSet::default();

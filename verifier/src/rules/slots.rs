@@ -8,7 +8,7 @@ use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Inst, Intrinsic, Opcode};
 
 use crate::analysis::{
-    Access, Kind, Loss, MemoryFlow, Reports, Safepoints, Subject, references_in,
+    Access, Epochs, Kind, Loss, MemoryFlow, Reports, Safepoints, Subject, references_in,
 };
 use crate::codes::{UNINITIALIZED_ROOT, UNREPORTED_SLOT};
 
@@ -21,9 +21,10 @@ pub(super) fn check(
     reports: &Reports,
     found: &mut Vec<Diagnostic>,
 ) {
+    let mut watch = Watch::new(subject, safepoints, Some(reports));
     for (object, memory) in subject.accesses().objects().iter().enumerate() {
         found.extend(check_initialized(subject, object, reports));
-        let mut losses = losses(subject, object, safepoints, Some(reports));
+        let mut losses = watch.losses(object);
         // A callee may not read what it is given, so it is blamed only for want of anything better.
         let is_certain = |&(read, _): &(Inst, Loss)| {
             subject
@@ -49,38 +50,84 @@ pub(super) fn check(
     }
 }
 
-/// The reads of an object that may see a reference from before a safepoint that did not report it.
-pub(super) fn losses(
-    subject: &Subject,
-    object: usize,
-    safepoints: &Safepoints,
-    reports: Option<&Reports>,
-) -> Vec<(Inst, Loss)> {
-    let memory = &subject.accesses().objects()[object];
-    let whole = 0..memory.size.unwrap_or(u64::MAX);
-    if memory.runs.is_empty()
-        || Unreported::new(subject, object, &whole, safepoints, reports).is_none()
-    {
-        return Vec::new();
-    }
-    let mut losses = BTreeMap::new();
-    for ((start, end), reads) in reads_by_reference(subject, object) {
-        let bytes = start..end;
-        let Some(unreported) = Unreported::new(subject, object, &bytes, safepoints, reports) else {
-            continue;
-        };
-        let mut flow = MemoryFlow::new(subject);
-        flow.add(object, bytes, reads.into_iter(), |span| {
-            unreported.first_within(subject, span)
-        });
-        for (read, loss) in flow.losses(
-            |write| write.is_none_or(|write| may_write_reference(subject, write)),
-            |_| false,
-        ) {
-            losses.entry(read).or_insert(loss);
+/// Finds the references that wait out a safepoint in stack memory which it does not report.
+pub(super) struct Watch<'a> {
+    subject: &'a Subject<'a>,
+    safepoints: &'a Safepoints,
+    reports: Option<&'a Reports>,
+    /// The latest safepoints that were asked about, as the reports that left them out, and their
+    /// epochs. Most memory of one function is reported alike.
+    latest: Option<(Vec<&'a Safepoints>, Epochs)>,
+}
+
+impl<'a> Watch<'a> {
+    pub(super) fn new(
+        subject: &'a Subject<'a>,
+        safepoints: &'a Safepoints,
+        reports: Option<&'a Reports>,
+    ) -> Self {
+        Self {
+            subject,
+            safepoints,
+            reports,
+            latest: None,
         }
     }
-    losses.into_iter().collect()
+
+    /// The reads of an object that may see such a reference.
+    pub(super) fn losses(&mut self, object: usize) -> Vec<(Inst, Loss)> {
+        let subject = self.subject;
+        let memory = &subject.accesses().objects()[object];
+        let whole = 0..memory.size.unwrap_or(u64::MAX);
+        if memory.runs.is_empty() || self.partial_reports(object, &whole).is_none() {
+            return Vec::new();
+        }
+        let mut losses = BTreeMap::new();
+        for ((start, end), reads) in reads_by_reference(subject, object) {
+            let Some(reporting) = self.partial_reports(object, &(start..end)) else {
+                continue;
+            };
+            let mut flow = MemoryFlow::new(subject, Some(self.epochs_without(reporting)));
+            flow.add(object, start..end, reads.into_iter());
+            let matters =
+                |write: Option<Inst>| write.is_none_or(|write| may_write_reference(subject, write));
+            for (read, loss) in flow.losses(matters, |_| false) {
+                losses.entry(read).or_insert(loss);
+            }
+        }
+        losses.into_iter().collect()
+    }
+
+    /// The safepoints that report some bytes, each in one list; `None` if all of them do.
+    fn partial_reports(&self, object: usize, bytes: &Range<u64>) -> Option<Vec<&'a Safepoints>> {
+        let covering = self
+            .reports
+            .map(|reports| reports.covering(self.subject, object, bytes));
+        let lists = covering
+            .into_iter()
+            .flatten()
+            .map(|report| report.at.as_ref());
+        let lists: Vec<_> = lists.collect::<Option<_>>()?;
+        let reporting: usize = lists.iter().map(|list| list.all().len()).sum();
+        (reporting < self.safepoints.all().len()).then_some(lists)
+    }
+
+    fn epochs_without(&mut self, reporting: Vec<&'a Safepoints>) -> &Epochs {
+        let is_same = |(a, b): (&&Safepoints, &&Safepoints)| std::ptr::eq(*a, *b) || a == b;
+        self.latest.take_if(|(known, _)| {
+            known.len() != reporting.len() || !known.iter().zip(&reporting).all(is_same)
+        });
+        let (_, epochs) = self.latest.get_or_insert_with(|| {
+            let mut silent = Safepoints::default();
+            for &position in self.safepoints.all() {
+                if !reporting.iter().any(|list| list.contains(position)) {
+                    silent.push(position);
+                }
+            }
+            (reporting, Epochs::new(self.subject, &silent, &[]))
+        });
+        epochs
+    }
 }
 
 fn may_write_reference(subject: &Subject, write: Inst) -> bool {
@@ -141,51 +188,6 @@ fn may_read_reference(subject: &Subject, read: &Access) -> bool {
     };
     read.kind != Kind::Load
         || ((read.is_exact || subject.holds(read.inst)) && !only_tests_for_null())
-}
-
-/// The safepoints that do not report some bytes.
-struct Unreported<'a> {
-    all: &'a Safepoints,
-    /// No safepoint is in two of these.
-    reporting: Vec<&'a Safepoints>,
-}
-
-impl<'a> Unreported<'a> {
-    /// `None` if there are none.
-    fn new(
-        subject: &Subject,
-        object: usize,
-        bytes: &Range<u64>,
-        all: &'a Safepoints,
-        reports: Option<&'a Reports>,
-    ) -> Option<Self> {
-        let covering = reports
-            .map(|reports| reports.covering(subject, object, bytes))
-            .unwrap_or_default();
-        let reporting = covering
-            .into_iter()
-            .map(|report| report.at.as_ref())
-            .collect::<Option<_>>()?;
-        let unreported = Self { all, reporting };
-        unreported.any_within(0..u32::MAX).then_some(unreported)
-    }
-
-    fn any_within(&self, span: Range<u32>) -> bool {
-        let reporting = self
-            .reporting
-            .iter()
-            .map(|some| some.within(span.clone()).len());
-        reporting.sum::<usize>() < self.all.within(span).len()
-    }
-
-    fn first_within(&self, subject: &Subject, span: Range<u32>) -> Option<Inst> {
-        let candidates = self.all.within(span.clone());
-        let first =
-            candidates.partition_point(|&position| !self.any_within(span.start..position + 1));
-        candidates
-            .get(first)
-            .map(|&position| subject.insts[position as usize])
-    }
 }
 
 /// Every write that comes earlier in the order of positions counts, so this errs on the quiet side.

@@ -7,7 +7,7 @@ use tenure_core::analysis::Conflict;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Inst, Intrinsic, Type, TypeKind, Value};
 
-use crate::analysis::{Kind, MemoryFlow, Subject};
+use crate::analysis::{Epochs, Kind, MemoryFlow, Subject, polled_headers};
 use crate::codes::{MIXED_STACK_MEMORY, UNTYPED_COPY};
 
 /// How many words of one copy are looked at. Types repeat, so more would tell nothing new.
@@ -56,8 +56,12 @@ pub(super) fn check_untyped_copies(subject: &Subject, found: &mut Vec<Diagnostic
     if !calls.clone().any(writes_heap) || !calls.any(reads_heap) {
         return;
     }
-    let safepoint_in = |span| subject.collecting_calls().first_within(subject, span);
-    let mut flow = MemoryFlow::new(subject);
+    let epochs = Epochs::new(
+        subject,
+        subject.collecting_calls(),
+        &polled_headers(subject),
+    );
+    let mut flow = MemoryFlow::new(subject, Some(&epochs));
     for object in 0..subject.accesses().objects().len() {
         let reads = subject.accesses().reads(object).iter();
         let mut copies: Vec<_> = reads
@@ -66,12 +70,7 @@ pub(super) fn check_untyped_copies(subject: &Subject, found: &mut Vec<Diagnostic
         copies.sort_by_key(|copy| (copy.bytes.start, copy.bytes.end));
         for alike in copies.chunk_by(|a, b| a.bytes == b.bytes) {
             if let Some(bytes) = untyped_words(subject, object, &alike[0].bytes) {
-                flow.add(
-                    object,
-                    bytes,
-                    alike.iter().map(|copy| copy.inst),
-                    safepoint_in,
-                );
+                flow.add(object, bytes, alike.iter().map(|copy| copy.inst));
             }
         }
     }

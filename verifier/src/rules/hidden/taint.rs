@@ -116,7 +116,7 @@ impl<'a> Taints<'a> {
         let mut taints = Self {
             subject,
             epochs,
-            flow: MemoryFlow::new(subject),
+            flow: MemoryFlow::new(subject, Some(epochs)),
             followed: FxHashSet::default(),
             of_nodes: FxHashMap::default(),
         };
@@ -158,9 +158,7 @@ impl<'a> Taints<'a> {
             .targets(subject.body.operands(write)[1])
         {
             if self.followed.insert(object) {
-                self.flow.add_object(object, |span| {
-                    subject.collecting_calls().first_within(subject, span)
-                });
+                self.flow.add_object(object);
             }
         }
     }

@@ -3,11 +3,11 @@
 use tenure_core::ir::{Block, Inst, Opcode};
 use tenure_core::strategy::PollSite;
 
-use crate::analysis::Subject;
+use super::Subject;
 
 /// Their headers. A loop that counts from a constant to a constant may be too short for a poll, so
 /// it is left for the lowering to judge.
-pub(super) fn polled_headers(subject: &Subject) -> Vec<Block> {
+pub(crate) fn polled_headers(subject: &Subject) -> Vec<Block> {
     if !subject.survey.polls(subject.id, PollSite::Loops) {
         return Vec::new();
     }
