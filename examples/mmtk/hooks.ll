@@ -4,7 +4,7 @@
 @tenure_mmtk_buffer = external thread_local(initialexec) global ptr
 @tenure_mmtk_stopping = external global i8
 ; Each thread has a shadow stack of its own.
-@llvm_gc_root_chain = external thread_local(initialexec) global ptr
+@llvm_gc_root_chain = thread_local(initialexec) global ptr null
 
 declare ptr addrspace(1) @tenure_mmtk_alloc_slow(i64, i64) cold nounwind
 declare void @tenure_mmtk_poll_slow() cold nounwind
@@ -50,6 +50,41 @@ slow:
   call void @tenure_mmtk_poll_slow()
   br label %done
 done:
+  ret void
+}
+
+; MMTk places its tables at start-up, and the binding then stores this one's address here. tenure
+; links in only what a strategy's hooks need, so the variable also shows that a program has the barrier.
+@tenure_mmtk_log_bits = global ptr null
+
+declare void @tenure_mmtk_remember(ptr addrspace(1)) cold nounwind "gc-leaf-function"
+
+; The table has a bit for each word of the heap. The bit of an object's header is set while the
+; object is old and not in the remembered set.
+define void @tenure_mmtk_write(ptr addrspace(1) %object, ptr addrspace(1) %slot, ptr addrspace(1) %value) nounwind {
+entry:
+  %address = ptrtoint ptr addrspace(1) %object to i64
+  %header = sub i64 %address, 8
+  %table = load ptr, ptr @tenure_mmtk_log_bits
+  %index = lshr i64 %header, 6
+  %byte.at = getelementptr i8, ptr %table, i64 %index
+  %byte = load atomic i8, ptr %byte.at monotonic, align 1
+  %bits = zext i8 %byte to i64
+  %word = lshr i64 %header, 3
+  %position = and i64 %word, 7
+  %mask = shl i64 1, %position
+  %bit = and i64 %bits, %mask
+  %logged = icmp eq i64 %bit, 0
+  br i1 %logged, label %done, label %slow, !prof !0
+slow:
+  call void @tenure_mmtk_remember(ptr addrspace(1) %object)
+  br label %done
+done:
+  ret void
+}
+
+define void @tenure_mmtk_copy(ptr addrspace(1) %object, ptr addrspace(1) %destination, i64 %bytes) nounwind {
+  call void @tenure_mmtk_write(ptr addrspace(1) %object, ptr addrspace(1) %destination, ptr addrspace(1) null)
   ret void
 }
 

@@ -10,7 +10,7 @@ use tenure_core::diagnostic::{Diagnostic, excerpt};
 use tenure_core::ir::{
     Attribute, Bytes, Global, GlobalId, GlobalKind, Linkage, ModuleId, Visibility,
 };
-use tenure_core::strategy::GcName;
+use tenure_core::strategy::{GcName, Roots};
 use tenure_passes::Linker;
 
 use super::Pipeline;
@@ -72,7 +72,10 @@ fn libraries(context: &Context, module: ModuleId) -> Vec<Library> {
             && let Ok(instance) = context.strategy(strategy)
             && let Some(text) = &instance.spec().library_text
         {
-            let hooks = instance.spec().hooks().map(str::to_owned);
+            let spec = instance.spec();
+            // Nothing names the chain until lowering, but a library may make it thread-local.
+            let chain = (spec.roots == Roots::ShadowStack).then_some("llvm_gc_root_chain");
+            let hooks = spec.hooks().chain(chain).map(str::to_owned);
             match libraries.iter_mut().find(|library| library.text == *text) {
                 Some(library) => library.hooks.extend(hooks),
                 None => libraries.push(Library {

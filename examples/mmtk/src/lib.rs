@@ -1,5 +1,4 @@
-//! An MMTk binding for code that tenure lowered. `hooks.ll` and `generational.ll` have
-//! its fast paths.
+//! An MMTk binding for code that tenure lowered. `hooks.ll` has its fast paths.
 //!
 //! [`object`] lays objects out, [`world`] stops threads, [`upcalls`] answers MMTk, and [`api`] is
 //! what programs call.

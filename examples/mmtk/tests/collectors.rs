@@ -130,8 +130,3 @@ fn a_full_heap_is_reported() {
         expect_refusal(program.command(HEAP).arg("21"), "the heap is full");
     }
 }
-
-#[test]
-fn the_libraries_share_their_fast_paths() {
-    assert!(include_str!("../generational.ll").starts_with(include_str!("../hooks.ll")));
-}

@@ -94,9 +94,7 @@ impl Program {
                 .args(["-O2", "source.ll", "-S", "-o", "program.ll"]),
         );
         if let Some(settings) = settings {
-            for library in ["hooks.ll", "generational.ll"] {
-                fs::copy(here.join(library), program.path(library)).unwrap();
-            }
+            fs::copy(here.join("hooks.ll"), program.path("hooks.ll")).unwrap();
             fs::write(
                 program.path("tenure.toml"),
                 collector.configuration(settings),
