@@ -18,13 +18,19 @@ fn llvm_version() -> u32 {
     tenure::llvm::major_version(&llvm_tool("opt")).unwrap()
 }
 
-/// LLVM's own printing of a file, less its comments, which show the order of uses.
+/// LLVM's own printing of a file, with its named metadata in a fixed order.
 fn as_llvm_reads(scratch: &Scratch, file: &str) -> Vec<String> {
-    // The file's name would show in the output, so every file goes by the same one.
-    std::fs::copy(scratch.path(file), scratch.path("module.ll")).unwrap();
-    let text = scratch.llvm("opt", &["-S", "module.ll"]).success();
-    let code = |line: &str| line.split("; preds").next().unwrap().to_owned();
-    text.lines().map(code).collect()
+    let reprint = |text: &str| {
+        scratch.write("module.ll", text);
+        scratch.llvm("opt", &["-S", "module.ll"]).success()
+    };
+    let first = reprint(&scratch.read(file));
+    let is_named =
+        |line: &&str| matches!(line.as_bytes(), [b'!', next, ..] if !next.is_ascii_digit());
+    let (mut named, others): (Vec<_>, Vec<_>) = first.lines().partition(is_named);
+    named.sort_unstable();
+    let second = reprint(&[others, named].concat().join("\n"));
+    second.lines().map(str::to_owned).collect()
 }
 
 #[track_caller]

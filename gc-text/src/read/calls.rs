@@ -5,9 +5,10 @@ use tenure_core::ir::{Bundle, ConstantKind, DetailsId, Opcode, TailKind, Type, V
 
 use super::attributes::continues_call;
 use super::body::{BodyParser, UndeclaredCall};
-use super::cursor::{Name, spelling};
+use super::cursor::Name;
 use super::error::Result;
 use super::globals::set_param;
+use super::verbatim::spelling;
 
 impl<'a> BodyParser<'a> {
     pub(super) fn call(

@@ -2,9 +2,10 @@
 
 use tenure_core::ir::Module;
 
-use super::cursor::{Cursor, spelling};
+use super::cursor::Cursor;
 use super::error::Result;
 use super::globals::comdat_name;
+use super::verbatim::spelling;
 
 pub(super) fn read(mut input: Cursor, module: &mut Module) -> Result<()> {
     let at = input.at;

@@ -9,6 +9,7 @@ use super::cursor::Cursor;
 use super::error::{Error, Result};
 use super::parser::WrittenDetails;
 use super::types::is_type_word;
+use super::verbatim::spelling;
 use crate::spelling::is_name_byte;
 
 /// Whether a comma comes next that does not lead to attachments; if so, passes it.
@@ -295,7 +296,7 @@ impl<'a> BodyParser<'a> {
             self.next_operand()?;
         }
         let mut details = Details::default();
-        details.flags = super::cursor::spelling(written.flags);
+        details.flags = spelling(written.flags);
         while eat_operand_comma(&mut self.parser.input) {
             details.indices.push(self.parser.input.number()?);
         }

@@ -13,6 +13,7 @@ mod control;
 mod cursor;
 mod directives;
 mod error;
+mod expressions;
 mod globals;
 mod instructions;
 mod limits;
@@ -22,6 +23,7 @@ mod outline;
 mod parser;
 mod resolve;
 mod types;
+mod verbatim;
 
 use std::collections::hash_map::Entry;
 

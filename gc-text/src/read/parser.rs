@@ -7,11 +7,12 @@ use tenure_core::ir::{
     AttributeSet, Constant, Details, DetailsId, GlobalId, Module, NodeId, Symbol, Type,
 };
 
-use super::cursor::{Cursor, Name, spelling};
+use super::cursor::{Cursor, Name};
 use super::error::{Error, Result};
 use super::limits;
 use super::metadata::NodeTable;
 use super::named_types::{NamedType, TypeUses};
+use super::verbatim::spelling;
 
 /// The names that a file defines at its top level.
 #[derive(Default)]

@@ -1,0 +1,95 @@
+//! Text that is skipped, or kept as written, without being understood.
+
+use memchr::{memchr, memmem};
+use tenure_core::diagnostic::SourceId;
+use tenure_core::ir::Word;
+
+use super::cursor::Cursor;
+use super::error::Result;
+use crate::spelling::{is_name_byte, is_word_byte, quote, unescape};
+
+impl Cursor<'_> {
+    /// Passes a bracket and all up to its match. Returns false if the text ends first.
+    pub(super) fn skip_group(&mut self, close: u8) -> bool {
+        let open = self.peek();
+        let mut depth = 0usize;
+        while let Some(distance) = find_any(self.rest(), [open, close, b'"', b';', b'/']) {
+            self.at += distance;
+            match self.peek() {
+                b'"' => match memchr(b'"', &self.rest()[1..]) {
+                    Some(len) => self.at += len + 2,
+                    None => break,
+                },
+                b';' => self.advance(0),
+                b'/' if self.peek_ahead(1) == b'*' => {
+                    match memmem::find(&self.rest()[2..], b"*/") {
+                        Some(len) => self.at += len + 4,
+                        None => break,
+                    }
+                }
+                byte if byte == close && depth == 1 => {
+                    self.advance(1);
+                    return true;
+                }
+                byte => {
+                    depth = depth + usize::from(byte == open) - usize::from(byte == close);
+                    self.at += 1;
+                }
+            }
+        }
+        self.at += self.rest().len();
+        false
+    }
+
+    /// Passes the arguments in parentheses that a keyword may have.
+    pub(super) fn skip_arguments(&mut self) -> Result<()> {
+        let at = self.at;
+        match self.peek() != b'(' || self.skip_group(b')') {
+            true => Ok(()),
+            false => Err(self.syntax(at, "this `(` is never closed")),
+        }
+    }
+
+    /// The tokens from `start` to here, free of the input's layout, comments and encoding.
+    pub(super) fn spelling_since(&self, start: usize) -> Word {
+        spelling(self.since(start))
+    }
+}
+
+/// Tokens as ASCII on one line, with a space wherever the input parts them.
+pub(super) fn spelling(tokens: &[u8]) -> Word {
+    let tokens = tokens.trim_ascii_end();
+    if tokens.iter().all(|&byte| is_name_byte(byte))
+        && let Ok(word) = str::from_utf8(tokens)
+    {
+        return word.into();
+    }
+    let mut cursor = Cursor::new(SourceId::default(), tokens);
+    let mut text = Vec::with_capacity(tokens.len());
+    while let [first, rest @ ..] = cursor.rest() {
+        let mut len = 1;
+        if let (b'"', Some(quoted)) = (first, rest.iter().position(|&byte| byte == b'"')) {
+            quote(&mut text, &unescape(&rest[..quoted]));
+            len += quoted + 1;
+        } else {
+            text.push(*first);
+        }
+        let end = cursor.at + len;
+        cursor.advance(len);
+        let begins_arguments = is_word_byte(*first) && cursor.peek() == b'(';
+        if cursor.at > end && !cursor.is_at_end() && !begins_arguments {
+            text.push(b' ');
+        }
+    }
+    String::from_utf8_lossy(&text).into()
+}
+
+/// Tests a block at a time and without branches, which compiles to vector instructions.
+#[inline]
+fn find_any(text: &[u8], needles: [u8; 5]) -> Option<usize> {
+    const BLOCK: usize = 32;
+    let is_needle = |byte: u8| needles.iter().fold(false, |any, &n| any | (n == byte));
+    let is_clear = |block: &&[u8; BLOCK]| !block.iter().fold(false, |any, &b| any | is_needle(b));
+    let clear = text.as_chunks().0.iter().take_while(is_clear).count() * BLOCK;
+    Some(clear + text[clear..].iter().position(|&byte| is_needle(byte))?)
+}
