@@ -33,6 +33,6 @@ define weak_odr protected coldcc void @full(ptr noundef dereferenceable(8) "tag"
 }
 
 attributes #0 = { "bss-section"="b" }
-attributes #1 = { alignstack=16 memory(read, argmem: readwrite) "quote\22" }
+attributes #1 = { alignstack=16 memory(read, argmem: readwrite) "quote"="\22" }
 
 !0 = !{}
