@@ -8,6 +8,7 @@
 
 mod completions;
 mod driver;
+mod explain;
 mod link;
 mod lower;
 mod opt;
@@ -27,6 +28,7 @@ use tenure_passes::Pass;
 
 use self::driver::Driver;
 use self::options::SharedOptions;
+use self::reporter::Format;
 use crate::Error;
 
 const EXAMPLES: &str = "\
@@ -53,6 +55,7 @@ enum Command {
     Verify(verify::Verify),
     Opt(opt::Opt),
     Link(link::Link),
+    Explain(explain::Explain),
     #[cfg(all(
         target_os = "linux",
         any(target_arch = "x86_64", target_arch = "aarch64")
@@ -71,6 +74,7 @@ impl Command {
             Self::Verify(command) => command.run(driver),
             Self::Opt(command) => command.run(driver),
             Self::Link(command) => command.run(driver),
+            Self::Explain(command) => command.run(driver),
             #[cfg(all(
                 target_os = "linux",
                 any(target_arch = "x86_64", target_arch = "aarch64")
@@ -106,6 +110,10 @@ pub fn main() -> ExitCode {
 pub fn main_with_passes(passes: Vec<Box<dyn Pass>>) -> ExitCode {
     let Arguments { command, shared } = Arguments::parse();
     let mut reporter = reporter::Reporter::new(shared.format);
+    if shared.format == Format::Html && !matches!(command, Command::Explain(_)) {
+        reporter.fail(Error::Usage("`--format html` is only for `explain`".into()));
+        return reporter.finish();
+    }
     match shared.start(command.reads_config()) {
         Ok(pipeline) => {
             let mut driver = Driver::new(pipeline, reporter, shared, passes);

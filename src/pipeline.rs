@@ -16,6 +16,7 @@ use tenure_core::Context;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::ModuleId;
 use tenure_core::strategy::{Config, ConfigError, GcName, Registry};
+use tenure_passes::explain::Account;
 use tenure_passes::{Collector, Pass, Report};
 
 use self::levels::Levels;
@@ -134,6 +135,20 @@ impl Pipeline {
         self.transform("lower", |context, report| {
             tenure_passes::lower(context, module, report)
         })
+    }
+
+    /// Verifies a module, then says what lowering would decide. That leaves it unfit to print.
+    pub fn explain(&mut self, module: ModuleId) -> Result<Vec<Account>, Error> {
+        self.verify(module)?;
+        let mut accounts = Vec::new();
+        self.transform("explain", |context, report| {
+            accounts = tenure_passes::explain::explain(context, module, report);
+        })?;
+        Ok(accounts)
+    }
+
+    pub(crate) fn sources(&self) -> &Sources {
+        &self.sources
     }
 
     /// Verifies the result of [`Pipeline::lower`]. Warnings were given for its input, so only errors count.

@@ -13,7 +13,7 @@ mod polls;
 
 pub use dce::{Collection, CollectionStats, Collector, GlobalDce, Summary};
 pub use link::Linker;
-pub use lower::lower;
+pub use lower::{explain, lower};
 pub use pass::{Pass, Report};
 
 /// The passes that `tenure opt --passes` knows, sorted by name.

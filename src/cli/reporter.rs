@@ -22,6 +22,8 @@ pub(super) enum Format {
     Short,
     /// One JSON object on each line
     Json,
+    /// For `explain`: one page, with live ranges drawn beside the code
+    Html,
 }
 
 pub(super) struct Reporter {
@@ -55,7 +57,7 @@ impl Reporter {
         let styled = AutoStream::choice(&io::stderr()) != ColorChoice::Never;
         to_stderr(|out| {
             findings.iter().try_for_each(|finding| match self.format {
-                Format::Human => writeln!(out, "{}\n", finding.render(styled)),
+                Format::Human | Format::Html => writeln!(out, "{}\n", finding.render(styled)),
                 Format::Short => writeln!(out, "{finding}"),
                 Format::Json => writeln!(out, "{}", serde_json::to_string(finding)?),
             })

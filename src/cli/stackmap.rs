@@ -32,7 +32,9 @@ impl Stackmap {
         let bytes = read(&self.binary).map_err(Error::io("read", &name))?;
         let map = StackMap::of(&bytes).map_err(Error::io("decode", &name))?;
         output::write(Path::new("-"), |out| match driver.options.format {
-            Format::Human => render::safepoints(&map, out).and_then(|()| render::table(&map, out)),
+            Format::Human | Format::Html => {
+                render::safepoints(&map, out).and_then(|()| render::table(&map, out))
+            }
             Format::Short => render::table(&map, out),
             Format::Json => render::json(&map, out),
         })

@@ -80,6 +80,11 @@ impl Sources {
         self.known.get(&source).map(Source::name)
     }
 
+    /// The text of a source, unless its file has changed since it was read.
+    pub(crate) fn text(&self, source: SourceId) -> Option<Cow<'_, [u8]>> {
+        self.known.get(&source)?.text()
+    }
+
     /// Forgets the sources that `is_needed` rejects. Their numbers are not reused.
     pub(crate) fn retain(&mut self, is_needed: impl Fn(SourceId) -> bool) {
         self.known.retain(|&source, _| is_needed(source));

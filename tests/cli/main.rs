@@ -4,6 +4,7 @@
 mod support;
 
 mod commands;
+mod explain;
 mod files;
 mod findings;
 mod libraries;

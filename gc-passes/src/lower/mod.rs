@@ -5,6 +5,7 @@
 
 mod barriers;
 mod bases;
+pub mod explain;
 mod finish;
 mod intrinsics;
 mod liveness;

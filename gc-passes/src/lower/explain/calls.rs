@@ -1,0 +1,118 @@
+//! Why each call may collect, or may not.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use tenure_core::Context;
+use tenure_core::diagnostic::{Location, excerpt};
+use tenure_core::ir::{Body, Call, GlobalId, Inst, ModuleId};
+use tenure_core::strategy::Optimization;
+
+use super::{Step, Verdict};
+use crate::calls::is_exact_definition;
+use crate::lower::scope::Scope;
+
+/// A function as the front end wrote it.
+pub(super) struct Written {
+    pub(super) safepoints: FxHashSet<Inst>,
+    pub(super) first_added: usize,
+}
+
+/// For each definition that makes a call which may collect, the first such call.
+pub(super) type Causes = FxHashMap<GlobalId, Option<Location>>;
+
+pub(super) fn first_collecting_calls(context: &Context, module: ModuleId) -> Causes {
+    let cause = |(function, body): (GlobalId, &Body)| {
+        let strategy = context.strategy_of(function).ok().flatten();
+        let mut calls = body.all_insts().filter_map(|inst| body.call(context, inst));
+        let first =
+            calls.find(|call| strategy.map_or(call.could_collect(), |it| it.may_collect(call)))?;
+        Some((function, body.location(first.inst())))
+    };
+    context.bodies(module).filter_map(cause).collect()
+}
+
+/// Intrinsics that cannot collect are too many to be worth a line.
+pub(super) fn step(
+    scope: &Scope,
+    body: &Body,
+    inst: Inst,
+    written: &Written,
+    causes: &Causes,
+) -> Option<Step> {
+    let call = body
+        .call(scope.context, inst)
+        .filter(|it| it.intrinsic().is_none_or(|it| it.may_collect()))?;
+    let is_poll = inst.index() >= written.first_added;
+    let subject = match call.target_name() {
+        _ if is_poll => "poll".to_owned(),
+        Some(name) => format!("call of @{}", excerpt(name)),
+        None if call.is_inline_asm() => "inline assembly".to_owned(),
+        None => "indirect call".to_owned(),
+    };
+    if !scope.is_safepoint(body, inst) {
+        let reason = why_plain(scope, &call, written.safepoints.contains(&inst));
+        return Some(Step::new(
+            body.location(inst),
+            Verdict::PlainCall,
+            subject,
+            reason,
+        ));
+    }
+    let (reason, cause) = match is_poll {
+        true => ("the strategy polls here", None),
+        false => why_safepoint(scope, &call, causes),
+    };
+    Some(Step {
+        cause,
+        ..Step::new(body.location(inst), Verdict::Safepoint, subject, reason)
+    })
+}
+
+fn why_plain(scope: &Scope, call: &Call, was_safepoint: bool) -> &'static str {
+    let is_listed = call
+        .target_name()
+        .is_some_and(|name| scope.strategy.spec().lists_as_leaf(name));
+    if scope.strategy.may_collect(call) {
+        "it is a guaranteed tail call, so this frame is gone by then"
+    } else if call.is_inline_asm() {
+        "inline assembly is taken never to collect"
+    } else if was_safepoint {
+        "nothing that the callee does can collect, so it is inferred to be a leaf"
+    } else if !call.could_collect() {
+        "it is marked \"gc-leaf-function\""
+    } else if is_listed {
+        "the strategy lists the callee as a leaf or a barrier"
+    } else {
+        "the strategy's own rule says that it never collects"
+    }
+}
+
+fn why_safepoint(scope: &Scope, call: &Call, causes: &Causes) -> (&'static str, Option<Location>) {
+    let (context, spec) = (scope.context, scope.strategy.spec());
+    let Some(target) = call.target() else {
+        return ("the callee is not known", None);
+    };
+    let global = context.global(target);
+    let reason = if spec
+        .allocators
+        .iter()
+        .any(|name| name.as_bytes() == global.name())
+    {
+        "the strategy lists the callee as an allocator"
+    } else if global.intrinsic().is_some() {
+        "this intrinsic calls the runtime"
+    } else if global.is_declaration() {
+        "the callee is not defined here, and is neither marked nor listed as a leaf"
+    } else if let Some(&cause) = causes.get(&target) {
+        return ("the callee has a call or a poll that may collect", cause);
+    } else if !is_exact_definition(context, target) {
+        "the linker may replace the callee"
+    } else if !scope
+        .strategy
+        .allows(Optimization::InferLeaf, context, target)
+    {
+        "the strategy does not let the callee be inferred to be a leaf"
+    } else {
+        "the callee could not be proved to be a leaf"
+    };
+    (reason, None)
+}
