@@ -122,7 +122,9 @@ fn every_code_has_a_case() {
     let all: String = files().into_iter().map(|(_, text)| text).collect();
     for code in CODES {
         assert!(
-            all.contains(&format!("{}{}\n", MARKS[0], code.name)),
+            MARKS
+                .iter()
+                .any(|mark| all.contains(&format!("{mark}{}\n", code.name))),
             "{}",
             code.name
         );
