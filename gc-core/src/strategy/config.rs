@@ -106,7 +106,7 @@ impl Config {
                 "the file is not UTF-8; save it in that encoding",
             )]
         })?;
-        let document = DeTable::parse(text).map_err(|error| vec![toml_problem(&error)])?;
+        let document = DeTable::parse(text).map_err(|error| vec![syntax_problem(text, &error)])?;
 
         let mut problems = Vec::new();
         let file = File::deserialize(Deserializer::from(document.clone()));
@@ -163,6 +163,24 @@ fn toml_problem(error: &toml::de::Error) -> Diagnostic {
     let message = message.replacen("unknown variant", "unknown value", 1);
     let message = message.replacen("expected a sequence", "expected an array in `[ ]`", 1);
     problem(error.span().unwrap_or_default(), message)
+}
+
+/// Adds the cause, if the line has something that pasting from a page brings along.
+fn syntax_problem(text: &str, error: &toml::de::Error) -> Diagnostic {
+    let mut found = toml_problem(error);
+    let start = text.floor_char_boundary(error.span().unwrap_or_default().start);
+    let line_start = text[..start].rfind('\n').map_or(0, |newline| newline + 1);
+    let line = text[line_start..].lines().next().unwrap_or_default();
+    let is_lookalike =
+        |&c: &char| !c.is_ascii() && (c.is_whitespace() || "‘’“”\u{200B}".contains(c));
+    if line.trim_start_matches('\u{FEFF}').starts_with("```") {
+        found.message += "; remove the Markdown fence";
+    } else if let Some(lookalike) = line.chars().find(is_lookalike) {
+        let code = u32::from(lookalike);
+        found.message +=
+            &format!("; the line has U+{code:04X}, which is not a plain space or quote");
+    }
+    found
 }
 
 /// Everything that is wrong with a `tenure.toml`.
