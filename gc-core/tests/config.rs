@@ -236,7 +236,7 @@ fn each_mistake_gets_its_line_and_what_is_allowed() {
         ("options.lo = 1", "expected `low` or `high`"),
         ("options.low = 'x'", "option `low`: invalid type"),
         ("options.high = 100", "option `high`: too high"),
-        ("[stratgy.b]", "expected `strategy` or"),
+        ("[stratgy.b]", "one of `strategy`, `diagnostics`"),
         ("[diagnostics.warn]", "expected `allow` or `deny`"),
         ("moving = ", "string values must be quoted"),
     ] {
