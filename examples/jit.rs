@@ -96,6 +96,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     let functions = env::args()
         .nth(1)
         .map_or(Ok(200_000), |count| count.parse())?;
+    // One small function gives threads nothing to share, and waking them takes time.
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1);
+    pool.use_current_thread().build_global()?;
     let mut pipeline = Pipeline::new()?;
     let session = pipeline.context_mut().add_module();
     let mut jit = Jit {

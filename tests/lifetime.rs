@@ -346,3 +346,42 @@ fn link_shows_its_collections_and_they_do_not_change_the_output() {
     let outcome = scratch.tenure(&["link", "a.ll", "b.ll", "--stats", "--format=json"]);
     assert_contains(&outcome.stderr, r#""runs":2"#);
 }
+
+#[test]
+fn a_session_stops_growing_under_every_strategy() {
+    let function = |number: usize, strategy: &str| {
+        format!(
+            r#"%T.{number} = type {{ [{number} x i8] }}
+            @v = internal global %T.{number} zeroinitializer
+            declare void @collects(ptr)
+            define internal void @f(ptr addrspace(1) %object) gc "{strategy}" {{
+              call void @collects(ptr @v) "note"="{number}", !note !{{i64 {number}}}
+              store ptr addrspace(1) %object, ptr addrspace(1) %object
+              ret void
+            }}"#
+        )
+    };
+    let scratch = Scratch::new();
+    let every_kind = Vec::<Kind>::from(Kinds::ALL);
+    let config = format!("collection.release = {}", serde_json::json!(every_kind));
+    let config = scratch.write("tenure.toml", config);
+    for strategy in Registry::linked().unwrap().names() {
+        let mut pipeline = Pipeline::with_config(&config).unwrap();
+        let session = pipeline.context_mut().add_module();
+        let sizes = [100, 200, 300].map(|round| {
+            for number in round..round + 5 {
+                let module = pipeline.parse("f", function(number, strategy)).unwrap();
+                pipeline.lower(module).unwrap();
+                let [f] = find(pipeline.context(), module, ["f"]);
+                pipeline.context_mut().discard_body(f);
+                let _pin = pipeline.context().pin(f);
+                pipeline.link_into(session, module).unwrap();
+            }
+            pipeline.collect();
+            let module = pipeline.context().module(session);
+            let lists = (module.assembly.len(), module.types.len());
+            (lists, pipeline.context().census())
+        });
+        assert_eq!(sizes, [sizes[0]; 3], "{strategy}");
+    }
+}

@@ -58,7 +58,7 @@ impl Job {
         self
     }
 
-    /// Runs it, and returns its standard output and standard error.
+    /// Runs it, and returns its standard output.
     pub(crate) fn output(&self) -> Result<String> {
         output(
             Command::new(&self.0[0])
@@ -104,12 +104,13 @@ pub(crate) fn output(command: &mut Command) -> Result<String> {
     let outcome = command
         .output()
         .map_err(|error| format!("cannot run {program}: {error}"))?;
-    let text = String::from_utf8([outcome.stdout, outcome.stderr].concat())?;
+    let text = String::from_utf8(outcome.stdout)?;
     match outcome.status.success() {
         true => Ok(text),
         false => {
+            let complaint = String::from_utf8_lossy(&outcome.stderr);
             let arguments: Vec<_> = command.get_args().take(8).collect();
-            Err(format!("{program} {arguments:?}: {}\n{text}", outcome.status).into())
+            Err(format!("{program} {arguments:?}: {}\n{complaint}", outcome.status).into())
         }
     }
 }

@@ -104,14 +104,12 @@ pub(crate) fn code() -> Result<String> {
     }
     let mut rows = Vec::new();
     for (section, title) in SECTIONS {
+        // An object can have several sections of one name.
         let size = |listing: &str| -> Result<f64> {
-            let mut words = listing
-                .split_whitespace()
-                .skip_while(|&word| word != section);
-            Ok(words
-                .nth(1)
-                .ok_or(format!("no section {section}"))?
-                .parse()?)
+            let words: Vec<_> = listing.split_whitespace().collect();
+            let sizes = words.windows(2).filter(|pair| pair[0] == section);
+            let sizes = sizes.map(|pair| pair[1].parse::<f64>());
+            Ok(sizes.sum::<std::result::Result<_, _>>()?)
         };
         let (theirs, ours) = (size(&listings[0])?, size(&listings[1])?);
         rows.push(format!(

@@ -8,6 +8,7 @@ use tenure_core::diagnostic::{Diagnostic, Severity, excerpt};
 use tenure_core::ir::{Bytes, Module, ModuleId, NodeId, Type, TypeKind};
 
 use super::files::Files;
+use crate::lower::llvm::STACK_MAP_ASSEMBLY;
 
 /// A data layout that differs is an error; a triple, a warning. An absent one agrees with any.
 pub(super) fn compare(
@@ -56,13 +57,14 @@ pub(super) fn adopt_target(destination: &mut Module, source: &mut Module) {
 /// The destination's lists as sets, each made when it is first needed.
 #[derive(Debug, Default)]
 pub(super) struct Header {
+    announces_stack_map: Option<bool>,
     types: Option<FxHashSet<Type>>,
     named_metadata: BTreeMap<Bytes, FxHashSet<NodeId>>,
 }
 
 impl Header {
     pub(super) fn merge(&mut self, destination: &mut Module, source: Module) {
-        destination.assembly.extend(source.assembly);
+        self.merge_assembly(&mut destination.assembly, source.assembly);
         if !source.types.is_empty() {
             let listed = &mut destination.types;
             let known = self
@@ -76,6 +78,22 @@ impl Header {
             let known = known.or_insert_with(|| listed.iter().copied().collect());
             listed.extend(nodes.into_iter().filter(|&node| known.insert(node)));
         }
+    }
+
+    /// Every lowered module has the lines that announce its stack map, and one copy is enough.
+    fn merge_assembly(&mut self, listed: &mut Vec<Bytes>, mut lines: Vec<Bytes>) {
+        let find = |lines: &[Bytes]| {
+            let wanted = STACK_MAP_ASSEMBLY.map(str::as_bytes);
+            let mut runs = lines.windows(wanted.len());
+            runs.position(|run| run.iter().map(|line| &**line).eq(wanted))
+        };
+        if let Some(start) = find(&lines) {
+            let announced = self.announces_stack_map.replace(true);
+            if announced.unwrap_or_else(|| find(listed).is_some()) {
+                lines.drain(start..start + STACK_MAP_ASSEMBLY.len());
+            }
+        }
+        listed.extend(lines);
     }
 
     /// Merges each opaque type into the struct of its name. Other types of one name merged when they

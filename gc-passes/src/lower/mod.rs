@@ -9,7 +9,7 @@ pub mod explain;
 mod finish;
 mod intrinsics;
 mod liveness;
-mod llvm;
+pub(crate) mod llvm;
 mod prepare;
 mod roots;
 mod scope;
