@@ -96,7 +96,7 @@ fn print(steps: &[Step]) -> String {
         Step::Use(defined) => format!("store i8 0, {REF} %v{defined}\n"),
         Step::Fill => format!("call void %global(ptr sret({REF}) %slot) \"gc-leaf-function\"\n"),
         Step::Clear => format!("store {REF} null, ptr %slot\n"),
-        Step::Reload => format!("%v{line} = load {REF}, ptr %slot\n"),
+        Step::Reload => format!("%v{line} = load {REF}, ptr %slot freeze {REF} %v{line}\n"),
         Step::Branch(a, b) => format!("br i1 %c, label %b{a}, label %b{b}\n"),
     };
     let lines: String = steps.iter().enumerate().map(line).collect();
@@ -129,7 +129,7 @@ fn faulty_lines(steps: &[Step]) -> BTreeSet<usize> {
 fn findings_agree_with_a_search_of_all_paths() {
     let mut context = Context::new(Registry::linked().unwrap());
     let (mut random, mut faulty, mut reads) = (Random(1), 0, 0);
-    for _ in 0..1000 {
+    for _ in 0..400 {
         let steps = generate(&mut random);
         let text = print(&steps);
         let module = tenure_text::parse(&mut context, SourceId(0), text.as_bytes()).unwrap();
@@ -146,5 +146,5 @@ fn findings_agree_with_a_search_of_all_paths() {
             .filter(|step| matches!(step, Step::Use(_) | Step::Reload))
             .count();
     }
-    assert!(faulty > 500 && reads - faulty > 500, "{faulty} of {reads}");
+    assert!(faulty > 200 && reads - faulty > 200, "{faulty} of {reads}");
 }

@@ -1,7 +1,7 @@
 //! How one address is computed from another.
 
 use smallvec::{SmallVec, smallvec};
-use tenure_core::ir::{Inst, Intrinsic, Opcode, TypeKind, Value, ValueKind};
+use tenure_core::ir::{ConstantKind, Inst, Intrinsic, Opcode, TypeKind, Value, ValueKind};
 
 use super::Subject;
 
@@ -118,11 +118,10 @@ impl Subject<'_> {
             return Step::default();
         };
         for (depth, &index) in self.body.operands(gep)[1..].iter().enumerate() {
-            let is_zero = self
-                .body
-                .constant(index)
-                .is_some_and(|index| context.is_zero(index));
-            let constant = self.int(index).or(is_zero.then_some(0));
+            let (constant, lanes_differ) = self.constant_index(index).unzip();
+            if lanes_differ == Some(true) {
+                step.index = step.index.max(Index::Forward);
+            }
             match *context.type_shape(ty) {
                 _ if depth == 0 => {}
                 TypeKind::Array { element, .. } | TypeKind::Vector { element, .. } => ty = element,
@@ -156,6 +155,25 @@ impl Subject<'_> {
             }
         }
         step
+    }
+
+    /// The value of a constant index, or its greatest lane, and whether other lanes differ.
+    fn constant_index(&self, index: Value) -> Option<(i64, bool)> {
+        let (context, index) = (self.context, self.body.constant(index)?);
+        if let Some(number) = context
+            .as_int(index)
+            .or(context.is_zero(index).then_some(0))
+        {
+            return Some((number, false));
+        }
+        let data = context.constant(index);
+        let lanes = data
+            .operands
+            .iter()
+            .filter(|_| !matches!(data.kind, ConstantKind::Expression(..)));
+        let lanes = lanes.filter_map(|&lane| context.as_int(lane));
+        let greatest = lanes.clone().max()?;
+        Some((greatest, lanes.min() != Some(greatest)))
     }
 
     fn looks_negative(&self, index: Value) -> bool {

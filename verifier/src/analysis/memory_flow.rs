@@ -11,7 +11,7 @@ use tenure_core::ir::Inst;
 
 use super::epochs::Epoch;
 use super::versions::{Version, Versions};
-use super::{Epochs, Kind, Subject, Worklist};
+use super::{Access, Epochs, Kind, Subject, Worklist};
 use crate::function::Function;
 
 /// An instruction, or the contents of some bytes at one point.
@@ -128,8 +128,7 @@ impl<'a> MemoryFlow<'a> {
         let mut reads: Vec<_> = reads.filter(|read| read.kind != Kind::CalleeRead).collect();
         reads.sort_by_key(|read| (read.bytes.start, read.bytes.end));
         for alike in reads.chunk_by(|a, b| a.bytes == b.bytes) {
-            let insts = alike.iter().map(|read| read.inst);
-            self.add(object, alike[0].bytes.clone(), insts);
+            self.add(object, alike[0].bytes.clone(), alike.iter().copied());
         }
     }
 
@@ -138,7 +137,7 @@ impl<'a> MemoryFlow<'a> {
         &mut self,
         object: usize,
         bytes: Range<u64>,
-        reads: impl Iterator<Item = Inst>,
+        reads: impl Iterator<Item = &'a Access>,
     ) {
         let (subject, epochs) = (self.subject, self.epochs);
         let before = |inst| epochs.map_or(Epoch::default(), |all| all.of_use(inst, inst));
@@ -146,9 +145,13 @@ impl<'a> MemoryFlow<'a> {
         let versions = Versions::new(subject, object, bytes);
         let seen_by = |inst| versions.before(subject, subject.block(inst), subject.position(inst));
         let mut nodes = vec![None; versions.all.len()];
-        let mut pending: Vec<_> = reads
-            .map(|read| (seen_by(read), Node::from(read), before(read)))
-            .collect();
+        // A callee that is lent the memory may collect first and read it afterwards.
+        let when = |read: &Access| match read.kind == Kind::CalleeRead && !read.is_exact {
+            true => after(read.inst),
+            false => before(read.inst),
+        };
+        let reads = reads.map(|read| (seen_by(read.inst), Node::from(read.inst), when(read)));
+        let mut pending: Vec<_> = reads.collect();
         while let Some((index, reader, now)) = pending.pop() {
             let version = versions.all[index];
             let (position, then) = match version {

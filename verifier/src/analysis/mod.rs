@@ -28,3 +28,6 @@ pub(crate) use staleness::{Fault, StaleUse, Staleness};
 pub(crate) use subject::Subject;
 pub(crate) use survey::{Survey, is_hook};
 pub(crate) use worklist::Worklist;
+
+/// Objects are aligned to this, so the bits below it can hold a tag, and a move keeps them.
+pub(crate) const ALIGNMENT: i64 = 8;

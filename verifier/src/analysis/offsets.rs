@@ -7,10 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::ir::{Inst, Intrinsic, Opcode, Value};
 
 use super::derivation::{Index, Step};
-use super::{MemoryFlow, Node, Subject, Worklist};
-
-/// A tag is smaller than this.
-const ALIGNMENT: i64 = 8;
+use super::{ALIGNMENT, MemoryFlow, Node, Subject, Worklist};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Offset {

@@ -8,7 +8,7 @@ use tenure_core::analysis::Run;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Bundle, Call, Constant, GlobalKind, Inst, Intrinsic, Opcode, Type, Value};
 
-use super::{Safepoints, Subject, references_in, shadow_frames};
+use super::{Kind, Safepoints, Subject, references_in, shadow_frames};
 use crate::codes::INVALID_ROOTS;
 use crate::statepoint::live_values;
 
@@ -61,6 +61,16 @@ impl Reports {
 
     pub(crate) fn of(&self, object: usize) -> &[Report] {
         &self.of_objects[object]
+    }
+
+    /// The stores to memory that is ever reported, each with its value.
+    pub(crate) fn stores(&self, subject: &Subject) -> impl Iterator<Item = (Inst, Value)> {
+        let reported = (0..self.of_objects.len()).filter(|&object| !self.of(object).is_empty());
+        let writes = reported.flat_map(|object| subject.accesses().writes(object, 0..u64::MAX));
+        writes.filter_map(|write| match write.kind {
+            Kind::Store(value) => Some((write.inst, value)),
+            _ => None,
+        })
     }
 
     pub(super) fn add(&mut self, object: usize, report: Report) {

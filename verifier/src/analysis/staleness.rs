@@ -11,7 +11,7 @@ mod leaves;
 use tenure_core::ir::{Inst, Intrinsic, Opcode, Value};
 
 use self::facts::{Fact, Facts};
-use super::{Epochs, Subject};
+use super::{ALIGNMENT, Epochs, Subject};
 
 /// What is wrong with a use.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -77,16 +77,11 @@ impl<'a> Staleness<'a> {
     }
 
     fn judge(&self, user: Inst) -> Option<StaleUse> {
-        use Intrinsic::{Debug, InvariantEnd, LifetimeEnd, LifetimeStart};
         let (subject, body) = (self.subject, self.subject.body);
         if let Some(late) = late_token(subject, self.epochs, user) {
             return subject.is_needed(user).then_some(late);
         }
-        let is_marker = matches!(
-            subject.intrinsic(user),
-            Some(Debug | InvariantEnd | LifetimeEnd | LifetimeStart)
-        );
-        if is_marker || facts::only_computes(subject, user) {
+        if is_hint(subject, user) || facts::only_computes(subject, user) {
             return None;
         }
         let mut references = body
@@ -113,7 +108,8 @@ impl<'a> Staleness<'a> {
         })
     }
 
-    /// Whether a stale address becomes a number only to be set against another of the same age.
+    /// Whether a stale address becomes a number only for its tag, or to be set against another of the
+    /// same age.
     fn is_only_measured(&self, conversion: Inst) -> bool {
         let (subject, body) = (self.subject, self.subject.body);
         let converted = |number: Value| {
@@ -131,8 +127,24 @@ impl<'a> Staleness<'a> {
             (Opcode::Sub | Opcode::ICmp, &[left, right]) => converted(left)
                 .zip(converted(right))
                 .is_some_and(|(left, right)| left.is_comparable_with(&right)),
+            (Opcode::And, &[_, mask]) => matches!(subject.int(mask), Some(0..ALIGNMENT)),
             _ => false,
         })
+    }
+}
+
+/// Whether an instruction only informs tools, so that a wrong address does no harm.
+fn is_hint(subject: &Subject, inst: Inst) -> bool {
+    use Intrinsic::{Debug, InvariantEnd, LifetimeEnd, LifetimeStart, Other};
+    match subject.intrinsic(inst) {
+        Some(Other) => {
+            let name = subject.call(inst).and_then(|call| call.target_name());
+            name.is_some_and(|name| name == b"llvm.assume" || name.starts_with(b"llvm.prefetch"))
+        }
+        other => matches!(
+            other,
+            Some(Debug | InvariantEnd | LifetimeEnd | LifetimeStart)
+        ),
     }
 }
 

@@ -185,9 +185,11 @@ impl<'a> Matcher<'a> {
                 self.pending
                     .extend([(bases[0], values[0]), (bases[1], values[1])]);
             }
-            // The same token gives the same result.
-            (_, bases, values) => {
-                return subject.intrinsic(base) == Some(Intrinsic::Result) && bases == values;
+            // Taking the same thing out twice gives the same reference.
+            (opcode, bases, values) => {
+                let repeats =
+                    opcode.is_pure() || subject.intrinsic(base) == Some(Intrinsic::Result);
+                return repeats && bases == values && body.details(base) == body.details(derived);
             }
         }
         true
@@ -208,16 +210,28 @@ impl<'a> Matcher<'a> {
     fn is_untraceable(&self, value: Value) -> bool {
         use Opcode::*;
         let (subject, body) = (self.subject, self.subject.body);
-        value.as_inst().is_some_and(|inst| match body.opcode(inst) {
-            ExtractValue | ExtractElement | InsertElement | ShuffleVector | IntToPtr
-            | AddrSpaceCast => true,
+        let Some(mut inst) = value.as_inst() else {
+            return false;
+        };
+        if matches!(body.opcode(inst), ExtractValue | IntToPtr | AddrSpaceCast) {
+            match body.operands(inst)[0].as_inst() {
+                Some(source) if matches!(body.opcode(source), Load | Call | Invoke) => {
+                    inst = source
+                }
+                source => return source.is_some(),
+            }
+        }
+        match body.opcode(inst) {
+            ExtractElement | InsertElement | ShuffleVector => true,
             Load => subject
                 .accesses()
                 .memory
                 .targets(body.operands(inst)[0])
                 .next()
                 .is_some(),
-            _ => subject.intrinsic(inst) == Some(Intrinsic::PointerBase),
-        })
+            _ => subject
+                .intrinsic(inst)
+                .is_some_and(|it| it != Intrinsic::Result),
+        }
     }
 }

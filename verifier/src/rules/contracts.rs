@@ -1,7 +1,7 @@
 //! A function fits its strategy, its target and this release.
 
 use tenure_core::diagnostic::{Diagnostic, excerpt};
-use tenure_core::ir::{Attribute, Call, Inst, Intrinsic};
+use tenure_core::ir::{Attribute, Call, Inst, Intrinsic, Value};
 use tenure_core::strategy::{GcStrategy, Managed};
 
 use crate::analysis::{Subject, Survey};
@@ -199,13 +199,20 @@ pub(super) fn check_variadic_calls(subject: &Subject, found: &mut Vec<Diagnostic
         let Some(signature) = signature.filter(|signature| signature.variadic) else {
             continue;
         };
+        let is_reference = |&(position, &argument): &(usize, &Value)| {
+            let attributes = call.details().attributes.param(position);
+            match subject.context.type_attribute(attributes, "byval") {
+                Some(copied) => subject.strategy.holds_references(subject.context, copied),
+                None => subject.holds(argument) && !subject.is_static(argument),
+            }
+        };
         let mut extra = call
             .arguments()
             .iter()
+            .enumerate()
             .skip(skipped + signature.params.len());
-        let reference =
-            extra.find(|&&argument| subject.holds(argument) && !subject.is_static(argument));
-        if let Some(&reference) = reference.filter(|_| subject.may_collect(call)) {
+        let reference = extra.find(is_reference);
+        if let Some((_, &reference)) = reference.filter(|_| subject.may_collect(call)) {
             let (name, call_name) = (subject.body.describe(reference), describe_call(call));
             let message =
                 format!("{name} is a variadic argument of {call_name}, which may collect");

@@ -4,13 +4,15 @@
 //! The bits of an address are followed from each cast out of a managed space. They may go anywhere
 //! but into a reference or a memory access after a safepoint, so hashes and null tests pass.
 
+mod spread;
 mod taint;
 
 use rustc_hash::FxHashSet;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Inst, Intrinsic, Opcode, Value};
 
-use self::taint::{Form, Taint, Taints};
+use self::spread::{Taints, is_source};
+use self::taint::{Form, Taint};
 use crate::analysis::{Epochs, Subject, polled_headers};
 use crate::codes::HIDDEN_REFERENCE;
 
@@ -28,7 +30,7 @@ pub(super) fn check(subject: &Subject, found: &mut Vec<Diagnostic>) {
         .insts
         .iter()
         .copied()
-        .filter(|&inst| taint::is_source(subject, inst))
+        .filter(|&inst| is_source(subject, inst))
         .collect();
     if sources.is_empty() {
         return;

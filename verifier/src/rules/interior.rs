@@ -6,16 +6,11 @@ use tenure_core::diagnostic::{Diagnostic, Severity};
 use tenure_core::ir::{Inst, Intrinsic, Opcode, Value};
 use tenure_core::strategy::InteriorPointers;
 
-use crate::analysis::{Offset, Offsets, Subject, is_hook};
+use crate::analysis::{Offset, Offsets, Reports, Subject, is_hook};
 use crate::codes::INTERIOR_POINTER;
 use crate::function::describe_call;
 
 pub(super) fn check(subject: &Subject, found: &mut Vec<Diagnostic>) {
-    let severity = match subject.strategy.spec().interior_pointers {
-        InteriorPointers::Allow => return,
-        InteriorPointers::Warn => Severity::Warning,
-        _ => Severity::Error,
-    };
     if !subject.holds_any() || is_hook(subject.strategy, subject.context.global(subject.id).name())
     {
         return;
@@ -23,12 +18,37 @@ pub(super) fn check(subject: &Subject, found: &mut Vec<Diagnostic>) {
     let slots = promotable_slots(subject);
     let mut escapes = Vec::new();
     for &inst in &subject.insts {
-        let leaving = leaving(subject, &slots, inst)
-            .iter()
-            .filter(|&&value| subject.holds(value));
-        escapes.extend(leaving.map(|&value| (inst, value)));
+        let leaving = leaving(subject, &slots, inst).iter();
+        escapes.extend(
+            leaving
+                .filter(|&&value| subject.holds(value))
+                .map(|&value| (inst, value)),
+        );
     }
-    let Some(offsets) = Offsets::new(subject, &slots, escapes.iter().map(|&(_, value)| value))
+    judge(subject, &slots, escapes, found);
+}
+
+/// Lowered code has inlined hooks, which may do as they please, so only its roots are judged.
+pub(super) fn check_roots(subject: &Subject, reports: &Reports, found: &mut Vec<Diagnostic>) {
+    let stores = reports
+        .stores(subject)
+        .filter(|&(_, value)| subject.holds(value));
+    judge(subject, &FxHashMap::default(), stores.collect(), found);
+}
+
+fn judge(
+    subject: &Subject,
+    slots: &FxHashMap<Value, usize>,
+    escapes: Vec<(Inst, Value)>,
+    found: &mut Vec<Diagnostic>,
+) {
+    let severity = match subject.strategy.spec().interior_pointers {
+        InteriorPointers::Allow => return,
+        _ if escapes.is_empty() => return,
+        InteriorPointers::Warn => Severity::Warning,
+        _ => Severity::Error,
+    };
+    let Some(offsets) = Offsets::new(subject, slots, escapes.iter().map(|&(_, value)| value))
     else {
         return;
     };

@@ -106,8 +106,8 @@ impl Findings {
         if stage == Stage::Unlowered {
             stack_bytes::check_mixed_use(subject, &mut self.anywhere);
         }
+        contracts::check_variadic_calls(subject, &mut self.anywhere);
         if subject.holds_any() {
-            contracts::check_variadic_calls(subject, &mut self.anywhere);
             hidden::check(subject, found);
             held::check_setjmp(subject, stage == Stage::Unlowered, found);
             if !subject.context.is_lowered(subject.id) {
@@ -140,6 +140,7 @@ fn check_lowered(subject: &Subject, found: &mut Vec<Diagnostic>) {
     found.append(&mut reports.findings);
     let stale_users = stale::check(subject, &safepoints, &reports, found);
     bases::check(subject, found);
+    interior::check_roots(subject, &reports, found);
     slots::check(subject, &safepoints, &reports, found);
     held::check_unwrapped(subject, &unwrapped, &stale_users, found);
 }

@@ -142,8 +142,11 @@ fn may_write_reference(subject: &Subject, write: Inst) -> bool {
     }
 }
 
-/// The bytes of each reference of an object that is read, with the instructions that read it.
-fn reads_by_reference(subject: &Subject, object: usize) -> BTreeMap<(u64, u64), Vec<Inst>> {
+/// The bytes of each reference of an object that is read, with the accesses that read it.
+fn reads_by_reference<'a>(
+    subject: &'a Subject,
+    object: usize,
+) -> BTreeMap<(u64, u64), Vec<&'a Access>> {
     let memory = &subject.accesses().objects()[object];
     let mut reads = BTreeMap::<_, Vec<_>>::new();
     for read in subject
@@ -160,34 +163,31 @@ fn reads_by_reference(subject: &Subject, object: usize) -> BTreeMap<(u64, u64), 
             reads
                 .entry((bytes.start, bytes.end))
                 .or_default()
-                .push(read.inst);
+                .push(read);
             continue;
         }
         for offset in offsets {
             let end = offset.saturating_add(subject.reference_size());
-            reads.entry((offset, end)).or_default().push(read.inst);
+            reads.entry((offset, end)).or_default().push(read);
         }
     }
     reads
 }
 
+/// A load counts unless it is only tested for null, or taken apart for its data.
 fn may_read_reference(subject: &Subject, read: &Access) -> bool {
-    let only_tests_for_null = || {
-        let is_null = |&value| {
-            subject
-                .body
-                .constant(value)
-                .is_some_and(|held| subject.context.is_zero(held))
-        };
-        let users = subject.users(read.inst);
-        !users.is_empty()
-            && users.iter().all(|&user| {
-                subject.body.opcode(user) == Opcode::ICmp
-                    && subject.body.operands(user).iter().any(is_null)
-            })
+    let body = subject.body;
+    let is_null = |&value| {
+        body.constant(value)
+            .is_some_and(|held| subject.context.is_zero(held))
     };
-    read.kind != Kind::Load
-        || ((read.is_exact || subject.holds(read.inst)) && !only_tests_for_null())
+    let needs_address = |&user: &Inst| match body.opcode(user) {
+        Opcode::ICmp => !body.operands(user).iter().any(is_null),
+        Opcode::ExtractValue => subject.holds(user) || !subject.holds(read.inst),
+        _ => true,
+    };
+    let may_hold_one = read.is_exact || subject.holds(read.inst);
+    read.kind != Kind::Load || (may_hold_one && subject.users(read.inst).iter().any(needs_address))
 }
 
 /// Every write that comes earlier in the order of positions counts, so this errs on the quiet side.

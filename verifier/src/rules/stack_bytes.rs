@@ -70,7 +70,7 @@ pub(super) fn check_untyped_copies(subject: &Subject, found: &mut Vec<Diagnostic
         copies.sort_by_key(|copy| (copy.bytes.start, copy.bytes.end));
         for alike in copies.chunk_by(|a, b| a.bytes == b.bytes) {
             if let Some(bytes) = untyped_words(subject, object, &alike[0].bytes) {
-                flow.add(object, bytes, alike.iter().map(|copy| copy.inst));
+                flow.add(object, bytes, alike.iter().copied());
             }
         }
     }

@@ -5,7 +5,7 @@ use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Inst, Intrinsic, Opcode, Value};
 
 use super::bases::Roots;
-use crate::analysis::{Epochs, Fault, Kind, Reports, Safepoints, StaleUse, Staleness, Subject};
+use crate::analysis::{Epochs, Fault, Reports, Safepoints, StaleUse, Staleness, Subject};
 use crate::codes::{STALE_COMPARISON, STALE_REFERENCE, STALE_TOKEN};
 
 /// Returns the instructions that it blames.
@@ -94,14 +94,8 @@ struct Kept {
 
 impl Kept {
     fn new(subject: &Subject, reports: &Reports) -> Self {
-        let (roots, accesses) = (Roots::new(subject), subject.accesses());
-        let reported =
-            (0..accesses.objects().len()).filter(|&object| !reports.of(object).is_empty());
-        let writes = reported.flat_map(|object| accesses.writes(object, 0..u64::MAX));
-        let in_slots = writes.filter_map(|write| match write.kind {
-            Kind::Store(value) => Some(roots.of(value)),
-            _ => None,
-        });
+        let roots = Roots::new(subject);
+        let in_slots = reports.stores(subject).map(|(_, value)| roots.of(value));
         let mut at_statepoints = FxHashSet::default();
         for call in &subject.calls {
             let deopt = call.bundle("deopt").into_iter().flatten();

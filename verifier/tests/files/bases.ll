@@ -109,6 +109,44 @@ define ptr addrspace(1) @result_of_an_inlined_allocator(ptr %top) gc "strict" {
   ret ptr addrspace(1) %r
 }
 
+define i64 @lanes_swapped(ptr addrspace(1) %p, ptr addrspace(1) %q) gc "strict" {
+  %a = insertelement <2 x ptr addrspace(1)> poison, ptr addrspace(1) %p, i32 0
+  %b = insertelement <2 x ptr addrspace(1)> %a, ptr addrspace(1) %q, i32 1
+  %c = insertelement <2 x ptr addrspace(1)> poison, ptr addrspace(1) %q, i32 0
+  %d = insertelement <2 x ptr addrspace(1)> %c, ptr addrspace(1) %p, i32 1
+  %e = getelementptr i8, <2 x ptr addrspace(1)> %b, i64 8
+  %t = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, ptr elementtype(void ()) @collect, i32 0, i32 0, i32 0, i32 0) [ "gc-live"(<2 x ptr addrspace(1)> %d, <2 x ptr addrspace(1)> %e) ]
+  %r = call <2 x ptr addrspace(1)> @llvm.experimental.gc.relocate.v2p1(token %t, i32 0, i32 1) ; error: wrong-base
+  ret i64 0
+}
+
+define ptr addrspace(1) @another_field({ptr addrspace(1),ptr addrspace(1)} %s) gc "strict" {
+  %a = extractvalue {ptr addrspace(1),ptr addrspace(1)} %s, 0
+  %b = extractvalue {ptr addrspace(1),ptr addrspace(1)} %s, 1
+  %f = getelementptr i8, ptr addrspace(1) %b, i64 8
+  %t = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, ptr elementtype(void ()) @collect, i32 0, i32 0, i32 0, i32 0) [ "gc-live"(ptr addrspace(1) %a, ptr addrspace(1) %f) ]
+  %r = call ptr addrspace(1) @llvm.experimental.gc.relocate.p1(token %t, i32 0, i32 1) ; error: wrong-base
+  ret ptr addrspace(1) %r
+}
+
+define ptr addrspace(1) @reloaded_from_a_slot(ptr addrspace(1) %p, ptr addrspace(1) %q) gc "strict" {
+  %s = alloca ptr addrspace(1)
+  store ptr addrspace(1) %q, ptr %s
+  %a = load ptr addrspace(1), ptr %s
+  %f = getelementptr i8, ptr addrspace(1) %a, i64 8
+  %t = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, ptr elementtype(void ()) @collect, i32 0, i32 0, i32 0, i32 0) [ "gc-live"(ptr addrspace(1) %q, ptr addrspace(1) %f) ]
+  %r = call ptr addrspace(1) @llvm.experimental.gc.relocate.p1(token %t, i32 0, i32 1)
+  ret ptr addrspace(1) %r
+}
+
+define ptr addrspace(1) @raw_address_as_the_base(ptr addrspace(1) %p, ptr %raw) gc "strict" {
+  %a = addrspacecast ptr %raw to ptr addrspace(1)
+  %f = getelementptr i8, ptr addrspace(1) %p, i64 8
+  %t = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, ptr elementtype(void ()) @collect, i32 0, i32 0, i32 0, i32 0) [ "gc-live"(ptr addrspace(1) %a, ptr addrspace(1) %f) ]
+  %r = call ptr addrspace(1) @llvm.experimental.gc.relocate.p1(token %t, i32 0, i32 1) ; error: wrong-base
+  ret ptr addrspace(1) %r
+}
+
 declare void @collect()
 declare token @llvm.experimental.gc.statepoint.p0(i64, i32, ptr, i32, i32, ...)
 declare ptr addrspace(1) @llvm.experimental.gc.relocate.p1(token, i32, i32)

@@ -39,6 +39,17 @@ done:
   ret void
 }
 
+define i1 @with_a_safepoint_on_one_path(ptr addrspace(1) %p, ptr addrspace(1) %q, i1 %c) gc "strict" {
+entry:
+  br i1 %c, label %a, label %b
+a:
+  %t = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, ptr elementtype(void ()) @collect, i32 0, i32 0, i32 0, i32 0)
+  br label %b
+b:
+  %n = icmp eq ptr addrspace(1) %p, %q
+  ret i1 %n
+}
+
 declare void @collect()
 declare token @llvm.experimental.gc.statepoint.p0(i64, i32, ptr, i32, i32, ...)
 declare ptr addrspace(1) @llvm.experimental.gc.relocate.p1(token, i32, i32)

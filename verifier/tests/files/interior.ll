@@ -84,6 +84,12 @@ define ptr addrspace(1) @not_provable(ptr addrspace(1) %p, i64 %i) gc "strict" {
   ret ptr addrspace(1) %somewhere
 }
 
+define void @in_a_vector(ptr addrspace(1) %p, <2 x ptr> %to) gc "strict" {
+  %f = getelementptr i8, ptr addrspace(1) %p, <2 x i64> <i64 8, i64 16>
+  store <2 x ptr addrspace(1)> %f, ptr addrspace(1) %p ; error: interior-pointer
+  ret void
+}
+
 declare void @take(ptr addrspace(1))
 declare void @use(ptr)
 declare void @peek(ptr addrspace(1)) "gc-leaf-function"

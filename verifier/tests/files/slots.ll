@@ -139,6 +139,46 @@ define ptr addrspace(1) @gcroot_slots(ptr addrspace(1) %p) "tenure-format"="1" "
   ret ptr addrspace(1) %p ; error: stale-reference
 }
 
+define ptr addrspace(1) @overwritten_field_by_field(ptr addrspace(1) %p) gc "strict" {
+  %s = alloca {ptr addrspace(1), ptr addrspace(1)}
+  %f = getelementptr i8, ptr %s, i64 8
+  store ptr addrspace(1) %p, ptr %s
+  store ptr addrspace(1) %p, ptr %f
+  %t = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, ptr elementtype(void ()) @collect, i32 0, i32 0, i32 0, i32 0) [ "gc-live"(ptr addrspace(1) %p) ]
+  %q = call ptr addrspace(1) @llvm.experimental.gc.relocate.p1(token %t, i32 0, i32 0)
+  store ptr addrspace(1) %q, ptr %s
+  store ptr addrspace(1) %q, ptr %f
+  %l = load {ptr addrspace(1),ptr addrspace(1)}, ptr %s
+  %x = extractvalue {ptr addrspace(1),ptr addrspace(1)} %l, 1
+  ret ptr addrspace(1) %x
+}
+
+define i64 @loaded_only_for_its_data(ptr addrspace(1) %p) gc "strict" {
+  %s = alloca {ptr addrspace(1), i64}
+  %v = insertvalue {ptr addrspace(1),i64} zeroinitializer, ptr addrspace(1) %p, 0
+  store {ptr addrspace(1),i64} %v, ptr %s
+  %t = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, ptr elementtype(void ()) @collect, i32 0, i32 0, i32 0, i32 0)
+  %l = load {ptr addrspace(1),i64}, ptr %s
+  %x = extractvalue {ptr addrspace(1),i64} %l, 1
+  ret i64 %x
+}
+
+define ptr addrspace(1) @interior_pointer_in_a_root(ptr addrspace(1) %p) gc "strict" {
+  %s = alloca ptr addrspace(1)
+  %f = getelementptr i8, ptr addrspace(1) %p, i64 8
+  store ptr addrspace(1) %f, ptr %s ; error: interior-pointer
+  %u = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, ptr elementtype(void ()) @collect, i32 0, i32 0, i32 0, i32 0) [ "gc-live"(ptr %s) ]
+  %l = load ptr addrspace(1), ptr %s
+  ret ptr addrspace(1) %l
+}
+
+define void @lent_to_a_callee_that_collects(ptr addrspace(1) %p) gc "strict" {
+  %s = alloca ptr addrspace(1)
+  store ptr addrspace(1) %p, ptr %s
+  %u = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, ptr elementtype(void (ptr)) @use, i32 1, i32 0, ptr %s, i32 0, i32 0) ; error: unreported-slot
+  ret void
+}
+
 declare void @collect()
 declare void @use(ptr)
 declare void @peek(ptr addrspace(1)) "gc-leaf-function"

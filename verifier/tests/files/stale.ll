@@ -184,6 +184,25 @@ define void @nothing_moves_but_one_is_not_reported(ptr addrspace(1) %p, ptr addr
   ret void
 }
 
+define void @only_hints(ptr addrspace(1) %p) gc "strict" {
+  %t = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, ptr elementtype(void ()) @collect, i32 0, i32 0, i32 0, i32 0)
+  call void @llvm.assume(i1 true) [ "nonnull"(ptr addrspace(1) %p) ]
+  call void @llvm.prefetch.p1(ptr addrspace(1) %p, i32 0, i32 0, i32 1)
+  ret void
+}
+
+define i64 @only_its_tag(ptr addrspace(1) %p) gc "strict" {
+  %t = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, ptr elementtype(void ()) @collect, i32 0, i32 0, i32 0, i32 0)
+  %b = ptrtoint ptr addrspace(1) %p to i64
+  %n = and i64 %b, 1
+  ret i64 %n
+}
+
+define ptr addrspace(1) @statepoint_around_a_leaf(ptr addrspace(1) %p) gc "strict" {
+  %t = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, ptr elementtype(void ()) @tick, i32 0, i32 0, i32 0, i32 0)
+  ret ptr addrspace(1) %p ; error: stale-reference
+}
+
 declare void @collect()
 declare ptr addrspace(1) @make()
 declare i32 @personality(...)
@@ -191,3 +210,4 @@ declare void @throw() noreturn
 declare token @llvm.experimental.gc.statepoint.p0(i64, i32, ptr, i32, i32, ...)
 declare ptr addrspace(1) @llvm.experimental.gc.relocate.p1(token, i32, i32)
 declare ptr addrspace(1) @llvm.experimental.gc.result.p1(token)
+declare void @tick() "gc-leaf-function"

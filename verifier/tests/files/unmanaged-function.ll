@@ -30,8 +30,16 @@ define ptr addrspace(3) @holds_another_kind_of_pointer(ptr addrspace(3) %p) {
   ret ptr addrspace(3) %p
 }
 
+define void @lends_its_memory(ptr addrspace(1) %p) {
+  %s = alloca ptr addrspace(1)
+  store ptr addrspace(1) %p, ptr %s
+  call void @use(ptr %s) ; error: unmanaged-function
+  ret void
+}
+
 declare void @math_sin()
 
 declare void @collect()
 declare ptr addrspace(1) @make()
 declare void @take(ptr addrspace(1))
+declare void @use(ptr)

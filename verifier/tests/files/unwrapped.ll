@@ -49,6 +49,13 @@ define void @helper() {
   ret void
 }
 
+define ptr addrspace(1) @element_atomic_copy(ptr addrspace(1) %p, ptr addrspace(1) %q) gc "strict" {
+  %t = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, ptr elementtype(void ()) @collect, i32 0, i32 0, i32 0, i32 0) [ "gc-live"(ptr addrspace(1) %p) ]
+  %r = call ptr addrspace(1) @llvm.experimental.gc.relocate.p1(token %t, i32 0, i32 0)
+  call void @llvm.memcpy.element.unordered.atomic.p1.p1.i64(ptr addrspace(1) align 8 %r, ptr addrspace(1) align 8 %r, i64 8, i32 8) ; error: unwrapped-call
+  ret ptr addrspace(1) %r
+}
+
 declare void @math_sin()
 
 declare void @collect()

@@ -7,4 +7,15 @@ define void @calls(ptr addrspace(1) %p) gc "strict" {
   ret void
 }
 
+define void @in_a_struct({ptr addrspace(1),i64} %s) gc "strict" {
+  call void (...) @fmt({ptr addrspace(1),i64} %s) ; error: variadic-reference
+  ret void
+}
+
+define void @in_memory_passed_by_value(ptr %s) gc "strict" {
+  call void (...) @fmt(ptr byval({ptr addrspace(1)}) %s) ; error: variadic-reference
+  ret void
+}
+
 declare void @format(ptr addrspace(1), ...)
+declare void @fmt(...)
