@@ -1,0 +1,96 @@
+; run: lower --check
+target triple = "x86_64-unknown-linux-gnu"
+
+declare void @collect()
+declare void @take(ptr addrspace(1))
+declare ptr addrspace(1) @new()
+
+; [moving slots] 0 alloca
+; [shadow gcroot] 0 store
+define void @holds_nothing(ptr addrspace(1) %argument) gc "moving" {
+  call void @take(ptr addrspace(1) %argument)
+  ret void
+}
+
+; [slots] 1 alloca [1 x ptr addrspace(1)]
+; [shadow] 1 alloca { ptr, ptr, [0 x ptr], [1 x ptr addrspace(1)] }
+; [gcroot] 1 @llvm.gcroot
+define void @one_after_the_other(ptr addrspace(1) %first) gc "moving" {
+  call void @collect()
+  store i64 0, ptr addrspace(1) %first
+  %second = call ptr addrspace(1) @new()
+  call void @collect()
+  store i64 0, ptr addrspace(1) %second
+  ret void
+}
+
+; [shadow] @collect() .. load ptr addrspace(1) .. store ptr addrspace(1) null .. @take(
+; [moving] 1 gc.relocate
+; [pinned] 0 gc.relocate
+; [pinned] 0 load
+; [pinned] store ptr addrspace(1) %object .. @collect .. store ptr addrspace(1) null
+define void @passes_on(ptr addrspace(1) %object) gc "moving" {
+  call void @collect()
+  call void @take(ptr addrspace(1) %object)
+  ret void
+}
+
+; [moving] "gc-live"(ptr addrspace(1) %object) .. gc.relocate .. getelementptr inbounds i64
+; [moving] 1 gc.relocate
+; [plain] @collect() .. asm sideeffect "", "r"(ptr addrspace(1) %object) .. load
+define i64 @derives_again(ptr addrspace(1) %object, i64 %index) gc "moving" {
+  %element = getelementptr inbounds i64, ptr addrspace(1) %object, i64 %index
+  call void @collect()
+  %value = load i64, ptr addrspace(1) %element
+  ret i64 %value
+}
+
+@static = addrspace(1) global [2 x i64] zeroinitializer
+
+; [moving] 0 gc.relocate
+define i64 @never_moves(i64 %index) gc "moving" {
+  %element = getelementptr i64, ptr addrspace(1) @static, i64 %index
+  call void @collect()
+  %value = load i64, ptr addrspace(1) %element
+  ret i64 %value
+}
+
+; [moving] 0 alloca
+; [moving] 1 gc.relocate
+define ptr addrspace(1) @promotes(ptr addrspace(1) %object) noinline optnone gc "moving" {
+  %slot = alloca ptr addrspace(1)
+  store ptr addrspace(1) %object, ptr %slot
+  call void @collect()
+  %loaded = load ptr addrspace(1), ptr %slot
+  ret ptr addrspace(1) %loaded
+}
+
+; [moving shadow] 1 musttail call
+define tailcc void @loops_for_ever(ptr addrspace(1) %state) gc "moving" {
+  call void @collect()
+  tail call tailcc void @loops_for_ever(ptr addrspace(1) %state)
+  ret void
+}
+
+; [shadow] load ptr, ptr @llvm_gc_root_chain .. @setjmp .. store ptr %1, ptr @llvm_gc_root_chain
+define void @catches(ptr %buffer) gc "moving" {
+  %again = call i32 @setjmp(ptr %buffer)
+  ret void
+}
+
+; [moving shadow] 0 invariant
+; [moving shadow] 0 dereferenceable
+; [moving shadow] 0 !tbaa
+; [moving shadow] 1 !nonnull
+define ptr addrspace(1) @strips(ptr addrspace(1) %object) gc "moving" {
+  %new = call dereferenceable(8) ptr addrspace(1) @new()
+  %field = load ptr addrspace(1), ptr addrspace(1) %object, !invariant.load !0, !nonnull !0, !tbaa !1
+  ret ptr addrspace(1) %field
+}
+
+declare i32 @setjmp(ptr) returns_twice
+
+!0 = !{}
+!1 = !{!2, !2, i64 0, i64 1}
+!2 = !{!"constant", !3, i64 0}
+!3 = !{!"root"}
