@@ -15,7 +15,8 @@ fn each_marked_line_is_refused() {
         let command = ["lower", "in.ll", "-o", "out.ll", "--format", "short"];
         let said = scratch.tenure_for_judge(&command).failure(1);
         let marked = (1..).zip(text.lines());
-        let marked = marked.filter_map(|(number, line)| Some((number, line.split_once("; error: ")?.1)));
+        let marked =
+            marked.filter_map(|(number, line)| Some((number, line.split_once("; error: ")?.1)));
         let marked = Vec::from_iter(marked);
         assert_eq!(said.lines().count(), marked.len(), "{said}");
         for (error, (number, expected)) in said.lines().zip(marked) {

@@ -1,4 +1,4 @@
-define void @clears(ptr addrspace(1) %array, i64 %count) gc "polled" {
+define void @clears(ptr addrspace(1) %array) gc "polled" {
 entry:
   %raw = addrspacecast ptr addrspace(1) %array to ptr ; error: across a poll
   br label %loop
@@ -7,7 +7,7 @@ loop:
   %element = getelementptr i64, ptr %raw, i64 %index
   store i64 0, ptr %element
   %next = add i64 %index, 1
-  %more = icmp ult i64 %next, %count
+  %more = icmp ult i64 %next, 1000
   br i1 %more, label %loop, label %done
 done:
   ret void

@@ -2,7 +2,7 @@
 
 use tenure_core::diagnostic::{Diagnostic, excerpt};
 use tenure_core::ir::{Attribute, Call, Inst, Intrinsic, Value};
-use tenure_core::strategy::{GcStrategy, Managed};
+use tenure_core::strategy::{GcStrategy, Managed, Roots};
 
 use crate::analysis::{Subject, Survey};
 use crate::codes::{
@@ -128,7 +128,7 @@ fn check_intrinsic(
         space.map_or(Managed::No, |space| strategy.is_managed_pointer(space))
     };
     let (message, help) = match call.intrinsic()? {
-        Intrinsic::GcRoot if spec.roots.uses_statepoints() => (
+        Intrinsic::GcRoot if spec.roots == Roots::Statepoint => (
             "this strategy uses statepoints, which ignore `llvm.gcroot`",
             "remove the call: a slot that holds a managed pointer is found by its type",
         ),
