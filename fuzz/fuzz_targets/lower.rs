@@ -2,7 +2,9 @@
 
 #![no_main]
 
-use libfuzzer_sys::fuzz_target;
+mod edits;
+
+use libfuzzer_sys::{fuzz_mutator, fuzz_target, fuzzer_mutate};
 use tenure::{Error, Pipeline};
 
 const CONFIG: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/judge/tenure.toml");
@@ -52,3 +54,17 @@ fuzz_target!(
         Err(error) => panic!("{error}"),
     }
 );
+
+fuzz_mutator!(|data: &mut [u8], size: usize, most: usize, seed: u32| {
+    let mut random = fastrand::Rng::with_seed(seed.into());
+    let text = str::from_utf8(&data[..size])
+        .ok()
+        .filter(|_| random.u8(..8) > 0);
+    match text.and_then(|text| edits::edit(text, &mut random)) {
+        Some(edited) if edited.len() <= most => {
+            data[..edited.len()].copy_from_slice(edited.as_bytes());
+            edited.len()
+        }
+        _ => fuzzer_mutate(data, size, most),
+    }
+});
