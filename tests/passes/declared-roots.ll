@@ -11,3 +11,13 @@ define void @declares_a_root() gc "moving" {
   call void @collect()
   ret void
 }
+
+@layout = constant i8 1
+
+; [shadow] store ptr null, ptr %slot .. @llvm.memset .. @collect
+define ptr addrspace(1) @has_both_kinds(ptr addrspace(1) %object) gc "moving" {
+  %slot = alloca ptr
+  call void @llvm.gcroot(ptr %slot, ptr @layout)
+  call void @collect()
+  ret ptr addrspace(1) %object
+}

@@ -20,7 +20,6 @@ pub struct DataLayout {
     integers: BTreeMap<u32, u64>,
     floats: BTreeMap<u32, u64>,
     vectors: BTreeMap<u32, u64>,
-    alloca_space: u32,
     /// Structs share parts, so without this a walk could be exponential.
     structs: RwLock<FxHashMap<Type, Arc<StructLayout>>>,
 }
@@ -48,7 +47,6 @@ impl DataLayout {
             integers: [(8, 1), (16, 2), (32, 4), (64, word)].into(),
             floats: [(64, word), (80, if packs_words { 4 } else { 16 })].into(),
             vectors: BTreeMap::new(),
-            alloca_space: 0,
             structs: RwLock::default(),
         };
         if !matches!(target.architecture, Architecture::Other(_)) {
@@ -74,10 +72,6 @@ impl DataLayout {
                 self.pointers.insert(space.parse().unwrap_or(0), pointer);
                 return Some(());
             }
-            "A" => {
-                self.alloca_space = subject.parse().ok()?;
-                return Some(());
-            }
             "i" => &mut self.integers,
             "f" => &mut self.floats,
             "v" => &mut self.vectors,
@@ -95,11 +89,6 @@ impl DataLayout {
     /// The width of a pointer into this address space.
     pub fn pointer_bits(&self, address_space: u32) -> u32 {
         self.pointer(address_space).0
-    }
-
-    /// The address space of the stack.
-    pub fn alloca_space(&self) -> u32 {
-        self.alloca_space
     }
 
     /// The width of a scalar or a vector, without padding.

@@ -5,8 +5,8 @@ use std::fmt::Write;
 use tenure_core::Context;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{
-    AttributeList, Body, Builder, FloatKind, GlobalId, Inst, Intrinsic, Opcode, Type, TypeKind,
-    Value,
+    AttributeList, Body, Builder, FloatKind, GlobalId, Inst, Intrinsic, LocalName, ModuleId,
+    Opcode, Type, TypeKind, Value,
 };
 
 use super::bases::{Bases, convert, distance};
@@ -82,6 +82,22 @@ pub(super) fn zero_memory(scope: &Scope, builder: &mut Builder, address: Value, 
         builder.zero(Type::I1),
     ];
     builder.call(memset, &arguments);
+}
+
+pub(super) fn declares_expandable(context: &Context, module: ModuleId) -> bool {
+    use Intrinsic::{AtomicMemcpy, AtomicMemmove, Deoptimize, PointerBase, PointerOffset};
+    let globals = context.module(module).globals().iter();
+    let mut intrinsics = globals.filter_map(|&global| context.global(global).intrinsic());
+    intrinsics.any(|it| {
+        [
+            PointerBase,
+            PointerOffset,
+            AtomicMemcpy,
+            AtomicMemmove,
+            Deoptimize,
+        ]
+        .contains(&it)
+    })
 }
 
 /// Whether [`expand`] has work to do on this instruction.
@@ -239,5 +255,5 @@ fn call_runtime(scope: &Scope, body: &mut Body, inst: Inst, name: &str, argument
         };
     });
     body.redefine(inst, body.opcode(inst), Type::VOID, details, &operands);
-    body.set_name(inst, tenure_core::ir::LocalName::Unnamed);
+    body.set_name(inst, LocalName::Unnamed);
 }

@@ -140,6 +140,7 @@ struct Lowering<'a> {
     numbers: FxHashMap<GlobalId, usize>,
     layout: DataLayout,
     target: Target,
+    has_intrinsics: bool,
     /// One for each thread, so no lock is ever contended.
     memos: Vec<Mutex<FxHashMap<Option<GcName>, roots::Memo>>>,
 }
@@ -151,6 +152,7 @@ impl<'a> Lowering<'a> {
             numbers: functions.iter().copied().zip(0..).collect(),
             layout: DataLayout::of(context.module(module)),
             target: Target::of(context.module(module)),
+            has_intrinsics: intrinsics::declares_expandable(context, module),
             memos: (0..rayon::current_num_threads())
                 .map(|_| Mutex::default())
                 .collect(),
@@ -209,6 +211,7 @@ impl<'a> Lowering<'a> {
             cfg: &cfg,
             first_added,
             function_number,
+            has_intrinsics: self.has_intrinsics,
         }
         .lower_roots(body, memo)?;
         body.shrink_to_fit();

@@ -75,9 +75,11 @@ pub(super) fn strip_body(scope: &Scope, body: &mut Body) -> Vec<GlobalId> {
     let makes_statepoints = scope.strategy.spec().roots.uses_statepoints();
     let mut stripped = FxHashMap::<DetailsId, DetailsId>::default();
     let mut collecting = Vec::new();
-    for inst in body.all_insts().collect::<Vec<_>>() {
+    let may_assume =
+        |&inst: &Inst| body.opcode(inst).is_call() || !body.attachments(inst).is_empty();
+    for inst in body.all_insts().filter(may_assume).collect::<Vec<_>>() {
         let Some(call) = body.call(context, inst) else {
-            if !body.attachments(inst).is_empty() && touches_references(scope, body, inst) {
+            if touches_references(scope, body, inst) {
                 retain_attachments(body, inst, |it| !is_untrue(context, it));
             }
             continue;

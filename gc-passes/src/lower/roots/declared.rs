@@ -10,8 +10,8 @@ use crate::lower::scope::{
 
 const GCROOT: &str = "llvm.gcroot";
 
-/// Nulls the front end's slots, and returns them. The declarations stay only if `keep`.
-pub(super) fn adopt_slots(scope: &Scope, body: &mut Body, keep: bool) -> Vec<Value> {
+/// The front end's slots. The declarations stay only if `keep`.
+pub(super) fn adopt_slots(scope: &Scope, body: &mut Body, keep: bool) -> Vec<Inst> {
     let context = scope.context;
     if context.module(scope.module).get(GCROOT).is_none() {
         return Vec::new();
@@ -31,30 +31,34 @@ pub(super) fn adopt_slots(scope: &Scope, body: &mut Body, keep: bool) -> Vec<Val
         .filter_map(slot)
         .filter(|&it| body.opcode(it) == Opcode::Alloca)
         .collect();
+    declarations
+        .into_iter()
+        .filter(|_| !keep)
+        .for_each(|call| body.remove(call));
+    slots
+}
+
+/// Comes last, since `llc` looks for these stores before any call.
+pub(super) fn null_slots(scope: &Scope, body: &mut Body, slots: &[Inst]) {
     for &slot in slots.iter().rev() {
         if is_static_alloca(body, slot) {
             hoist(body, slot);
         }
     }
     let start = first_after_allocas(body);
-    for &slot in &slots {
+    for &slot in slots {
         let anchor = if is_static_alloca(body, slot) {
             start
         } else {
             body.next(slot)
         };
         // `llc` crashes on an aggregate root unless one early store fills it.
-        if let Some((anchor, ty)) = anchor.zip(context.details(body.details(slot)).ty) {
+        if let Some((anchor, ty)) = anchor.zip(scope.context.details(body.details(slot)).ty) {
             let mut builder = scope.before(body, anchor);
             let nulls = builder.zero(ty);
             builder.store(nulls, slot.into());
         }
     }
-    declarations
-        .into_iter()
-        .filter(|_| !keep)
-        .for_each(|call| body.remove(call));
-    slots.into_iter().map(Value::from).collect()
 }
 
 fn declare(scope: &Scope, builder: &mut Builder, slot: Value) {

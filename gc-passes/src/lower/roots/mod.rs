@@ -16,7 +16,7 @@ pub(super) use statepoint::Memo;
 use tenure_core::analysis::{Cfg, Run};
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Body, Bundle, Inst, Opcode, Type, TypeKind, Value};
-use tenure_core::strategy::{Optimization, Roots};
+use tenure_core::strategy::{InteriorPointers, Optimization, Roots};
 
 use self::regions::{Region, RunList, find_regions};
 use self::shadow::Frame;
@@ -50,6 +50,8 @@ pub(super) struct Job<'a> {
     pub(super) cfg: &'a Cfg,
     pub(super) first_added: usize,
     pub(super) function_number: usize,
+    /// Whether the module declares any intrinsic that may need expanding.
+    pub(super) has_intrinsics: bool,
 }
 
 impl Job<'_> {
@@ -62,7 +64,9 @@ impl Job<'_> {
         let roots = scope.strategy.spec().roots;
         let llc_reports_declared = matches!(roots, Roots::ShadowStack | Roots::Gcroot);
         let declared = declared::adopt_slots(scope, body, llc_reports_declared);
-        self.expand_intrinsics(body)?;
+        if self.has_intrinsics {
+            self.expand_intrinsics(body)?;
+        }
         let safepoints = Safepoints::find(body, |inst| scope.is_safepoint(body, inst));
         let mut outcome = Outcome {
             safepoints: safepoints.all().len(),
@@ -98,6 +102,7 @@ impl Job<'_> {
                 outcome.needs_personality = exits::guard_exits(scope, body, frame.as_ref())?;
             }
         }
+        declared::null_slots(scope, body, &declared);
         Ok(outcome)
     }
 
@@ -133,6 +138,9 @@ impl Job<'_> {
                 "a reference cannot be reloaded on the edge into a funclet pad",
             );
             return Err(error.help("pass the reference through an `alloca` instead"));
+        }
+        if scope.strategy.spec().interior_pointers == InteriorPointers::Allow {
+            return Ok(());
         }
         let mut bases = Bases::infer(scope, body, self.cfg);
         let mut parks_derived = |&inst: &Inst| match (body.opcode(inst), body.operands(inst)) {

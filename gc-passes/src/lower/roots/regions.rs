@@ -20,12 +20,12 @@ pub(super) fn find_regions(
     scope: &Scope,
     body: &mut Body,
     cfg: &Cfg,
-    declared: &[Value],
+    declared: &[Inst],
     llc_reports_declared: bool,
 ) -> Result<Vec<Region>, Diagnostic> {
     let (context, layout) = (scope.context, scope.layout);
     let memory = StackMemory::new(context, layout, scope.strategy, scope.function, body, cfg);
-    let declared: FxHashSet<Value> = declared.iter().copied().collect();
+    let declared: FxHashSet<Value> = declared.iter().map(|&slot| slot.into()).collect();
     let (mut regions, mut is_reported) = (Vec::new(), Vec::new());
     for object in memory.objects() {
         let mut object = object.clone();
