@@ -4,6 +4,7 @@ mod call_shape;
 mod declared;
 mod derived;
 mod exits;
+mod folding;
 mod regions;
 mod relocate;
 mod shadow;
@@ -12,12 +13,15 @@ mod spill;
 mod statepoint;
 mod wrapper;
 
+use std::cell::LazyCell;
+
 pub(super) use statepoint::Memo;
 use tenure_core::analysis::{Cfg, Run};
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Body, Bundle, Inst, Opcode, Type, TypeKind, Value};
 use tenure_core::strategy::{InteriorPointers, Optimization, Roots};
 
+use self::folding::Foldable;
 use self::regions::{Region, RunList, find_regions};
 use self::shadow::Frame;
 use self::slots::Slots;
@@ -319,16 +323,23 @@ impl Reporter<'_> {
         let limit = scope.strategy.spec().relocate_limit as usize;
         let is_few = liveness.total_live <= limit.saturating_mul(self.safepoints.all().len())
             && liveness.most_live <= MOST_RELOCATES;
-        let has_token = |&call: &Inst| {
+        let foldable = LazyCell::new(|| Foldable::find(scope.context, body, self.job.cfg));
+        let may_fold = |&variable: &u32| {
+            let value = liveness.values[variable as usize];
+            scope.context.lane_count(body.type_of(value)).is_none() && foldable.contains(value)
+        };
+        let can_unwind = |&call: &Inst| {
             let unwind = body
                 .call(scope.context, call)
                 .and_then(|it| it.invoke_targets())
                 .map(|it| it.1);
-            let pad = unwind
-                .filter(|it| !liveness.live_in[it.index()].is_empty())
-                .and_then(|it| body.first(it));
-            pad.is_none_or(|pad| {
-                body.opcode(pad) == Opcode::LandingPad && body.type_of(pad) == Type::TOKEN
+            unwind.is_none_or(|unwind| {
+                let live = &liveness.live_in[unwind.index()];
+                let is_token = |pad| {
+                    body.opcode(pad) == Opcode::LandingPad && body.type_of(pad) == Type::TOKEN
+                };
+                live.is_empty()
+                    || body.first(unwind).is_some_and(is_token) && !live.iter().any(may_fold)
             })
         };
         // `llc` spills a vector whole, which it cannot do at every length.
@@ -346,7 +357,7 @@ impl Reporter<'_> {
         liveness.values.is_empty()
             || self.moves()
                 && is_few
-                && invokes.into_iter().all(has_token)
+                && invokes.into_iter().all(can_unwind)
                 && liveness.values.iter().all(is_spillable)
     }
 }
