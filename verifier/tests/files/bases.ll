@@ -147,6 +147,38 @@ define ptr addrspace(1) @raw_address_as_the_base(ptr addrspace(1) %p, ptr %raw) 
   ret ptr addrspace(1) %r
 }
 
+define ptr addrspace(1) @same_lane(<2 x ptr addrspace(1)> %objects) gc "strict" {
+  %base = extractelement <2 x ptr addrspace(1)> %objects, i32 0
+  %fields = getelementptr i8, <2 x ptr addrspace(1)> %objects, i64 8
+  %swapped = shufflevector <2 x ptr addrspace(1)> %fields, <2 x ptr addrspace(1)> poison, <2 x i32> <i32 1, i32 0>
+  %field = extractelement <2 x ptr addrspace(1)> %swapped, i32 1
+  %t = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, ptr elementtype(void ()) @collect, i32 0, i32 0, i32 0, i32 0) [ "gc-live"(ptr addrspace(1) %base, ptr addrspace(1) %field) ]
+  %r = call ptr addrspace(1) @llvm.experimental.gc.relocate.p1(token %t, i32 0, i32 1)
+  %v = load ptr addrspace(1), ptr addrspace(1) %r
+  ret ptr addrspace(1) %v
+}
+
+define ptr addrspace(1) @another_lane(<2 x ptr addrspace(1)> %objects) gc "strict" {
+  %base = extractelement <2 x ptr addrspace(1)> %objects, i32 0
+  %fields = getelementptr i8, <2 x ptr addrspace(1)> %objects, i64 8
+  %swapped = shufflevector <2 x ptr addrspace(1)> %fields, <2 x ptr addrspace(1)> poison, <2 x i32> <i32 1, i32 0>
+  %field = extractelement <2 x ptr addrspace(1)> %swapped, i32 0
+  %t = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, ptr elementtype(void ()) @collect, i32 0, i32 0, i32 0, i32 0) [ "gc-live"(ptr addrspace(1) %base, ptr addrspace(1) %field) ]
+  %r = call ptr addrspace(1) @llvm.experimental.gc.relocate.p1(token %t, i32 0, i32 1) ; error: wrong-base
+  %v = load ptr addrspace(1), ptr addrspace(1) %r
+  ret ptr addrspace(1) %v
+}
+
+define ptr addrspace(1) @same_member([2 x ptr addrspace(1)] %objects) gc "strict" {
+  %base = extractvalue [2 x ptr addrspace(1)] %objects, 0
+  %other = extractvalue [2 x ptr addrspace(1)] %objects, 0
+  %field = getelementptr i8, ptr addrspace(1) %other, i64 8
+  %t = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, ptr elementtype(void ()) @collect, i32 0, i32 0, i32 0, i32 0) [ "gc-live"(ptr addrspace(1) %base, ptr addrspace(1) %field) ]
+  %r = call ptr addrspace(1) @llvm.experimental.gc.relocate.p1(token %t, i32 0, i32 1)
+  %v = load ptr addrspace(1), ptr addrspace(1) %r
+  ret ptr addrspace(1) %v
+}
+
 declare void @collect()
 declare token @llvm.experimental.gc.statepoint.p0(i64, i32, ptr, i32, i32, ...)
 declare ptr addrspace(1) @llvm.experimental.gc.relocate.p1(token, i32, i32)
