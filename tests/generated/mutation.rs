@@ -2,7 +2,10 @@
 
 use fastrand::Rng;
 use tenure::Context;
-use tenure::ir::{Body, Bundle, Call, Inst, Intrinsic, ModuleId, Opcode, Type, Value};
+use tenure::analysis::Cfg;
+use tenure::ir::{
+    Body, Bundle, Call, Global, GlobalKind, Inst, Intrinsic, ModuleId, Opcode, Type, Value,
+};
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Break {
@@ -12,6 +15,8 @@ pub(crate) enum Break {
     SwapBase,
     /// One statepoint reports a slot too few.
     OmitSlot,
+    /// A shadow frame's map lists a root too few.
+    OmitRoot,
     /// A reference that was reloaded after a safepoint is used as it was before.
     DropReload,
 }
@@ -22,6 +27,7 @@ impl Break {
         (Self::DropRelocate, "statepoint-example"),
         (Self::SwapBase, "statepoint-example"),
         (Self::OmitSlot, "slots"),
+        (Self::OmitRoot, "shadow"),
         (Self::DropReload, "slots"),
         (Self::DropReload, "shadow"),
     ];
@@ -33,11 +39,13 @@ impl Break {
             let mut rng = Rng::with_seed(seed);
             let mut insts: Vec<_> = body.all_insts().collect();
             rng.shuffle(&mut insts);
+            let cfg = Cfg::new(body);
             insts.into_iter().find_map(|inst| match self {
                 Self::DropRelocate => drop_relocate(context, body, inst),
                 Self::SwapBase => swap_base(context, body, inst, &mut rng),
                 Self::OmitSlot => omit_slot(context, body, inst),
-                Self::DropReload => drop_reload(context, body, inst),
+                Self::OmitRoot => omit_root(context, body, inst),
+                Self::DropReload => drop_reload(context, body, &cfg, inst),
             })
         });
         results.pop()?.1
@@ -97,8 +105,32 @@ fn omit_slot(context: &Context, body: &mut Body, inst: Inst) -> Option<()> {
     Some(())
 }
 
-/// Forwards a store to a load in the same block, although a call lies between them.
-fn drop_reload(context: &Context, body: &mut Body, load: Inst) -> Option<()> {
+/// Gives a shadow frame a copy of its map in which the number of roots is one less.
+fn omit_root(context: &Context, body: &mut Body, inst: Inst) -> Option<()> {
+    let stored = body.operands(body.defined_by(inst.into(), Opcode::Store)?)[0];
+    let map = context.as_global(body.constant(stored)?)?;
+    let GlobalKind::Variable {
+        initializer: Some(contents),
+        ..
+    } = context.global(map).kind
+    else {
+        return None;
+    };
+    let contents = context.constant(contents);
+    let mut members = contents.operands.to_vec();
+    members[0] = context.int(Type::I32, context.as_int(*members.first()?)? - 1);
+    let kind = GlobalKind::Variable {
+        constant: true,
+        initializer: Some(context.aggregate(contents.ty, &members)),
+    };
+    let create = || Global::new("short.map", contents.ty, kind);
+    let short = context.require_global(context.module_of(map), b"short.map", create);
+    body.operands_mut(inst)[0] = body.import(context, context.address_of(short));
+    Some(())
+}
+
+/// Forwards a store to a load, although a call lies between them.
+fn drop_reload(context: &Context, body: &mut Body, cfg: &Cfg, load: Inst) -> Option<()> {
     let address = body.operands(body.defined_by(load.into(), Opcode::Load)?)[0];
     if body.type_of(address) != Type::PTR || body.type_of(load) != context.pointer_type(1) {
         return None;
@@ -109,7 +141,14 @@ fn drop_reload(context: &Context, body: &mut Body, load: Inst) -> Option<()> {
         other == address || (first.is_some() && first.map(parts) == second.map(parts))
     };
     let mut crosses_call = false;
-    let mut earlier = std::iter::successors(Some(load), |&inst| body.previous(inst));
+    let before = |&inst: &Inst| {
+        body.previous(inst)
+            .or_else(|| match cfg.predecessors(body.block_of(inst)?) {
+                &[only] => body.last(only),
+                _ => None,
+            })
+    };
+    let mut earlier = std::iter::successors(Some(load), before);
     let store = earlier.find(|&inst| {
         crosses_call |= body
             .call(context, inst)

@@ -45,7 +45,7 @@ const KINDS: &[Kind] = &[
         "%.at = getelementptr i8, REF ?, i64 -4096\n%.seen = load i64, REF %.at",
     ]),
     kind("maybe", "REF", [
-        "! = bitcast REF null to REF",
+        "%.test = trunc i64 $int to i1\n! = select i1 %.test, REF null, REF $ref",
         "%.null = icmp eq REF ?, null\n%.seen = zext i1 %.null to i64",
     ]),
     kind("refs", "<2 x REF>", [
