@@ -8,6 +8,8 @@ use super::{COLLECTOR, fail};
 use crate::walk::{Frame, Unwinder, describe};
 
 const SIGNAL_STACK_SIZE: usize = 1 << 20;
+/// A fault this close to the stack pointer is taken for an overflow.
+const STACK_REACH: usize = 4096;
 const CALLERS_SHOWN: usize = 2;
 
 /// The handler gets its own stack, so that it also reports an overflow of the program's.
@@ -41,7 +43,9 @@ extern "C" fn on_fault(_signal: c_int, info: *mut libc::siginfo_t, context: *mut
             &*context.cast::<libc::ucontext_t>(),
         )
     };
-    let place = place(interrupted_frame(&context.uc_mcontext));
+    let frame = interrupted_frame(&context.uc_mcontext);
+    let on_stack = address.abs_diff(frame.sp()) < STACK_REACH;
+    let place = place(frame);
     let collector = COLLECTOR.try_lock().ok();
     let heap = collector
         .as_ref()
@@ -50,6 +54,7 @@ extern "C" fn on_fault(_signal: c_int, info: *mut libc::siginfo_t, context: *mut
         Some((Stray::Revoked(collection), total)) => fail(format_args!(
             "stale reference used in {place}: collection {collection} of {total} moved or freed the object at {address:#x}"
         )),
+        _ if on_stack => fail(format_args!("stack overflow in {place}")),
         _ => fail(format_args!("invalid access to {address:#x} in {place}")),
     }
 }

@@ -55,7 +55,7 @@ impl Frame {
         Self { pc, sp, homes }
     }
 
-    pub(super) fn sp(&self) -> usize {
+    pub(crate) fn sp(&self) -> usize {
         self.sp
     }
 

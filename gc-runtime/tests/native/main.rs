@@ -164,6 +164,7 @@ fn names_each_mistake(build: &Build) {
         "`false_leaf` is in a call that is not a safepoint",
         "cannot walk the frame of `no_table`: it has no unwind table",
         "points 16 bytes into an object",
+        "stack overflow in `recurses`",
     ];
     for (index, message) in messages.iter().enumerate() {
         assert_mentions(&build.failure(&vec!["next"; index]), message);

@@ -34,7 +34,13 @@ define void @stores_interior() noinline uwtable gc "statepoint-example" {
   ret void
 }
 
-@mistakes = constant [5 x ptr] [ptr null, ptr @reads_stale, ptr @false_leaf, ptr @no_table, ptr @stores_interior]
+define void @recurses() noinline uwtable {
+  call void @recurses()
+  ret void
+}
+
+@mistakes = constant [6 x ptr]
+  [ptr null, ptr @reads_stale, ptr @false_leaf, ptr @no_table, ptr @stores_interior, ptr @recurses]
 
 define i32 @main(i32 %count) uwtable {
   %entry = getelementptr ptr, ptr @mistakes, i32 %count
