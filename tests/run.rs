@@ -168,6 +168,20 @@ fn reads_standard_input_and_leaves_no_file() {
 
 #[test]
 #[ignore = "needs LLVM"]
+fn runs_a_module_that_was_meant_for_an_executable() {
+    let program = r#"
+@status = dso_local thread_local global i32 5
+define dso_local i32 @main() {
+  %status = load i32, ptr @status
+  ret i32 %status
+}
+!llvm.module.flags = !{!0}
+!0 = !{i32 7, !"PIE Level", i32 2}"#;
+    run_program(program, &[]).with_status(5);
+}
+
+#[test]
+#[ignore = "needs LLVM"]
 fn reports_a_signal() {
     let aborts =
         "declare void @abort()\ndefine i32 @main() {\n call void @abort()\n unreachable\n}";

@@ -14,12 +14,12 @@ use std::ffi::OsString;
 use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
+use std::{env, fs, mem};
 
 use tenure_core::Context;
 use tenure_core::analysis::Target;
 use tenure_core::diagnostic::excerpt;
-use tenure_core::ir::{Module, ModuleId};
+use tenure_core::ir::{Metadata, Module, ModuleId};
 use tenure_core::strategy::Roots;
 
 use super::driver::Driver;
@@ -82,6 +82,7 @@ impl Run {
         driver.pipeline.lower(module)?;
         driver.pipeline.check_lowered(module)?;
         check_runnable(driver.pipeline.context(), module)?;
+        drop_executable_flag(driver.pipeline.context_mut(), module);
 
         let scratch = tempfile::Builder::new().prefix("tenure-run-").tempdir();
         let scratch = scratch.map_err(Error::io("create", "a temporary folder"))?;
@@ -159,6 +160,23 @@ fn check_runnable(context: &Context, module: ModuleId) -> Result<(), Error> {
     Ok(())
 }
 
+/// Clang marks modules as bound for an executable, and `llc` then reaches thread-local variables in
+/// a way that a shared object cannot.
+fn drop_executable_flag(context: &mut Context, module: ModuleId) {
+    let mut named = mem::take(&mut context.module_mut(module).named_metadata);
+    if let Some(flags) = named.get_mut(&b"llvm.module.flags"[..]) {
+        let key = Metadata::String(b"PIE Level"[..].into());
+        flags.retain(|&flag| {
+            context
+                .node(flag)
+                .fields
+                .iter()
+                .all(|field| field.value != key)
+        });
+    }
+    context.module_mut(module).named_metadata = named;
+}
+
 /// A command that makes a shared object.
 fn c_compiler(output: &Path) -> Result<Command, Error> {
     let name = env::var_os("CC")
@@ -187,6 +205,6 @@ fn succeed(command: &mut Command) -> Result<(), Error> {
     Err(Error::Tool(format!(
         "{tool} failed ({}): {}",
         output.status,
-        complaint.trim_end()
+        Vec::from_iter(complaint.lines()).join("; ")
     )))
 }
