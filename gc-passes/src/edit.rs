@@ -1,13 +1,47 @@
 //! Changes to the shape of a body that several passes make.
 
+use rustc_hash::FxHashMap;
 use tenure_core::Context;
 use tenure_core::analysis::Cfg;
 use tenure_core::ir::{Block, Body, Builder, Inst, Value};
 
-/// Makes the phis of `block` name `new` where they name `old` as a predecessor.
-pub(crate) fn rename_predecessor(body: &mut Body, block: Block, old: Block, new: Block) {
-    for phi in body.phis(block).collect::<Vec<_>>() {
-        replace_operand(body, phi, old.into(), new.into());
+/// Blocks that have taken over the edges of others, of which phis have yet to learn. Telling them
+/// one by one would be quadratic where many blocks lead to one.
+#[derive(Default)]
+pub(crate) struct MovedEdges(FxHashMap<Value, Value>);
+
+impl MovedEdges {
+    /// The first record for a block stands.
+    pub(crate) fn record(&mut self, old: Block, new: Block) {
+        self.0.entry(old.into()).or_insert(new.into());
+    }
+
+    /// Moves `first` and all that follows it to a new block, and leaves the old one without a
+    /// terminator. A block that is split several times must be split from its end.
+    pub(crate) fn split(&mut self, body: &mut Body, block: Block, first: Inst) -> Block {
+        let tail = body.create_block();
+        body.insert_block_after(tail, block);
+        let mut next = Some(first);
+        while let Some(inst) = next {
+            next = body.next(inst);
+            body.append(tail, inst);
+        }
+        self.record(block, tail);
+        tail
+    }
+
+    pub(crate) fn update_phis(&self, body: &mut Body, block: Block) {
+        for phi in body.phis(block).collect::<Vec<_>>() {
+            for operand in body.operands_mut(phi) {
+                *operand = self.0.get(operand).copied().unwrap_or(*operand);
+            }
+        }
+    }
+
+    pub(crate) fn update_all_phis(&self, body: &mut Body) {
+        for block in body.blocks().collect::<Vec<_>>() {
+            self.update_phis(body, block);
+        }
     }
 }
 
@@ -17,22 +51,6 @@ pub(crate) fn replace_operand(body: &mut Body, inst: Inst, old: Value, new: Valu
             *operand = new;
         }
     }
-}
-
-/// Moves `first` and all that follows it to a new block, and leaves the old one without a
-/// terminator. It takes time in the number moved, so split a long block from its end.
-pub(crate) fn split_block(body: &mut Body, block: Block, first: Inst) -> Block {
-    let tail = body.create_block();
-    body.insert_block_after(tail, block);
-    let mut next = Some(first);
-    while let Some(inst) = next {
-        next = body.next(inst);
-        body.append(tail, inst);
-    }
-    for successor in body.successors(tail).collect::<Vec<_>>() {
-        rename_predecessor(body, successor, block, tail);
-    }
-    tail
 }
 
 /// Reduces the blocks that the entry does not reach to `unreachable`; a `blockaddress` may still

@@ -1,11 +1,10 @@
 //! Gives an `invoke` blocks of its own on its edges, where relocates and reloads can go.
 
-use rustc_hash::FxHashMap;
 use tenure_core::Context;
 use tenure_core::analysis::Cfg;
 use tenure_core::ir::{Block, Body, Builder, DetailsId, Inst, Opcode, Type, Value};
 
-use crate::edit::replace_operand;
+use crate::edit::{MovedEdges, replace_operand};
 use crate::lower::scope::Scope;
 
 /// Returns whether the graph changed. Works by destination, since many invokes may share one.
@@ -62,14 +61,12 @@ pub(super) fn isolate_invoke_edges(scope: &Scope, body: &mut Body, cfg: &Cfg) ->
 
 /// Puts a block on the edge from each of `sources`, and returns those blocks.
 fn reroute(context: &Context, body: &mut Body, block: Block, sources: &[Block]) -> Vec<Block> {
-    let mut renamed = FxHashMap::<Value, Value>::default();
+    let mut moved = MovedEdges::default();
     let mut added = Vec::with_capacity(sources.len());
-    for (from, invoke) in sources
-        .iter()
-        .map(|&from| (from, body.last(from)))
-        .collect::<Vec<_>>()
-    {
-        let Some(invoke) = invoke else { continue };
+    for &from in sources {
+        let Some(invoke) = body.last(from) else {
+            continue;
+        };
         let between = body.create_block();
         body.insert_block_after(between, from);
         body.name_after(between, block);
@@ -77,14 +74,10 @@ fn reroute(context: &Context, body: &mut Body, block: Block, sources: &[Block]) 
         Builder::before(context, body, invoke)
             .at_end(between)
             .jump(block);
-        renamed.insert(from.into(), between.into());
+        moved.record(from, between);
         added.push(between);
     }
-    for phi in body.phis(block).collect::<Vec<_>>() {
-        for operand in body.operands_mut(phi) {
-            *operand = renamed.get(operand).copied().unwrap_or(*operand);
-        }
-    }
+    moved.update_phis(body, block);
     added
 }
 

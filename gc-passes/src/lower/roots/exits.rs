@@ -7,7 +7,7 @@ use tenure_core::ir::{
 };
 
 use super::shadow::Frame;
-use crate::edit::split_block;
+use crate::edit::MovedEdges;
 use crate::lower::prepare::{is_funclet_pad, retype_token_pads};
 use crate::lower::scope::{Scope, cannot_lower};
 
@@ -49,9 +49,11 @@ pub(super) fn guard_exits(
         );
         return Err(error.help("use landing pads, or `roots = \"stack-slots\"`"));
     }
+    let mut moved = MovedEdges::default();
     for &pad in pads.iter().filter(|_| may_unwind) {
-        resume_when_uncaught(scope, body, pad)?;
+        resume_when_uncaught(scope, body, pad, &mut moved)?;
     }
+    moved.update_all_phis(body);
     let Some(frame) = frame else {
         return Ok(false);
     };
@@ -132,7 +134,12 @@ fn with_cleanup(scope: &Scope, pad: DetailsId) -> DetailsId {
 
 /// The unwinder passes over a pad that catches other types. As a cleanup it is entered with the
 /// selector zero, and then resumes.
-fn resume_when_uncaught(scope: &Scope, body: &mut Body, pad: Inst) -> Result<(), Diagnostic> {
+fn resume_when_uncaught(
+    scope: &Scope,
+    body: &mut Body,
+    pad: Inst,
+    moved: &mut MovedEdges,
+) -> Result<(), Diagnostic> {
     let context = scope.context;
     let catches_all = |&clause: &Value| {
         body.type_of(clause) == Type::PTR
@@ -156,7 +163,7 @@ fn resume_when_uncaught(scope: &Scope, body: &mut Body, pad: Inst) -> Result<(),
         return Err(error.help("give the pad the type `{ ptr, i32 }`, or make it a `cleanup`"));
     };
     body.set_details(pad, with_cleanup(scope, body.details(pad)));
-    let caught = split_block(body, block, next);
+    let caught = moved.split(body, block, next);
     let mut builder = scope.before(body, pad);
     let uncaught = builder.block("uncaught");
     let (found, zero) = (
@@ -193,11 +200,12 @@ fn unwind_through_cleanup(scope: &Scope, body: &mut Body, calls: &[Inst], pad_ty
     );
     resume(&mut builder, pad);
     let profile = scope.context.symbol("prof");
+    let mut moved = MovedEdges::default();
     for &call in calls.iter().rev() {
         let Some((block, next)) = body.block_of(call).zip(body.next(call)) else {
             continue;
         };
-        let rest = split_block(body, block, next);
+        let rest = moved.split(body, block, next);
         let operands = [body.operands(call), &[rest.into(), cleanup.into()]].concat();
         let details = scope.context.edit_details(body.details(call), |it| {
             (it.call.tail, it.flags) = (None, "".into())
@@ -211,4 +219,5 @@ fn unwind_through_cleanup(scope: &Scope, body: &mut Body, calls: &[Inst], pad_ty
             .collect();
         body.set_attachments(call, &kept);
     }
+    moved.update_all_phis(body);
 }
