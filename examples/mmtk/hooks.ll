@@ -2,7 +2,7 @@
 
 ; Points to this thread's { cursor, limit } inside MMTk's allocator.
 @tenure_mmtk_buffer = external thread_local(initialexec) global ptr
-@tenure_mmtk_stopping = external global i8
+@tenure_mmtk_stopping = external dso_local global i8
 ; Each thread has a shadow stack of its own.
 @llvm_gc_root_chain = thread_local(initialexec) global ptr null
 
@@ -55,7 +55,7 @@ done:
 
 ; MMTk places its tables at start-up, and the binding then stores this one's address here. tenure
 ; links in only what a strategy's hooks need, so the variable also shows that a program has the barrier.
-@tenure_mmtk_log_bits = global ptr null
+@tenure_mmtk_log_bits = dso_local global ptr null
 
 declare void @tenure_mmtk_remember(ptr addrspace(1)) cold nounwind "gc-leaf-function"
 

@@ -1,6 +1,6 @@
-//! Times three programs under each `roots` value and each collector, and prints Markdown tables.
+//! Times three programs under each `roots` value and each collector, and prints a Markdown table.
 //!
-//! An argument picks the programs whose names contain it. `ROUNDS` sets the number of runs.
+//! An argument picks the programs whose names contain it.
 
 #[path = "../tests/support/mod.rs"]
 mod support;
@@ -10,16 +10,34 @@ use std::{env, mem};
 use support::Collector::{self, Boehm, Mmtk, Stress};
 use support::{Program, run};
 
-/// Names, arguments and heap sizes in MiB. Binary trees keep up to 24 MiB alive under MMTk.
-const PROGRAMS: [Workload; 4] = [
-    ("binary_trees", "18", 128),
-    ("binary_trees", "18", 256),
-    ("mutation", "30000000", 128),
-    ("calls", "2000000", 128),
+/// Binary trees keep up to 24 MiB alive under MMTk. The differences in `calls` are small, so it
+/// needs more rounds.
+const WORKLOADS: [Workload; 4] = [
+    Workload::new("binary_trees", "18", 128, 3),
+    Workload::new("binary_trees", "18", 256, 3),
+    Workload::new("mutation", "30000000", 128, 3),
+    Workload::new("calls", "1000000", 128, 21),
 ];
 const MOVING_ROOTS: [&str; 3] = ["statepoint", "stack-slots", "shadow-stack"];
 
-type Workload = (&'static str, &'static str, u32);
+struct Workload {
+    program: &'static str,
+    argument: &'static str,
+    /// In MiB.
+    heap: u32,
+    rounds: u32,
+}
+
+impl Workload {
+    const fn new(program: &'static str, argument: &'static str, heap: u32, rounds: u32) -> Self {
+        Self {
+            program,
+            argument,
+            heap,
+            rounds,
+        }
+    }
+}
 
 struct Case {
     collector: Collector,
@@ -84,21 +102,31 @@ fn child_seconds() -> f64 {
         .sum()
 }
 
-/// The least time and the collections of each case. Cases take turns, so that drift hits all alike.
-fn measure((name, size, heap): Workload, cases: &[Case], rounds: u32) -> Vec<(f64, i64)> {
-    let programs: Vec<_> = cases.iter().map(|case| case.build(name)).collect();
-    let mut best = vec![(f64::INFINITY, 0); cases.len()];
+/// The median time and the collections of each case. Cases take turns, so that drift hits all alike.
+fn measure(workload: &Workload, cases: &[Case]) -> Vec<(f64, i64)> {
+    let programs: Vec<_> = cases
+        .iter()
+        .map(|case| case.build(workload.program))
+        .collect();
+    let mut samples = vec![Vec::new(); cases.len()];
     let mut expected = None;
-    for _ in 0..rounds {
-        for ((case, program), best) in cases.iter().zip(&programs).zip(&mut best) {
-            let mut command = program.command(heap);
+    for round in 1..=workload.rounds {
+        // Where functions happen to lie changes their speed by more than statepoints do.
+        let shuffle = format!("-Wl,--shuffle-sections=.text*={round}");
+        for ((case, program), samples) in cases.iter().zip(&programs).zip(&mut samples) {
+            // It is slow by design, and no comparison depends on it.
+            if case.collector == Stress && round > 1 {
+                continue;
+            }
+            program.link(&["-no-pie", "-fuse-ld=lld", &shuffle]);
+            let mut command = program.command(workload.heap);
             command
-                .arg(size)
+                .arg(workload.argument)
                 .env("MMTK_THREADS", "1")
                 .env("GC_MARKERS", "1");
             let before = child_seconds();
             let (results, collections) = run(&mut command);
-            *best = (best.0.min(child_seconds() - before), collections);
+            samples.push((child_seconds() - before, collections));
             assert_eq!(
                 &results,
                 expected.get_or_insert_with(|| results.clone()),
@@ -107,7 +135,12 @@ fn measure((name, size, heap): Workload, cases: &[Case], rounds: u32) -> Vec<(f6
             );
         }
     }
-    best
+    samples.into_iter().map(median).collect()
+}
+
+fn median(mut samples: Vec<(f64, i64)>) -> (f64, i64) {
+    samples.sort_by(|a, b| a.0.total_cmp(&b.0));
+    samples[samples.len() / 2]
 }
 
 fn main() {
@@ -115,34 +148,32 @@ fn main() {
         .skip(1)
         .find(|argument| argument != "--bench")
         .unwrap_or_default();
-    let rounds = env::var("ROUNDS").map_or(5, |text| text.parse().expect("ROUNDS is a number"));
-    let programs: Vec<_> = PROGRAMS
+    let chosen: Vec<_> = WORKLOADS
         .iter()
-        .filter(|(name, ..)| name.contains(&filter))
+        .filter(|load| load.program.contains(&filter))
         .collect();
     let cases = cases();
-    let columns: Vec<_> = programs
-        .iter()
-        .map(|&&program| measure(program, &cases, rounds))
-        .collect();
+    let columns: Vec<_> = chosen.iter().map(|load| measure(load, &cases)).collect();
 
-    println!("Each cell: CPU seconds, the ratio to the first row, and collections.\n");
-    let names: String = programs
+    println!(
+        "The first row has CPU seconds, and the others ratios to it. Collections are in brackets.\n"
+    );
+    let names: String = chosen
         .iter()
-        .map(|(name, _, heap)| format!(" {name}, {heap} MiB |"))
+        .map(|load| format!(" {}, {} MiB |", load.program, load.heap))
         .collect();
     println!(
         "| Collector | `roots` | Polls |{names}\n|{}",
-        "---|".repeat(3 + programs.len())
+        "---|".repeat(3 + chosen.len())
     );
     for (row, case) in cases.iter().enumerate() {
         print!("| {} |", case.label());
         for column in &columns {
             let (seconds, collections) = column[row];
-            print!(
-                " {seconds:.2} s, {:.2}×, {collections} |",
-                seconds / column[0].0
-            );
+            match row {
+                0 => print!(" {seconds:.2} s ({collections}) |"),
+                _ => print!(" {:.2} ({collections}) |", seconds / column[0].0),
+            }
         }
         println!();
     }

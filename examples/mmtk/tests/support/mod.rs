@@ -108,21 +108,24 @@ impl Program {
             ]));
         }
         let mut clang = program.tool("clang-22");
-        // Aligned functions keep the luck of code placement out of small differences.
-        clang.args([
-            "-O2",
-            "-mllvm",
-            "-align-all-functions=6",
-            "program.ll",
-            "-Wl,--gc-sections",
-        ]);
-        match collector {
+        clang.args(["-O2", "-ffunction-sections", "-c", "program.ll"]);
+        if collector == Collector::Boehm {
+            clang.arg(here.join("../boehm/boehm.c"));
+        }
+        succeed(&mut clang);
+        program.link(&[]);
+        program
+    }
+
+    pub fn link(&self, flags: &[&str]) {
+        let mut clang = self.tool("clang-22");
+        clang.args(["program.o", "-Wl,--gc-sections"]).args(flags);
+        match self.collector {
             Collector::Mmtk(_) => clang.arg(&ARTIFACTS.mmtk).arg("-lm"),
-            Collector::Boehm => clang.arg(here.join("../boehm/boehm.c")).arg("-lgc"),
+            Collector::Boehm => clang.args(["boehm.o", "-lgc"]),
             Collector::Stress => clang.arg(&ARTIFACTS.stress),
         };
         succeed(&mut clang);
-        program
     }
 
     /// A command that runs it in a heap of exactly this many MiB. The stress collector has no limit.
