@@ -71,7 +71,7 @@ impl Jit {
         self.pipeline.print(module, &mut self.assembly)?;
 
         let context = self.pipeline.context_mut();
-        let find = |stem| context.module(module).get(format!("{stem}.{number}"));
+        let find = |stem| context.find_global(module, format!("{stem}.{number}"));
         let (function, value) = find("trace")
             .zip(find("value"))
             .ok_or("a global is missing")?;

@@ -118,7 +118,7 @@ fn show(step: &str, context: &Context, analysis: &MemorySsa, expected: &str) {
 fn main() -> Result<(), Box<dyn Error>> {
     let mut context = Context::default();
     let module = text::parse(&mut context, SourceId(0), PROGRAM.as_bytes())?;
-    let [f, old, new] = ["f", "old", "new"].map(|name| context.module(module).get(name).unwrap());
+    let [f, old, new] = ["f", "old", "new"].map(|name| context.find_global(module, name).unwrap());
     let weak = MemorySsa::build(&mut context, f, Context::watch);
     let strong = MemorySsa::build(&mut context, f, Context::keep);
     let expected = "store old after entry; store scratch after 0; load copy after 1";

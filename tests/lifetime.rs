@@ -19,7 +19,7 @@ fn parse(text: &str) -> (Pipeline, ModuleId) {
 }
 
 fn find<const N: usize>(context: &Context, module: ModuleId, names: [&str; N]) -> [GlobalId; N] {
-    names.map(|name| context.module(module).get(name).unwrap())
+    names.map(|name| context.find_global(module, name).unwrap())
 }
 
 fn printed(pipeline: &mut Pipeline, module: ModuleId) -> String {

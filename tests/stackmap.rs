@@ -5,7 +5,7 @@ mod support;
 use std::fs;
 
 use serde_json::{Value, json};
-use support::{Scratch, assert_contains, run};
+use support::{Scratch, assert_contains, project_file, run};
 
 /// Lowered by hand, so that the expected locations do not depend on tenure's choices.
 const LOWERED: &str = r#"
@@ -62,6 +62,18 @@ fn names(scratch: &Scratch, binary: &str) -> Value {
         .iter()
         .map(|function| function["name"].clone())
         .collect()
+}
+
+#[test]
+#[ignore = "needs LLVM"]
+fn llvm_finds_the_stack_map_of_a_lowered_object() {
+    let scratch = Scratch::new();
+    let example = project_file("examples/list.ll");
+    let lower = ["lower", example.to_str().unwrap(), "-o", "in.ll"];
+    scratch.tenure(&lower).success();
+    scratch.llvm("llc", &["in.ll", "-filetype=obj"]).success();
+    let listing = scratch.llvm("llvm-readobj", &["--stackmap", "in.o"]);
+    assert_contains(&listing.success(), "Num Functions: 2");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::ir::{Body, GlobalId, Inst};
+use crate::ir::{Body, GlobalId, Inst, ThinList};
 
 /// A file of IR. Whoever reads the file picks the number and keeps the text.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -55,7 +55,7 @@ pub struct Diagnostic {
     /// The instruction of that function, whose `!dbg` gives the front end's own position.
     pub inst: Option<Inst>,
     /// Other places that matter.
-    pub labels: Vec<Label>,
+    pub labels: ThinList<Label>,
     /// What to do about it.
     pub help: Option<String>,
 }
@@ -70,7 +70,7 @@ impl Diagnostic {
             location: None,
             global: None,
             inst: None,
-            labels: Vec::new(),
+            labels: ThinList::new(),
             help: None,
         }
     }

@@ -91,6 +91,11 @@ impl<K: Hash + Eq, F> Interner<K, F> {
         &self.entries
     }
 
+    /// Frees an entry that was put straight into [`Interner::entries`], and so is in no table.
+    pub(crate) fn remove_unlisted(&mut self, handle: Handle) {
+        self.entries.remove(handle);
+    }
+
     fn hash_at(entries: &Arena<(K, F)>, index: u32) -> u64 {
         let entry = entries.at(index);
         entry.map_or(0, |(_, (key, _))| FxBuildHasher.hash_one(key))

@@ -37,7 +37,7 @@ fn hook_name<'a>(
     let spec = strategy.spec();
     let hook = spec.poll.hook.as_deref()?;
     let is_defined = || {
-        let found = context.module(context.module_of(function)).get(hook);
+        let found = context.find_global(context.module_of(function), hook);
         found.is_some_and(|hook| !context.global(hook).is_declaration())
     };
     let name = context.global(function).name();
@@ -68,7 +68,7 @@ pub(crate) fn needs_polls(
             context,
             body,
             strategy,
-            hook: context.module(context.module_of(function)).get(name),
+            hook: context.find_global(context.module_of(function), name),
         };
         !planner.anchors().is_empty()
     })

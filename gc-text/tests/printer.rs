@@ -11,7 +11,7 @@ use tenure_core::ir::{Body, Global, Inst, LocalName, ModuleId, Type, TypeKind};
 /// Reads `text`, and changes its function `@f`, given that function's instructions.
 fn edited(text: &str, edit: impl FnOnce(&mut Body, &[Inst])) -> (Context, ModuleId) {
     let (mut context, module) = read(text).unwrap();
-    let function = context.module(module).get("f").unwrap();
+    let function = context.find_global(module, "f").unwrap();
     let body = context.global_mut(function).body_mut().unwrap();
     let insts: Vec<_> = body.all_insts().collect();
     edit(body, &insts);
@@ -105,8 +105,8 @@ fn structs_are_found_and_get_distinct_names() {
 fn keywords_are_put_in_the_order_that_llvm_needs() {
     let (mut context, module) = read("declare hidden void @f()").unwrap();
     let global = context.global_mut(context.module(module).globals()[0]);
-    global.qualifiers = vec!["unnamed_addr".into(), "dso_local".into()];
-    global.properties = vec!["align 4".into(), "section \"s\"".into()];
+    global.qualifiers = ["unnamed_addr".into(), "dso_local".into()].into();
+    global.properties = ["align 4".into(), "section \"s\"".into()].into();
     let expected = "declare dso_local hidden void @f() unnamed_addr section \"s\" align 4\n";
     assert_eq!(print(&context, module), expected);
 }

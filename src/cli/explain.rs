@@ -47,9 +47,7 @@ impl Explain {
                 .is_some_and(|at| at.source == source)
         });
         if let Some(name) = &self.function {
-            let wanted = context
-                .module(module)
-                .get(name.strip_prefix('@').unwrap_or(name));
+            let wanted = context.find_global(module, name.strip_prefix('@').unwrap_or(name));
             accounts.retain(|account| Some(account.function) == wanted);
             if accounts.is_empty() {
                 return Err(Error::Usage(format!(

@@ -19,7 +19,7 @@ pub(super) struct Link {
 
 impl Link {
     pub(super) fn run(self, driver: &mut Driver) -> Result<(), Error> {
-        let program = driver.pipeline.link(&self.files)?;
+        let program = driver.pipeline.link(self.files)?;
         driver.pipeline.verify_structure(program)?;
         driver.write(program, &self.output)
     }

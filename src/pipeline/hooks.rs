@@ -150,7 +150,7 @@ fn claim_names(
             let conflict = Diagnostic::error("library-conflict", message).help(help);
             return Err(conflict.in_global(context, id).into());
         }
-        let own = context.module(module).get(global.name());
+        let own = context.find_global(module, global.name());
         if own.is_none_or(|own| context.global(own).is_declaration()) {
             suppliers.insert(global.name().into(), strategy);
         }
@@ -168,7 +168,7 @@ fn expose_namesakes(
     let mut exposed = Vec::new();
     for id in context.module(library).globals().to_vec() {
         let global = context.global(id);
-        let own = context.module(module).get(global.name());
+        let own = context.find_global(module, global.name());
         if let Some(own) = own.filter(|_| is_exported(global)) {
             share_leaf_mark(context, [own, id]);
             let global = context.global_mut(own);

@@ -2,8 +2,10 @@
 
 use std::fs::{File, Metadata};
 use std::io::{self, Read};
+use std::ops::Deref;
 use std::path::Path;
 
+use memmap2::Mmap;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::ModuleId;
 
@@ -11,8 +13,36 @@ use super::Pipeline;
 use crate::output::is_standard_stream;
 use crate::{Error, llvm};
 
-/// Locations are 32-bit offsets.
-const LONGEST_INPUT: u64 = u32::MAX as u64 - 1;
+/// The reader's own limit, checked here before memory is spent on the text.
+const LONGEST_INPUT: u64 = i32::MAX as u64;
+
+/// From this size on, mapping a file is cheaper than copying it.
+const SMALLEST_MAPPED: u64 = 1 << 20;
+
+enum Contents {
+    Copied(Vec<u8>),
+    Mapped(Mmap),
+}
+
+impl Contents {
+    fn into_vec(self) -> Vec<u8> {
+        match self {
+            Self::Copied(bytes) => bytes,
+            Self::Mapped(bytes) => bytes.to_vec(),
+        }
+    }
+}
+
+impl Deref for Contents {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        match self {
+            Self::Copied(bytes) => bytes,
+            Self::Mapped(bytes) => bytes,
+        }
+    }
+}
 
 impl Pipeline {
     /// Reads LLVM assembly from memory. Findings call it `name`.
@@ -24,6 +54,8 @@ impl Pipeline {
     }
 
     /// Reads a file, or standard input if the path is `-`. Bitcode goes through `llvm-dis`.
+    ///
+    /// A large file is mapped into memory, and must not be rewritten during the call.
     pub fn read(&mut self, path: impl AsRef<Path>) -> Result<ModuleId, Error> {
         let path = path.as_ref();
         let name = match is_standard_stream(path) {
@@ -40,7 +72,7 @@ impl Pipeline {
             return self.parse(&name.to_string(), text);
         }
         let Some(file) = regular_file else {
-            return self.parse(&name.to_string(), contents);
+            return self.parse(&name.to_string(), contents.into_vec());
         };
         let parsed = self.parse_next_source(&contents);
         drop(contents);
@@ -62,24 +94,29 @@ impl Pipeline {
 }
 
 /// The contents, and the file's metadata if it can be read again.
-fn read_all(path: &Path) -> io::Result<(Vec<u8>, Option<Metadata>)> {
+fn read_all(path: &Path) -> io::Result<(Contents, Option<Metadata>)> {
     if is_standard_stream(path) {
         return Ok((read_bounded(io::stdin().lock(), 0)?, None));
     }
     let file = File::open(path)?;
     let metadata = file.metadata()?;
-    let contents = read_bounded(file, metadata.len())?;
+    let is_large = (SMALLEST_MAPPED..=LONGEST_INPUT).contains(&metadata.len());
+    // SAFETY: the map ends with the parse, and the caller must not rewrite the file before that.
+    let contents = match is_large.then(|| unsafe { Mmap::map(&file) }) {
+        Some(Ok(map)) => Contents::Mapped(map),
+        _ => read_bounded(file, metadata.len())?,
+    };
     Ok((contents, metadata.is_file().then_some(metadata)))
 }
 
-fn read_bounded(input: impl Read, expected: u64) -> io::Result<Vec<u8>> {
+fn read_bounded(input: impl Read, expected: u64) -> io::Result<Contents> {
     let mut contents = Vec::new();
     if expected <= LONGEST_INPUT {
         contents.try_reserve_exact(expected as usize)?;
         input.take(LONGEST_INPUT + 1).read_to_end(&mut contents)?;
     }
     match expected.max(contents.len() as u64) <= LONGEST_INPUT {
-        true => Ok(contents),
-        false => Err(io::Error::other("an input must be smaller than 4 GiB")),
+        true => Ok(Contents::Copied(contents)),
+        false => Err(io::Error::other("an input must be smaller than 2 GiB")),
     }
 }

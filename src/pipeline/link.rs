@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use tenure_core::ir::ModuleId;
+use tenure_core::ir::{Constant, ModuleId};
+use tenure_core::lifetime::Kind;
 use tenure_passes::{Collector, Linker, Report};
 
 use super::Pipeline;
@@ -22,16 +23,27 @@ impl Pipeline {
         for path in paths {
             let module = self.read(&path)?;
             let name = path.as_ref().to_string_lossy();
+            let globals = self.context.module(module).globals().iter();
+            let addresses: Vec<_> = globals.map(|&id| self.context.address_of(id)).collect();
             self.phase("link", |this| {
                 linker.add(&mut this.context, module, &name, &mut report)
             });
-            if self.collector.is_due(&self.context) {
-                self.run_collector(Collector::sweep_constants);
-            }
+            self.reclaim_after_linking(&addresses);
         }
         self.phase("link", |this| linker.finish(&mut this.context, &mut report));
         self.accept(report)?;
         Ok(program)
+    }
+
+    /// Most of what dies in a link is the addresses of repeated declarations, which need no sweep.
+    fn reclaim_after_linking(&mut self, addresses: &[Constant]) {
+        let policy = self.collector.policy();
+        if policy.enabled && policy.release.contains(Kind::Addresses) {
+            self.context.reclaim_addresses(addresses);
+        }
+        if self.collector.is_due(&self.context) {
+            self.run_collector(Collector::sweep_constants);
+        }
     }
 
     /// Moves `source` into `destination`. If the two clash, both stay as they were.

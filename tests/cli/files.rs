@@ -84,7 +84,7 @@ fn an_input_past_the_limit_is_refused_unread() {
         .unwrap();
     assert_contains(
         &scratch.tenure(&["verify", "huge.ll"]).failure(2),
-        "smaller than 4 GiB",
+        "smaller than 2 GiB",
     );
 }
 

@@ -34,7 +34,7 @@ impl Break {
 
     /// Breaks one random place in the first generated function, which always runs.
     pub(crate) fn apply(self, context: &mut Context, module: ModuleId, seed: u64) -> Option<()> {
-        let function = context.module(module).get("f0")?;
+        let function = context.find_global(module, "f0")?;
         let mut results = context.update_bodies(&[function], |context, _, body| {
             let mut rng = Rng::with_seed(seed);
             let mut insts: Vec<_> = body.all_insts().collect();

@@ -9,7 +9,9 @@ pub use tracked::TrackedValue;
 use rustc_hash::FxHashMap;
 
 use super::names::{NamePool, NameRef};
-use super::{Attachment, Block, Constant, DetailsId, Inst, Opcode, Type, Value, ValueKind};
+use super::{
+    Attachment, Block, Constant, DetailsId, Inst, Opcode, ThinList, Type, Value, ValueKind,
+};
 use crate::Context;
 use crate::diagnostic::SourceId;
 
@@ -44,23 +46,25 @@ struct BlockRecord {
     placed: bool,
 }
 
+type ConstantEntries = FxHashMap<Constant, Value>;
+
 /// The code of one function.
 ///
 /// Creating an instruction or a block and placing it are separate steps. There are no use lists:
 /// record replacements, then apply them in one sweep with [`Body::replace_values`].
 #[derive(Debug, Clone)]
 pub struct Body {
-    params: Vec<(Type, NameRef)>,
+    params: ThinList<(Type, NameRef)>,
     insts: Vec<InstRecord>,
     blocks: Vec<BlockRecord>,
     first_block: u32,
     last_block: u32,
     operands: Vec<Value>,
-    attachments: Vec<Attachment>,
+    attachments: ThinList<Attachment>,
     names: NamePool,
     constants: Vec<(Constant, Type)>,
     /// Finds entries of `constants`. Dropped between passes, and rebuilt on demand.
-    constant_entries: FxHashMap<Constant, Value>,
+    constant_entries: Option<Box<ConstantEntries>>,
     source: Option<SourceId>,
     tracked: Option<Box<tracked::Table>>,
 }
@@ -75,10 +79,10 @@ impl Body {
             first_block: NONE,
             last_block: NONE,
             operands: Vec::new(),
-            attachments: Vec::new(),
+            attachments: ThinList::new(),
             names: NamePool::default(),
             constants: Vec::new(),
-            constant_entries: FxHashMap::default(),
+            constant_entries: None,
             source: None,
             tracked: None,
         }
@@ -233,12 +237,12 @@ impl Body {
 
     /// The operand by which this body refers to a constant or a global.
     pub fn import(&mut self, context: &Context, constant: Constant) -> Value {
-        if self.constant_entries.is_empty() {
+        let entries = self.constant_entries.get_or_insert_with(|| {
             let entries = self.constants.iter().enumerate();
             let entries = entries.map(|(entry, &(held, _))| (held, Value::constant(entry)));
-            self.constant_entries.extend(entries);
-        }
-        *self.constant_entries.entry(constant).or_insert_with(|| {
+            Box::new(entries.collect())
+        });
+        *entries.entry(constant).or_insert_with(|| {
             self.constants
                 .push((constant, context.constant(constant).ty));
             Value::constant(self.constants.len() - 1)
@@ -270,7 +274,7 @@ impl Body {
         for (constant, _) in &mut self.constants {
             *constant = replacement(*constant);
         }
-        self.constant_entries = FxHashMap::default();
+        self.constant_entries = None;
     }
 
     /// Empties it as [`Body::new`] would, but keeps its memory for the next function.
@@ -284,9 +288,10 @@ impl Body {
         self.operands.clear();
         self.attachments.clear();
         self.names.clear();
-        self.constant_entries.clear();
-        self.constant_entries
-            .shrink_to(4 * self.constants.len().max(64));
+        if let Some(entries) = &mut self.constant_entries {
+            entries.clear();
+            entries.shrink_to(4 * self.constants.len().max(64));
+        }
         self.constants.clear();
         self.source = None;
     }
@@ -299,7 +304,7 @@ impl Body {
             self.shrink_to_fit();
             return std::mem::replace(self, Self::new(&[]));
         }
-        let entries = std::mem::take(&mut self.constant_entries);
+        let entries = self.constant_entries.take();
         let copy = self.clone();
         self.constant_entries = entries;
         copy
@@ -313,6 +318,6 @@ impl Body {
         self.attachments.shrink_to_fit();
         self.names.shrink_to_fit();
         self.constants.shrink_to_fit();
-        self.constant_entries = FxHashMap::default();
+        self.constant_entries = None;
     }
 }

@@ -66,14 +66,16 @@ impl Context {
     /// The handle of a constant. For zero, prefer [`Context::zero`], which picks the usual form.
     ///
     /// # Panics
-    /// If the handle of an operand is stale.
+    /// If the handle of an operand or a global is stale.
     #[track_caller]
     pub fn intern_constant(&self, ty: Type, kind: ConstantKind, operands: &[Constant]) -> Constant {
         for &operand in operands {
             self.constant(operand);
         }
-        if matches!(kind, ConstantKind::BlockAddress(_)) {
-            self.has_block_addresses.store(true, Relaxed);
+        match kind {
+            ConstantKind::Global(global) => return self.address_of(global),
+            ConstantKind::BlockAddress(_) => self.has_block_addresses.store(true, Relaxed),
+            _ => {}
         }
         let data = ConstantData {
             ty,
@@ -81,6 +83,13 @@ impl Context {
             operands: operands.into(),
         };
         Constant(self.constants.intern(&data, || (data.clone(), ())))
+    }
+
+    /// A global knows its address, so no lookup needs to find this constant.
+    pub(super) fn allocate_address(&self, ty: Type, global: GlobalId) -> Constant {
+        let (kind, operands) = (ConstantKind::Global(global), Box::default());
+        let data = ConstantData { ty, kind, operands };
+        Constant(self.constants.entries().insert((data, ())))
     }
 
     /// The structure of a constant, or an error if the handle is stale.

@@ -1,6 +1,8 @@
 //! Functions, variables and aliases.
 
-use super::{Attachment, AttributeList, Body, Bytes, Constant, Intrinsic, ModuleId, Type, Word};
+use super::{
+    Attachment, AttributeList, Body, Bytes, Constant, Intrinsic, ModuleId, ThinList, Type, Word,
+};
 use crate::arena::Handle;
 use crate::diagnostic::Location;
 use crate::strategy::GcName;
@@ -113,18 +115,20 @@ pub struct Global {
     pub visibility: Visibility,
     /// `dso_local`, `dllimport`, `thread_local(...)`, `unnamed_addr`, `externally_initialized` and
     /// keywords like them, each as written.
-    pub qualifiers: Vec<Word>,
+    pub qualifiers: ThinList<Word>,
     /// `section "s"`, `partition "p"`, `align 8`, `no_sanitize_address` and the like, each as written.
-    pub properties: Vec<Word>,
+    pub properties: ThinList<Word>,
     /// The name of its comdat.
     pub comdat: Option<Bytes>,
     /// Its attributes.
     pub attributes: AttributeList,
     /// Its metadata.
-    pub attachments: Vec<Attachment>,
+    pub attachments: ThinList<Attachment>,
     /// Where the input defines or declares it.
     pub location: Option<Location>,
 }
+
+const _: () = assert!(size_of::<Global>() <= 184);
 
 impl Global {
     /// An external global. An empty name leaves it to the printer to number.
@@ -138,11 +142,11 @@ impl Global {
             address_space: 0,
             linkage: Linkage::default(),
             visibility: Visibility::default(),
-            qualifiers: Vec::new(),
-            properties: Vec::new(),
+            qualifiers: ThinList::new(),
+            properties: ThinList::new(),
             comdat: None,
             attributes: AttributeList::default(),
-            attachments: Vec::new(),
+            attachments: ThinList::new(),
             location: None,
         }
     }

@@ -19,6 +19,7 @@ mod metadata;
 mod module;
 mod names;
 mod opcode;
+mod symbol_table;
 mod types;
 mod value;
 
@@ -43,6 +44,9 @@ pub use value::{Block, Inst, Value, ValueKind};
 
 /// A keyword or a short run of them, as LLVM spells it.
 pub type Word = smol_str::SmolStr;
+
+/// A vector that is usually empty, and so takes one word in its owner.
+pub type ThinList<T> = thin_vec::ThinVec<T>;
 
 /// Text from the input, unescaped. LLVM does not require it to be UTF-8.
 pub type Bytes = Box<[u8]>;

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::mem;
 use std::sync::Mutex;
 
+use hashbrown::HashTable;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
-use super::{Body, Bytes, ConstantKind, Definition, Global, GlobalId, NodeId, Type, Word};
+use super::{Body, Bytes, Definition, Global, GlobalId, NodeId, Type, Word};
 use crate::arena::{Handle, lock};
 use crate::diagnostic::{Location, excerpt};
 use crate::{Context, StaleHandle};
@@ -31,7 +31,7 @@ pub struct NameTaken {
 #[non_exhaustive]
 pub struct Module {
     pub(crate) globals: Vec<GlobalId>,
-    pub(crate) by_name: FxHashMap<Bytes, GlobalId>,
+    pub(crate) by_name: HashTable<GlobalId>,
     /// Globals that threads have required. They join in order of name, whichever thread won.
     required: Mutex<BTreeMap<Bytes, GlobalId>>,
     /// The last number that was appended to a name to make it unique.
@@ -60,17 +60,6 @@ impl Module {
     /// Its functions, variables and aliases, in order.
     pub fn globals(&self) -> &[GlobalId] {
         &self.globals
-    }
-
-    /// Makes room for this many more globals.
-    pub fn reserve(&mut self, globals: usize) {
-        self.globals.reserve(globals);
-        self.by_name.reserve(globals);
-    }
-
-    /// The global of this name.
-    pub fn get(&self, name: impl AsRef<[u8]>) -> Option<GlobalId> {
-        self.by_name.get(name.as_ref()).copied()
     }
 }
 
@@ -110,33 +99,26 @@ impl Context {
 
     /// Appends a global to a module.
     pub fn add_global(&mut self, module: ModuleId, global: Global) -> Result<GlobalId, NameTaken> {
-        if let Some(holder) = self.module(module).get(&global.name) {
+        if let Some(holder) = self.find_global(module, &global.name) {
             let name = excerpt(&global.name);
             return Err(NameTaken { name, holder });
         }
-        let name = global.name.clone();
         let id = self.allocate_global(module, global);
-        self.enlist(module, name, id);
+        self.enlist(module, id);
         Ok(id)
     }
 
     pub(crate) fn allocate_global(&self, module: ModuleId, mut global: Global) -> GlobalId {
         let id = GlobalId(self.globals.reserve());
         let ty = self.pointer_type(global.address_space);
-        global.home = Some((
-            module,
-            self.intern_constant(ty, ConstantKind::Global(id), &[]),
-        ));
+        global.home = Some((module, self.allocate_address(ty, id)));
         self.globals.fill(id.0, global);
         id
     }
 
-    pub(crate) fn enlist(&mut self, module: ModuleId, name: Bytes, id: GlobalId) {
-        let module = self.module_mut(module);
-        module.globals.push(id);
-        if !name.is_empty() {
-            module.by_name.insert(name, id);
-        }
+    pub(crate) fn enlist(&mut self, module: ModuleId, id: GlobalId) {
+        self.module_mut(module).globals.push(id);
+        self.enter_name(module, id);
     }
 
     /// The global called `name`, made by `create` if there is none. Threads may call this at once; a
@@ -147,9 +129,8 @@ impl Context {
         name: &[u8],
         create: impl FnOnce() -> Global,
     ) -> GlobalId {
-        let contents = self.module(module);
-        contents.get(name).unwrap_or_else(|| {
-            let mut required = lock(&contents.required);
+        self.find_global(module, name).unwrap_or_else(|| {
+            let mut required = lock(&self.module(module).required);
             required.get(name).copied().unwrap_or_else(|| {
                 let id = self.allocate_global(module, create());
                 required.insert(name.into(), id);
@@ -182,8 +163,8 @@ impl Context {
     /// Appends the globals that [`Context::require_global`] made, in order of name.
     pub fn admit_required_globals(&mut self, module: ModuleId) {
         let required = mem::take(&mut *lock(&self.module(module).required));
-        for (name, id) in required {
-            self.enlist(module, name, id);
+        for id in required.into_values() {
+            self.enlist(module, id);
         }
     }
 

@@ -87,44 +87,38 @@ impl Context {
         let address = self.address_of(id);
         let global = self.global_mut(id);
         global.home = Some((module, address));
-        let (mut name, is_local) = (global.name.clone(), global.linkage.is_local());
-        if let Some(holder) = self.module(module).get(&name) {
+        let global = self.global(id);
+        if let Some(holder) = self.find_global(module, &global.name) {
+            let (name, is_local) = (global.name.clone(), global.linkage.is_local());
             let fresh = self.fresh_name(module, &name);
             if !is_local && self.global(holder).linkage.is_local() {
-                self.global_mut(holder).name.clone_from(&fresh);
-                self.module_mut(module).by_name.insert(fresh, holder);
+                self.change_name(holder, fresh);
             } else {
-                self.global_mut(id).name.clone_from(&fresh);
-                name = fresh;
+                self.global_mut(id).name = fresh;
             }
         }
-        self.enlist(module, name, id);
+        self.enlist(module, id);
     }
 
     /// Gives a global another name, with a suffix if its module has that name already.
     #[track_caller]
     pub fn rename_global(&mut self, id: GlobalId, name: &[u8]) {
         let module = self.module_of(id);
-        let old = mem::take(&mut self.global_mut(id).name);
-        self.module_mut(module).by_name.remove(&old);
-        let name = match self.module(module).get(name) {
-            Some(_) => self.fresh_name(module, name),
-            None => name.into(),
+        let name = match self.find_global(module, name) {
+            Some(holder) if holder != id => self.fresh_name(module, name),
+            _ => name.into(),
         };
-        let global = self.global_mut(id);
-        (global.intrinsic, global.name) = (Intrinsic::from_name(&name), name.clone());
-        if !name.is_empty() {
-            self.module_mut(module).by_name.insert(name, id);
-        }
+        self.global_mut(id).intrinsic = Intrinsic::from_name(&name);
+        self.change_name(id, name);
     }
 
     /// `name` with a numeric suffix that no global of the module has.
     fn fresh_name(&mut self, module: ModuleId, name: &[u8]) -> Bytes {
-        let module = self.module_mut(module);
         loop {
-            module.last_suffix += 1;
-            let fresh = [name, format!(".{}", module.last_suffix).as_bytes()].concat();
-            if module.get(&fresh).is_none() {
+            let suffix = &mut self.module_mut(module).last_suffix;
+            *suffix += 1;
+            let fresh = [name, format!(".{suffix}").as_bytes()].concat();
+            if self.find_global(module, &fresh).is_none() {
                 return fresh.into();
             }
         }
@@ -165,9 +159,8 @@ impl Context {
             b"" => Bytes::default(),
             _ => self.fresh_name(module, name),
         };
-        let name = copy.name.clone();
         let id = self.allocate_global(module, copy);
-        self.enlist(module, name, id);
+        self.enlist(module, id);
         for kind in FunctionData::ALL {
             self.set_function_data(id, kind, self.function_data(original, kind));
         }

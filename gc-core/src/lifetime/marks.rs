@@ -123,7 +123,12 @@ impl<'a> Marks<'a> {
     }
 
     fn look_into_constant(&mut self, constant: Constant) {
-        let data = self.context.constant(constant);
+        // A dead constant may name an address that `reclaim_addresses` freed. The flag then stands
+        // for whatever has the slot now.
+        let entries = self.context.constants.entries();
+        let Some((_, (data, ()))) = entries.at(constant.0.index) else {
+            return;
+        };
         self.mark(data.ty);
         self.mark_all(data.operands.iter().copied());
         match &data.kind {

@@ -84,7 +84,7 @@ impl Context {
         let in_use: FxHashSet<_> = in_use.collect();
         comdats.retain(|name, _| in_use.contains(name));
         let module = self.module_mut(module);
-        module.by_name.retain(|_, id| reached.contains(*id));
+        module.by_name.retain(|id| reached.contains(*id));
         (module.globals, module.comdats) = (live, comdats);
         removed
     }

@@ -84,6 +84,18 @@ impl Context {
         freed
     }
 
+    /// Frees those of `addresses` whose globals are gone, without a sweep and whatever holds them.
+    ///
+    /// It suits a module that was read and then linked, so that no caller has seen its handles.
+    pub fn reclaim_addresses(&mut self, addresses: &[Constant]) {
+        for &address in addresses {
+            let global = self.as_global(address);
+            if global.is_some_and(|global| self.try_global(global).is_err()) {
+                self.constants.remove_unlisted(address.0);
+            }
+        }
+    }
+
     fn mark_roots(&self, marks: &mut Marks) {
         for (_, global) in self.globals.iter() {
             marks.mark_global(global);

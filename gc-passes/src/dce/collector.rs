@@ -28,6 +28,11 @@ impl Collector {
         }
     }
 
+    /// When it collects, and what.
+    pub fn policy(&self) -> &CollectionPolicy {
+        &self.policy
+    }
+
     /// Whether the context has grown as much as the policy asks. It takes constant time.
     pub fn is_due(&self, context: &Context) -> bool {
         let growth = context.census().total().saturating_sub(self.survivors);

@@ -72,7 +72,7 @@ impl Hooks {
         strategy: &dyn GcStrategy,
     ) -> Result<Table, Diagnostic> {
         let names = strategy.spec().hooks();
-        let functions = names.filter_map(|name| context.module(module).get(name));
+        let functions = names.filter_map(|name| context.find_global(module, name));
         let mut waiting: Vec<_> = functions
             .filter_map(|function| Some((function, context.global(function).body()?)))
             .collect();

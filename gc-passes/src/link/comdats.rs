@@ -68,18 +68,17 @@ pub(super) fn choose(
 
 /// The size and the value of the variable that a comdat is named after.
 fn leader(context: &Context, module: ModuleId, name: &[u8]) -> Option<(u64, Option<Constant>)> {
-    let module = context.module(module);
-    let global = context.global(context.base_object(module.get(name)?));
+    let global = context.global(context.base_object(context.find_global(module, name)?));
     let GlobalKind::Variable { initializer, .. } = global.kind else {
         return None;
     };
-    let size = DataLayout::of(module).size_of(context, global.value_type);
+    let size = DataLayout::of(context.module(module)).size_of(context, global.value_type);
     Some((size, initializer))
 }
 
 fn place(context: &Context, module: ModuleId, comdat: &[u8]) -> Option<Location> {
+    let candidates = context.find_global(module, comdat).into_iter();
     let module = context.module(module);
-    let candidates = module.get(comdat).into_iter();
     let mut candidates = candidates.chain(module.globals().iter().copied());
     let member = candidates.find(|&global| context.comdat_of(global) == Some(comdat));
     member.map_or(module.location, |member| context.global(member).location)

@@ -125,21 +125,28 @@ impl<'a> Planner<'a> {
         Some(choice.map_or(Choice::Destination, |(choice, _)| *choice))
     }
 
+    fn name_holder(&self, global: &Global) -> Option<GlobalId> {
+        let destination = self.linker.destination;
+        self.context.find_global(destination, global.name())
+    }
+
     fn namesake(&self, global: &Global) -> Option<GlobalId> {
-        let id = self.destination.get(global.name())?;
+        if global.linkage.is_local() {
+            return None;
+        }
+        let id = self.name_holder(global)?;
         let other = self.context.global(id);
         // Two named types of one name give intrinsics of one name. LLVM repairs the renamed one.
         let is_other_overload = global.name().starts_with(b"llvm.")
             && global.as_function().is_some()
             && global.value_type != other.value_type;
-        let is_local = global.linkage.is_local() || other.linkage.is_local();
-        (!is_local && !is_other_overload).then_some(id)
+        (!other.linkage.is_local() && !is_other_overload).then_some(id)
     }
 
     fn resolve(&mut self, id: GlobalId) {
         let global = self.context.global(id);
         let namesake = self.namesake(global);
-        self.compare_strategies(id);
+        self.compare_strategies(id, namesake);
         let (eligible, wanted) = match namesake {
             _ if global.linkage == Linkage::Appending => (false, false),
             Some(old) => self.contest(old, id),
@@ -178,7 +185,7 @@ impl<'a> Planner<'a> {
             Mode::Whole => return self.choice(id) != Some(Choice::Destination),
             Mode::Library(hooks) => hooks.iter().any(|hook| hook.as_bytes() == global.name()),
         };
-        is_hook && self.destination.get(global.name()).is_none()
+        is_hook && self.name_holder(global).is_none()
     }
 
     /// Whether `new` can replace `old`, and whether it does so even if nothing uses it.
@@ -216,7 +223,7 @@ impl<'a> Planner<'a> {
         (prevails || is_vacant, prevails)
     }
 
-    fn compare_strategies(&mut self, id: GlobalId) {
+    fn compare_strategies(&mut self, id: GlobalId, namesake: Option<GlobalId>) {
         let (context, global) = (self.context, self.context.global(id));
         let Some(new) = context
             .strategy_name_of(id)
@@ -224,8 +231,7 @@ impl<'a> Planner<'a> {
         else {
             return;
         };
-        let present = self
-            .namesake(global)
+        let present = namesake
             .and_then(|old| Some((context.strategy_name_of(old)?, context.global(old).location)));
         let earlier = self.linker.strategies.get(global.name()).copied();
         if let Some((old, location)) = earlier.or(present).filter(|&(old, _)| old != new) {

@@ -130,7 +130,7 @@ fn remove_spent_hooks(context: &mut Context, module: ModuleId) {
     let strategies = context.strategies_used(module).into_iter();
     let strategies = strategies.filter_map(|name| context.strategy(name).ok());
     let names = strategies.flat_map(|strategy| strategy.spec().hooks());
-    let hooks = names.filter_map(|name| context.module(module).get(name));
+    let hooks = names.filter_map(|name| context.find_global(module, name));
     let local: Vec<_> = hooks
         .filter(|&hook| context.global(hook).linkage.is_local())
         .collect();

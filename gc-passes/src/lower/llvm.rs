@@ -29,11 +29,13 @@ pub(super) fn output_gc_name(spec: &StrategySpec, given: &[u8]) -> &'static str 
 ///
 /// The entry in `gc_stackmaps` is weak, as a later optimiser may remove every statepoint. The empty
 /// writable section makes the linker's whole `.llvm_stackmaps` writable, which avoids text
-/// relocations. The guard keeps one copy where lowered modules are linked as IR.
-pub(crate) const STACK_MAP_ASSEMBLY: [&str; 5] = [
+/// relocations; the real one is opened before it, since tools read the first section of a name. The
+/// guard keeps one copy where lowered modules are linked as IR.
+pub(crate) const STACK_MAP_ASSEMBLY: [&str; 6] = [
     ".ifndef .Ltenure_entry",
     ".weakref tenure_stack_map, __LLVM_StackMaps",
     r#".pushsection gc_stackmaps,"awR",%progbits; .p2align 3; .Ltenure_entry: .dc.a tenure_stack_map; .popsection"#,
+    r#".pushsection .llvm_stackmaps,"a",%progbits; .popsection"#,
     r#".pushsection .llvm_stackmaps,"awR",%progbits,unique,32334; .popsection"#,
     ".endif",
 ];

@@ -72,19 +72,19 @@ impl LocalNames {
                 .extend(numeric_suffix(name.strip_suffix(b"\"").unwrap_or(name)));
         }
         let mut suffix = 0;
-        let mut name = Vec::new();
         for position in 0..self.hinted.len() {
             suffix += 1;
             while self.taken_suffixes.contains(&suffix) {
                 suffix += 1;
             }
             let (value, start) = (self.hinted[position], self.text.len());
-            name.clear();
-            name.extend_from_slice(body.name(value).text());
-            name.push(b'.');
-            name.extend_from_slice(itoa::Buffer::new().format(suffix).as_bytes());
             self.text.push(b'%');
-            write_name(&mut self.text, &name);
+            write_name(&mut self.text, body.name(value).text());
+            let closing_quote = self.text.pop_if(|last| *last == b'"');
+            self.text.push(b'.');
+            self.text
+                .extend_from_slice(itoa::Buffer::new().format(suffix).as_bytes());
+            self.text.extend(closing_quote);
             self.record(value, start);
         }
     }
@@ -121,8 +121,8 @@ impl LocalNames {
 #[inline]
 fn numeric_suffix(name: &[u8]) -> Option<u32> {
     let dot = name.iter().rposition(|byte| !byte.is_ascii_digit())?;
-    str::from_utf8(name[dot..].strip_prefix(b".")?)
-        .ok()?
-        .parse()
-        .ok()
+    let mut digits = name[dot..].strip_prefix(b".")?.iter();
+    digits.try_fold(0u32, |number, digit| {
+        number.checked_mul(10)?.checked_add((digit - b'0').into())
+    })
 }

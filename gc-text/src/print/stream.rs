@@ -5,8 +5,8 @@ use std::io;
 use super::printer::Printer;
 
 /// The lines, roughly, that one thread prints at once.
-const PIECE_LINES: usize = 2048;
-const PIECES_PER_THREAD: usize = 8;
+const PIECE_LINES: usize = 1024;
+const PIECES_PER_THREAD: usize = 4;
 const FLUSH_BYTES: usize = 128 << 10;
 
 pub(super) struct Stream<'a, 'w> {

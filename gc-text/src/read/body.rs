@@ -13,6 +13,7 @@ use tenure_core::ir::{
     Opcode, Type, Value, ValueKind,
 };
 
+use super::calls::LastCall;
 use super::cursor::Name;
 use super::error::Result;
 use super::limits;
@@ -43,6 +44,7 @@ pub(super) struct BodyParser<'a> {
     /// Those of the instruction being read.
     pub(super) operands: Vec<Value>,
     pub(super) call_details: Details,
+    pub(super) last_call: Option<LastCall<'a>>,
     pub(super) undeclared: Vec<UndeclaredCall>,
     attachments: Vec<Attachment>,
     locals: FxHashMap<Name<'a>, Value>,
@@ -60,6 +62,7 @@ impl<'a> BodyParser<'a> {
             body: Body::new(&[]),
             operands: Vec::new(),
             call_details: Details::default(),
+            last_call: None,
             undeclared: Vec::new(),
             attachments: Vec::new(),
             locals: FxHashMap::default(),
@@ -99,6 +102,7 @@ impl<'a> BodyParser<'a> {
         let last_len = self.locals.len();
         self.locals.clear();
         self.locals.shrink_to(4 * last_len.max(256));
+        self.last_call = None;
         self.early_uses.clear();
         self.undeclared.clear();
         self.numbered_blocks.clear();

@@ -10,45 +10,98 @@ use super::error::Result;
 use super::globals::set_param;
 use super::verbatim::spelling;
 
+/// The call before. Relocates and debug intrinsics come in runs that differ only in their arguments.
+#[derive(Clone, Copy)]
+pub(super) struct LastCall<'a> {
+    kind: (Opcode, Option<TailKind>),
+    /// Its text, up to and including the `(` of the arguments.
+    head: &'a [u8],
+    written_type: Type,
+    callee: Value,
+    /// Its details, if it has neither bundles nor attributes on arguments.
+    plain_details: Option<DetailsId>,
+}
+
 impl<'a> BodyParser<'a> {
     pub(super) fn call(
         &mut self,
         opcode: Opcode,
         tail: Option<TailKind>,
     ) -> Result<(Type, DetailsId)> {
+        let (start, kind) = (self.parser.input.at, (opcode, tail));
+        let repeats =
+            |last: &LastCall| last.kind == kind && self.parser.input.rest().starts_with(last.head);
+        let repeated = self.last_call.filter(repeats);
+        let (written_type, undeclared) = match repeated {
+            Some(last) => {
+                self.parser.input.at += last.head.len() - 1;
+                self.operands.push(last.callee);
+                (last.written_type, None)
+            }
+            None => self.head(opcode, tail)?,
+        };
+        let list_at = self.parser.input.at;
+        let (function_type, result) = self.arguments(start, written_type, tail)?;
+        if let Some((at, name)) = &undeclared {
+            self.operands[0] = self.stand_in(*at, name.text(), function_type);
+        }
+        let attributes = self.parser.function_attributes(continues_call)?;
+        self.bundles()?;
+        if opcode != Opcode::Call {
+            self.call_targets(start, opcode)?;
+        }
+
+        let details = &mut self.call_details;
+        let is_plain = details.call.bundles.is_empty() && details.call.attributes.params.is_empty();
+        let is_alike = is_plain
+            && details.ty == Some(function_type)
+            && details.call.attributes.function == attributes;
+        (details.ty, details.call.attributes.function) = (Some(function_type), attributes);
+        let known = repeated
+            .and_then(|last| last.plain_details)
+            .filter(|_| is_alike);
+        let details = known.unwrap_or_else(|| self.parser.context.intern_details(details));
+        self.last_call = undeclared.is_none().then(|| LastCall {
+            kind,
+            head: &self.parser.input.file[start..=list_at],
+            written_type,
+            callee: self.operands[0],
+            plain_details: is_plain.then_some(details),
+        });
+        Ok((result, details))
+    }
+
+    /// All that comes before the arguments. Gives the type as written, and the place and name of
+    /// the callee if that is an undeclared intrinsic.
+    fn head(
+        &mut self,
+        opcode: Opcode,
+        tail: Option<TailKind>,
+    ) -> Result<(Type, Option<(usize, Name<'a>)>)> {
         let (parser, details) = (&mut self.parser, &mut self.call_details);
         details.call.tail = tail;
         details.flags = spelling(parser.call_flags());
         details.call.convention = parser.convention()?;
         details.call.attributes.result = parser.result_attributes()?;
         let space = parser.address_space()?;
-        let (type_at, written_type) = (parser.input.at, parser.ty()?);
+        let written_type = parser.ty()?;
         let callee_at = parser.input.at;
         let undeclared = self.callee(opcode, space)?;
-        let (function_type, result) = self.arguments(type_at, written_type, tail)?;
-        if let Some(name) = undeclared {
-            self.operands[0] = self.stand_in(callee_at, name.text(), function_type);
+        Ok((written_type, undeclared.map(|name| (callee_at, name))))
+    }
+
+    fn call_targets(&mut self, at: usize, opcode: Opcode) -> Result<()> {
+        if self.operands.iter().any(|held| held.as_block().is_some()) {
+            let message = "a call that ends a block cannot take a label as an argument";
+            return Err(self.parser.input.mismatch(at, message));
         }
-        self.call_details.ty = Some(function_type);
-        let attributes = self.parser.function_attributes(continues_call)?;
-        self.call_details.call.attributes.function = attributes;
-        self.bundles()?;
-        if opcode != Opcode::Call {
-            if self.operands.iter().any(|held| held.as_block().is_some()) {
-                let message = "a call that ends a block cannot take a label as an argument";
-                return Err(self.parser.input.mismatch(callee_at, message));
-            }
-            self.parser.input.expect_word("to")?;
-            self.target()?;
+        self.parser.input.expect_word("to")?;
+        self.target()?;
+        if opcode == Opcode::CallBr {
+            return self.target_list();
         }
-        if opcode == Opcode::Invoke {
-            self.parser.input.expect_word("unwind")?;
-            self.target()?;
-        } else if opcode == Opcode::CallBr {
-            self.target_list()?;
-        }
-        let details = self.parser.context.intern_details(&self.call_details);
-        Ok((result, details))
+        self.parser.input.expect_word("unwind")?;
+        self.target()
     }
 
     /// Reads the first operand. If that is an undeclared intrinsic, gives its name.

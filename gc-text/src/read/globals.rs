@@ -5,7 +5,7 @@
 
 use tenure_core::ir::{
     Attachment, AttributeSet, Bytes, Constant, FunctionData, Global, GlobalKind, Linkage, Opcode,
-    Type, Visibility, Word,
+    ThinList, Type, Visibility, Word,
 };
 use tenure_core::strategy::GcName;
 
@@ -34,9 +34,9 @@ pub(super) struct Rest {
     /// The initializer, aliasee or resolver.
     pub(super) value: Option<Constant>,
     pub(super) attributes: AttributeSet,
-    pub(super) properties: Vec<Word>,
+    pub(super) properties: ThinList<Word>,
     pub(super) comdat: Option<Bytes>,
-    pub(super) attachments: Vec<Attachment>,
+    pub(super) attachments: ThinList<Attachment>,
     pub(super) gc: Option<GcName>,
     pub(super) data: Vec<(FunctionData, Constant)>,
 }
@@ -46,7 +46,7 @@ pub(super) struct Rest {
 struct Prefix {
     linkage: Option<Linkage>,
     visibility: Visibility,
-    qualifiers: Vec<Word>,
+    qualifiers: ThinList<Word>,
     address_space: Option<u32>,
 }
 
@@ -284,8 +284,8 @@ impl Parser<'_> {
         Ok((types, attributes, false))
     }
 
-    fn attachments(&mut self) -> Result<Vec<Attachment>> {
-        let mut attachments = Vec::new();
+    fn attachments(&mut self) -> Result<ThinList<Attachment>> {
+        let mut attachments = ThinList::new();
         while self.input.peek() == b'!' {
             attachments.push(self.attachment()?);
         }

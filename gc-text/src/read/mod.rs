@@ -47,7 +47,6 @@ use parser::{Parser, Scope};
 /// # Errors
 /// The first error in the file, with the code `syntax`, `limit-exceeded`, `undefined-name`,
 /// `redefinition` or `type-mismatch`. No module is then left in the context.
-#[allow(clippy::result_large_err, reason = "once for each file")]
 pub fn parse(
     context: &mut Context,
     source: SourceId,
@@ -184,7 +183,7 @@ impl<'t> Reader<'_, 't> {
         }
         let mut names = GlobalNames::default();
         names.addresses.reserve(headers.len());
-        self.context.module_mut(self.module).reserve(headers.len());
+        self.context.reserve_globals(self.module, headers.len());
         let mut declared = Vec::with_capacity(headers.len());
         for (entity, header) in headers {
             let added = header.and_then(|header| self.declare(entity, header, &mut names));

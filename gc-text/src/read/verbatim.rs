@@ -59,6 +59,9 @@ impl Cursor<'_> {
 /// Tokens as ASCII on one line, with a space wherever the input parts them.
 pub(super) fn spelling(tokens: &[u8]) -> Word {
     let tokens = tokens.trim_ascii_end();
+    if tokens.is_empty() {
+        return Word::default();
+    }
     if tokens.iter().all(|&byte| is_name_byte(byte))
         && let Ok(word) = str::from_utf8(tokens)
     {

@@ -1,7 +1,6 @@
 //! What the tests of the reader and the printer share.
 
 #![allow(dead_code, reason = "each test program uses a part")]
-#![allow(clippy::result_large_err, reason = "that of `parse`")]
 
 use std::fs;
 use std::path::{Path, PathBuf};

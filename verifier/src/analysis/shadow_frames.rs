@@ -59,8 +59,7 @@ fn chain_stores(subject: &Subject) -> Vec<(Inst, Option<usize>)> {
     let (context, body) = (subject.context, subject.body);
     let Some(chain) = subject
         .survey
-        .module
-        .get(CHAIN)
+        .find_global(CHAIN)
         .map(|chain| context.address_of(chain))
     else {
         return Vec::new();

@@ -42,6 +42,10 @@ impl<'a> Survey<'a> {
         }
     }
 
+    pub(crate) fn find_global(&self, name: &str) -> Option<GlobalId> {
+        self.context.find_global(self.id, name)
+    }
+
     /// Whether a collection can happen during a call made under `strategy`. Without one, any of the
     /// module's strategies can vouch for the callee.
     pub(crate) fn may_collect(&self, strategy: Option<&dyn GcStrategy>, call: &Call) -> bool {
@@ -71,7 +75,7 @@ impl<'a> Survey<'a> {
         let (spec, global) = (strategy.spec(), context.global(function));
         let is_defined = |hook: GlobalId| !context.global(hook).is_declaration();
         let has_hook = spec.poll.hook.as_ref().is_some_and(|hook| {
-            !spec.poll.only_if_defined || self.module.get(hook).is_some_and(is_defined)
+            !spec.poll.only_if_defined || self.find_global(hook).is_some_and(is_defined)
         });
         has_hook
             && spec.poll.at.contains(&site)

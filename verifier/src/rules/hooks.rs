@@ -93,7 +93,7 @@ pub(crate) fn check_hooks(survey: &Survey) -> Vec<Diagnostic> {
             .into_iter()
             .filter_map(|(name, role)| Some((name.as_ref()?, role)));
         let hooks = named.chain(spec.allocators.iter().map(|name| (name, &ALLOCATOR)));
-        for (id, role) in hooks.filter_map(|(name, role)| Some((survey.module.get(name)?, role))) {
+        for (id, role) in hooks.filter_map(|(name, role)| Some((survey.find_global(name)?, role))) {
             let hook = context.global(id);
             if !role.fits(context, strategy, hook) {
                 let (name, ty) = (

@@ -38,11 +38,10 @@ pub(super) struct Outcome {
 
 /// Whether the module can have an access that needs a barrier or is spelt as an intrinsic.
 pub(super) fn has_work(scope: &Scope) -> bool {
-    let module = scope.context.module(scope.module);
     scope.strategy.spec().barriers.hooks().next().is_some()
         || ["llvm.gcread", "llvm.gcwrite"]
             .iter()
-            .any(|name| module.get(name).is_some())
+            .any(|name| scope.context.find_global(scope.module, name).is_some())
 }
 
 /// Also turns `llvm.gcread` and `llvm.gcwrite` into plain accesses, which is all that it does unless

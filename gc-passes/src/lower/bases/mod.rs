@@ -8,6 +8,8 @@ mod hidden;
 mod origins;
 
 pub(super) use hidden::check_polls;
+use std::collections::hash_map::Entry;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::analysis::{Cfg, Groups};
 use tenure_core::diagnostic::Diagnostic;
@@ -198,7 +200,7 @@ impl Bases {
         let users = Groups::new(body.inst_count(), &flows);
         let mut order = Vec::new();
         while let Some(merge) = pending.pop() {
-            if !self.twins.contains_key(&merge) {
+            if let Entry::Vacant(entry) = self.twins.entry(merge) {
                 let operands = body.operands(merge).to_vec();
                 let twin = body.create_inst(
                     body.opcode(merge),
@@ -206,7 +208,7 @@ impl Bases {
                     DetailsId::default(),
                     &operands,
                 );
-                self.twins.insert(merge, twin);
+                entry.insert(twin);
                 self.unplaced.insert(twin, merge);
                 order.push((merge, twin));
                 pending.extend(&users[merge.index()]);

@@ -1,6 +1,7 @@
 //! What is live at each safepoint, where it is live, and which use keeps it so.
 
 use std::collections::VecDeque;
+use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 use tenure_core::analysis::Cfg;
@@ -149,8 +150,8 @@ impl Uses {
         }
         while let Some((block, variable, user)) = pending.pop_front() {
             for &from in cfg.predecessors(block) {
-                if !uses.beyond.contains_key(&(from, variable)) {
-                    uses.beyond.insert((from, variable), user);
+                if let Entry::Vacant(entry) = uses.beyond.entry((from, variable)) {
+                    entry.insert(user);
                     let passes_through = liveness.live_in[from.index()]
                         .binary_search(&variable)
                         .is_ok();

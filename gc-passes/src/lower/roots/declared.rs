@@ -13,7 +13,7 @@ const GCROOT: &str = "llvm.gcroot";
 /// The front end's slots. The declarations stay only if `keep`.
 pub(super) fn adopt_slots(scope: &Scope, body: &mut Body, keep: bool) -> Vec<Inst> {
     let context = scope.context;
-    if context.module(scope.module).get(GCROOT).is_none() {
+    if context.find_global(scope.module, GCROOT).is_none() {
         return Vec::new();
     }
     let is_declaration = |&inst: &Inst| body.intrinsic(context, inst) == Some(Intrinsic::GcRoot);

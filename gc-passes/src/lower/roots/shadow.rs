@@ -40,7 +40,7 @@ fn chain(scope: &Scope, builder: &mut Builder) -> Value {
 /// The address of a private constant. One name must always come with the same value.
 fn private_constant(scope: &Scope, mut name: String, value: Constant) -> Constant {
     let context = scope.context;
-    while context.module(scope.module).get(&name).is_some() {
+    while context.find_global(scope.module, &name).is_some() {
         name.push_str(".0");
     }
     context.address_of(context.require_global(scope.module, name.as_bytes(), || {

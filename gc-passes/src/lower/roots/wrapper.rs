@@ -35,7 +35,7 @@ pub(super) fn make_wrapper(scope: &Scope, shape: &CallShape, result: Type, name:
     builder.ret((slot.is_none() && result != Type::VOID).then_some(returned));
 
     let mut name = name.to_owned();
-    while context.module(scope.module).get(&name).is_some() {
+    while context.find_global(scope.module, &name).is_some() {
         name.push_str(".0");
     }
     let mut wrapper = Global::function(&name, shape.called);
