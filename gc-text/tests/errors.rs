@@ -28,6 +28,7 @@ fn syntax() {
         ("@‸\"a\\00\" = global i8 0", "NUL"),
         ("@g = global i8 0 ‸/* open", "`/`"),
         ("declare void @f(ptr ‸byval)", "needs a type"),
+        ("declare void @f() future({i8}, \"}\" ‸{)", "no partner"),
         ("@g = global i8 ‸add (i8 1)", "number of operands"),
         ("target ‸cpu = \"x\"", "`triple`"),
         ("!0 = !DIFile(name: ‸)", "value of a field"),
@@ -108,7 +109,7 @@ fn type_mismatches() {
         ("call void (i8) %p(‸i16 1)", "`i16`"),
         ("call void (i8) %p‸()", "0 arguments"),
         ("%x = extractvalue ‸{ i8 } undef, 1", "no member"),
-        ("b: callbr void ‸%p(label %b) to label %b []", "label"),
+        ("b: callbr ‸void %p(label %b) to label %b []", "label"),
         ("landingpad i8 filter ‸ptr null", "an array"),
     ];
     assert_all_refused("type-mismatch", &top_level, &in_body);

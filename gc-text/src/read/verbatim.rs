@@ -1,6 +1,6 @@
 //! Text that is skipped, or kept as written, without being understood.
 
-use memchr::{memchr, memmem};
+use memchr::{memchr, memchr2, memmem};
 use tenure_core::diagnostic::SourceId;
 use tenure_core::ir::Word;
 
@@ -44,10 +44,30 @@ impl Cursor<'_> {
     /// Passes the arguments in parentheses that a keyword may have.
     pub(super) fn skip_arguments(&mut self) -> Result<()> {
         let at = self.at;
-        match self.peek() != b'(' || self.skip_group(b')') {
-            true => Ok(()),
-            false => Err(self.syntax(at, "this `(` is never closed")),
+        if self.peek() != b'(' {
+            return Ok(());
         }
+        if !self.skip_group(b')') {
+            return Err(self.syntax(at, "this `(` is never closed"));
+        }
+        match memchr2(b'{', b'}', self.since(at)) {
+            Some(_) => self.within(at..self.at).check_braces(),
+            None => Ok(()),
+        }
+    }
+
+    /// Arguments may be printed inside the braces of an attribute group, where a lone one would count.
+    fn check_braces(mut self) -> Result<()> {
+        while !self.is_at_end() {
+            let at = self.at;
+            match self.peek() {
+                b'"' => drop(self.string()?),
+                b'{' if self.skip_group(b'}') => {}
+                b'{' | b'}' => return Err(self.syntax(at, "this brace has no partner")),
+                _ => self.advance(1),
+            }
+        }
+        Ok(())
     }
 
     /// The tokens from `start` to here, free of the input's layout, comments and encoding.
