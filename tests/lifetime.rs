@@ -325,6 +325,19 @@ fn the_table_says_what_a_collection_frees() {
 }
 
 #[test]
+fn linking_frees_the_addresses_of_repeated_declarations_at_once() {
+    let scratch = Scratch::new();
+    let file = scratch.write("a.ll", "declare void @f()\n@v = weak global ptr @f");
+    let sizes = [2, 20].map(|copies| {
+        let mut pipeline = Pipeline::new().unwrap();
+        let program = pipeline.link(vec![&file; copies]).unwrap();
+        assert_contains(&printed(&mut pipeline, program), "weak global ptr @f");
+        pipeline.context_mut().reclaim(Kinds::ALL).constants
+    });
+    assert_eq!(sizes, [0, 0]);
+}
+
+#[test]
 fn link_shows_its_collections_and_they_do_not_change_the_output() {
     let scratch = Scratch::new();
     scratch.write("a.ll", "@v = weak global i32 1");
@@ -341,7 +354,7 @@ fn link_shows_its_collections_and_they_do_not_change_the_output() {
     assert_contains(&outcome.stderr, "collections: 2");
     assert_contains(
         &outcome.stderr,
-        "constants freed: min 0, median 1.0, mean 1.0, max 2, sum 2",
+        "constants freed: min 0, median 0.5, mean 0.5, max 1, sum 1",
     );
     let outcome = scratch.tenure(&["link", "a.ll", "b.ll", "--stats", "--format=json"]);
     assert_contains(&outcome.stderr, r#""runs":2"#);

@@ -76,9 +76,15 @@ pub(crate) fn speed() -> Result<String> {
             theirs.wall / ours.wall,
             theirs.memory / ours.memory,
         ];
+        let cell = |theirs: f64, ours: f64, unit: &str, digits: usize| {
+            let ratio = theirs / ours;
+            format!("{theirs:.digits$} {unit} / {ours:.digits$} {unit} = **{ratio:.1}×**")
+        };
         rows.push(format!(
-            "`{name}` | {:.2} s / {:.2} s = **{:.1}×** | {:.2} s / {:.2} s = **{:.1}×** | {:.0} MiB / {:.0} MiB = **{:.1}×**",
-            theirs.cpu, serial.cpu, ratios[0], theirs.wall, ours.wall, ratios[1], theirs.memory, ours.memory, ratios[2],
+            "`{name}` | {} | {} | {}",
+            cell(theirs.cpu, serial.cpu, "s", 2),
+            cell(theirs.wall, ours.wall, "s", 2),
+            cell(theirs.memory, ours.memory, "MiB", 0),
         ));
         bars.push((name, ratios));
     }

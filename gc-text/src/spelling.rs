@@ -82,7 +82,10 @@ pub(crate) fn quote(out: &mut Vec<u8>, text: &[u8]) {
 #[inline]
 pub(crate) fn write_name(out: &mut Vec<u8>, name: &[u8]) {
     let starts_well = name.first().is_some_and(|first| !first.is_ascii_digit());
-    match starts_well && name.iter().all(|&byte| is_name_byte(byte)) {
+    match name
+        .iter()
+        .fold(starts_well, |is_plain, &byte| is_plain & is_name_byte(byte))
+    {
         true => out.extend_from_slice(name),
         false => quote(out, name),
     }

@@ -115,7 +115,15 @@ impl Reporter {
 }
 
 fn collections_as_json(stats: &CollectionStats) -> serde_json::Value {
-    let summary = |of: Summary| json!({ "min": of.min, "median": of.median, "mean": of.mean, "max": of.max, "sum": of.sum });
+    let summary = |of: Summary| {
+        json!({
+            "min": of.min,
+            "median": of.median,
+            "mean": of.mean,
+            "max": of.max,
+            "sum": of.sum,
+        })
+    };
     json!({
         "runs": stats.runs(),
         "globals-freed": summary(stats.globals_freed()),

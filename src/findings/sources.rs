@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fs::{self, Metadata};
-use std::path::PathBuf;
-use std::time::SystemTime;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::path::Path;
 
 use tenure_core::Context;
 use tenure_core::diagnostic::{Diagnostic, Location, SourceId};
@@ -17,32 +17,37 @@ const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 /// Every input of a run. The text of a regular file is not kept: few runs ever need it again.
 #[derive(Default)]
 pub(crate) struct Sources {
-    known: BTreeMap<SourceId, Source>,
+    /// In order of number.
+    known: Vec<(SourceId, Source)>,
     next: SourceId,
 }
 
 enum Source {
-    Held { name: String, text: Vec<u8> },
-    OnDisk { path: PathBuf, version: Version },
+    Held(Box<Held>),
+    OnDisk { path: Box<Path>, version: u64 },
 }
 
-type Version = (u64, Option<SystemTime>);
+struct Held {
+    name: String,
+    text: Vec<u8>,
+}
 
-fn version(file: &Metadata) -> Version {
-    (file.len(), file.modified().ok())
+/// A number that changes with the file.
+fn version(file: &Metadata) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one((file.len(), file.modified().ok()))
 }
 
 impl Source {
     fn name(&self) -> String {
         match self {
-            Self::Held { name, .. } => name.clone(),
+            Self::Held(held) => held.name.clone(),
             Self::OnDisk { path, .. } => path.display().to_string(),
         }
     }
 
     fn text(&self) -> Option<Cow<'_, [u8]>> {
         match self {
-            Self::Held { text, .. } => Some(text.into()),
+            Self::Held(held) => Some(Cow::Borrowed(&held.text)),
             Self::OnDisk {
                 path,
                 version: read,
@@ -61,33 +66,38 @@ impl Sources {
     }
 
     pub(crate) fn hold(&mut self, name: String, text: Vec<u8>) -> SourceId {
-        self.add(Source::Held { name, text })
+        self.add(Source::Held(Box::new(Held { name, text })))
     }
 
-    pub(crate) fn remember_file(&mut self, path: PathBuf, file: &Metadata) -> SourceId {
-        let version = version(file);
+    pub(crate) fn remember_file(&mut self, path: &Path, file: &Metadata) -> SourceId {
+        let (path, version) = (path.into(), version(file));
         self.add(Source::OnDisk { path, version })
     }
 
     fn add(&mut self, source: Source) -> SourceId {
         let id = self.next_id();
-        self.known.insert(id, source);
+        self.known.push((id, source));
         self.next.0 = id.0.wrapping_add(1);
         id
     }
 
+    fn get(&self, source: SourceId) -> Option<&Source> {
+        let place = self.known.binary_search_by_key(&source, |&(id, _)| id);
+        Some(&self.known[place.ok()?].1)
+    }
+
     pub(crate) fn name(&self, source: SourceId) -> Option<String> {
-        self.known.get(&source).map(Source::name)
+        self.get(source).map(Source::name)
     }
 
     /// The text of a source, unless its file has changed since it was read.
     pub(crate) fn text(&self, source: SourceId) -> Option<Cow<'_, [u8]>> {
-        self.known.get(&source)?.text()
+        self.get(source)?.text()
     }
 
     /// Forgets the sources that `is_needed` rejects. Their numbers are not reused.
     pub(crate) fn retain(&mut self, is_needed: impl Fn(SourceId) -> bool) {
-        self.known.retain(|&source, _| is_needed(source));
+        self.known.retain(|&(source, _)| is_needed(source));
     }
 
     /// Looks up the places of diagnostics. With their context, it adds what the IR says of them.
@@ -134,7 +144,7 @@ impl Sources {
         locations.dedup();
         let mut positions = BTreeMap::new();
         for in_file in locations.chunk_by(|a, b| a.source == b.source) {
-            let Some(source) = self.known.get(&in_file[0].source) else {
+            let Some(source) = self.get(in_file[0].source) else {
                 continue;
             };
             let (file, text) = (source.name(), source.text());

@@ -76,7 +76,7 @@ impl Pipeline {
         };
         let parsed = self.parse_next_source(&contents);
         drop(contents);
-        self.sources.remember_file(path.to_owned(), &file);
+        self.sources.remember_file(path, &file);
         parsed.map_err(|found| self.refuse(*found))
     }
 

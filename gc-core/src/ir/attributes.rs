@@ -1,6 +1,6 @@
 //! Attributes of functions, parameters, results and calls.
 
-use super::{Bytes, Type, Word};
+use super::{Bytes, ThinList, Type, Word};
 use crate::Context;
 use crate::strategy::GcName;
 
@@ -75,7 +75,7 @@ pub struct AttributeList {
     /// Those of the result.
     pub result: AttributeSet,
     /// Those of each parameter. Empty sets at the end may be left out.
-    pub params: Vec<AttributeSet>,
+    pub params: ThinList<AttributeSet>,
 }
 
 impl AttributeList {

@@ -253,7 +253,7 @@ impl<'a> Builder<'a> {
 
     fn path_details(path: &[u32]) -> Details {
         Details {
-            indices: path.to_vec(),
+            indices: path.into(),
             ..Details::default()
         }
     }

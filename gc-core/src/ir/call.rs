@@ -18,11 +18,16 @@ pub struct Call<'a> {
 
 impl Body {
     /// The instruction as a call, if it is one.
-    #[inline]
+    #[inline(always)]
     pub fn call<'a>(&'a self, context: &'a Context, inst: Inst) -> Option<Call<'a>> {
-        if !self.opcode(inst).is_call() {
-            return None;
+        match self.opcode(inst).is_call() {
+            true => self.view_call(context, inst),
+            false => None,
         }
+    }
+
+    #[inline]
+    fn view_call<'a>(&'a self, context: &'a Context, inst: Inst) -> Option<Call<'a>> {
         let callee = self.constant(*self.operands(inst).first()?);
         let target = callee.and_then(|callee| context.as_global(callee));
         Some(Call {

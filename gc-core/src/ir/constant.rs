@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Bytes, DetailsId, GlobalId, Metadata, Opcode, Type, TypeKind, Word};
+use super::{Bytes, DetailsId, GlobalId, Metadata, Opcode, ThinList, Type, TypeKind, Word};
 use crate::arena::Handle;
 use crate::{Context, StaleHandle};
 
@@ -27,8 +27,10 @@ pub struct ConstantData {
     /// What it is.
     pub kind: ConstantKind,
     /// The constants that it is made of.
-    pub operands: Box<[Constant]>,
+    pub operands: ThinList<Constant>,
 }
+
+const _: () = assert!(size_of::<ConstantData>() <= 40);
 
 /// What a constant is.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -53,7 +55,7 @@ pub enum ConstantKind {
     /// A constant expression. The indices of an old `extractvalue` are in the details.
     Expression(Opcode, DetailsId),
     /// A keyword applied to operands: `splat`, `ptrauth`, `no_cfi`, `dso_local_equivalent`.
-    Keyword(Word),
+    Keyword(Box<str>),
     /// `blockaddress`: the block with this exact name, in the function that is the operand.
     BlockAddress(Bytes),
     /// Inline assembly: all that follows the word `asm`, as written.
@@ -87,7 +89,7 @@ impl Context {
 
     /// A global knows its address, so no lookup needs to find this constant.
     pub(super) fn allocate_address(&self, ty: Type, global: GlobalId) -> Constant {
-        let (kind, operands) = (ConstantKind::Global(global), Box::default());
+        let (kind, operands) = (ConstantKind::Global(global), ThinList::new());
         let data = ConstantData { ty, kind, operands };
         Constant(self.constants.entries().insert((data, ())))
     }

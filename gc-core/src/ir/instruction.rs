@@ -1,6 +1,6 @@
 //! All of an instruction that is not its opcode, type or operands. Instructions share these.
 
-use super::{AttributeList, Bytes, Type, Word};
+use super::{AttributeList, Bytes, ThinList, Type, Word};
 use crate::Context;
 
 /// Interned [`Details`]. The default is the empty one.
@@ -29,7 +29,7 @@ pub struct Details {
     /// Scope and orderings as written: `syncscope("agent") acq_rel monotonic`.
     pub ordering: Word,
     /// The path of `extractvalue` or `insertvalue`.
-    pub indices: Vec<u32>,
+    pub indices: ThinList<u32>,
     /// Empty but for `call`, `invoke` and `callbr`.
     pub call: CallDetails,
 }

@@ -1,5 +1,7 @@
 //! Names: those that a context shares, and those of one body's values and blocks.
 
+use smallvec::SmallVec;
+
 use crate::Context;
 
 /// An interned name from a small vocabulary, such as a metadata kind.
@@ -56,8 +58,15 @@ impl NameRef {
 }
 
 /// Names end to end, each closed by a NUL, which LLVM forbids inside one.
-#[derive(Debug, Clone, Default)]
-pub(super) struct NamePool(Vec<u8>);
+#[derive(Debug, Default)]
+pub(super) struct NamePool(SmallVec<[u8; 16]>);
+
+impl Clone for NamePool {
+    /// The derived one would copy byte by byte, and round the capacity up.
+    fn clone(&self) -> Self {
+        Self(SmallVec::from_slice(&self.0))
+    }
+}
 
 impl NamePool {
     pub(super) fn add(&mut self, name: LocalName) -> NameRef {

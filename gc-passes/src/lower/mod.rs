@@ -94,22 +94,29 @@ fn set_aside_statepoints(
     let functions = functions
         .iter()
         .filter(|&&function| !is_naked(context, function));
-    functions.partition(|&&function| {
-        let body = context.global(function).body().filter(|_| may_have_any);
-        let is_statepoint = |body: &Body, inst| body.intrinsic(context, inst) == Some(Intrinsic::Statepoint);
-        let found = body.and_then(|body| Some((body, body.all_insts().find(|&it| is_statepoint(body, it))?)));
-        let (Some((body, statepoint)), Ok(Some(strategy))) = (found, context.strategy_of(function)) else {
-            return false;
-        };
-        let spec = strategy.spec();
-        let wants_polls = spec.poll.hook.is_some() && !spec.poll.only_if_defined;
-        if wants_polls || spec.barriers.hooks().next().is_some() || !spec.roots.uses_statepoints() {
-            let message = "this function has statepoints already, so it cannot be given the strategy's polls, barriers or roots";
-            let error = cannot_lower(body, statepoint, message).help("lower the code as it was before its statepoints were made");
-            report.diagnostics.push(error.in_global(context, function));
-        }
-        true
-    })
+    functions.partition(|&&function| may_have_any && has_statepoints(context, function, report))
+}
+
+/// Also reports such a function if its strategy would have to change it.
+fn has_statepoints(context: &Context, function: GlobalId, report: &mut Report) -> bool {
+    let body = context.global(function).body();
+    let (Some(body), Ok(Some(strategy))) = (body, context.strategy_of(function)) else {
+        return false;
+    };
+    let is_statepoint = |&inst: &_| body.intrinsic(context, inst) == Some(Intrinsic::Statepoint);
+    let Some(statepoint) = body.all_insts().find(is_statepoint) else {
+        return false;
+    };
+    let spec = strategy.spec();
+    let wants_polls = spec.poll.hook.is_some() && !spec.poll.only_if_defined;
+    if wants_polls || spec.barriers.hooks().next().is_some() || !spec.roots.uses_statepoints() {
+        let message = "this function has statepoints already, so it cannot be given the \
+                       strategy's polls, barriers or roots";
+        let error = cannot_lower(body, statepoint, message)
+            .help("lower the code as it was before its statepoints were made");
+        report.diagnostics.push(error.in_global(context, function));
+    }
+    true
 }
 
 fn prepare_and_poll(scope: &Scope, body: &mut Body) -> Result<usize, Diagnostic> {

@@ -41,7 +41,7 @@ impl Printer<'_> {
             ConstantKind::Expression(opcode, details) => self.expression(*opcode, *details, data),
             ConstantKind::Keyword(word) => {
                 self.word(word);
-                if let "no_cfi" | "dso_local_equivalent" = word.as_str() {
+                if let "no_cfi" | "dso_local_equivalent" = &**word {
                     return self.list(data.operands.iter().copied(), Self::constant);
                 }
                 self.text("(");
@@ -86,6 +86,10 @@ impl Printer<'_> {
             TypeKind::Vector { .. } => ("<", ">"),
             _ => ("[", "]"),
         };
+        // Doubling its way up to a long line would leave as much again behind. Spare room is free.
+        const LONGEST_GUESS: usize = 1 << 24;
+        self.out
+            .reserve((64 * data.operands.len()).min(LONGEST_GUESS));
         self.text(open);
         self.list(data.operands.iter().copied(), Self::typed_constant);
         self.text(close);

@@ -40,12 +40,13 @@ pub fn print(context: &Context, module: ModuleId, writer: &mut dyn io::Write) ->
     stream.section(Printer::type_definitions)?;
     stream.section(|printer| printer.comdats(module))?;
     stream.items(&survey.variables, size, |printer, &id| printer.variable(id))?;
-    let functions: Vec<_> = survey.functions.iter().copied().enumerate().collect();
+    let positions: Vec<_> = (0..survey.functions.len()).collect();
     let has_body = |id| context.global(id).body().is_some();
     stream.items(
-        &functions,
-        |(_, id)| size(id),
-        |printer, &(position, id)| {
+        &positions,
+        |&position| size(&survey.functions[position]),
+        |printer, &position| {
+            let id = survey.functions[position];
             if position > 0 && (has_body(id) || has_body(survey.functions[position - 1])) {
                 printer.text("\n");
             }

@@ -5,7 +5,7 @@ use std::io;
 use super::printer::Printer;
 
 /// The lines, roughly, that one thread prints at once.
-const PIECE_LINES: usize = 1024;
+const PIECE_LINES: usize = 512;
 const PIECES_PER_THREAD: usize = 4;
 const FLUSH_BYTES: usize = 128 << 10;
 

@@ -363,7 +363,7 @@ impl<'a> BodyParser<'a> {
 
     fn wrap_as_metadata(&mut self, operation: &'static str, values: &[Value]) -> Value {
         let details = self.parser.details(&WrittenDetails {
-            operation,
+            operation: Some(operation).filter(|word| !word.is_empty()),
             ..WrittenDetails::default()
         });
         let opcode = Opcode::MetadataValue;

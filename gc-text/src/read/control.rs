@@ -64,7 +64,7 @@ impl BodyParser<'_> {
 
     fn flag_if(&mut self, is_set: bool, flag: &'static str) -> DetailsId {
         self.parser.details(&WrittenDetails {
-            flags: if is_set { flag.as_bytes() } else { b"" },
+            flags: is_set.then_some(flag.as_bytes()),
             ..WrittenDetails::default()
         })
     }

@@ -96,7 +96,7 @@ impl<'t> Cursor<'t> {
     }
 
     /// Passes `len` bytes, and the space and comments after them.
-    #[inline]
+    #[inline(always)]
     pub(super) fn advance(&mut self, len: usize) {
         self.at += len;
         self.at += usize::from(self.peek() == b' ');
@@ -105,6 +105,7 @@ impl<'t> Cursor<'t> {
         }
     }
 
+    #[inline(never)]
     fn skip_space(&mut self) {
         loop {
             self.at += match self.rest() {

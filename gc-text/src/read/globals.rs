@@ -262,8 +262,8 @@ impl Parser<'_> {
         Ok((global, resume))
     }
 
-    fn params(&mut self, resume: &mut Resume) -> Result<(Vec<Type>, Vec<AttributeSet>, bool)> {
-        let (mut types, mut attributes) = (Vec::new(), Vec::new());
+    fn params(&mut self, resume: &mut Resume) -> Result<(Vec<Type>, ThinList<AttributeSet>, bool)> {
+        let (mut types, mut attributes) = (Vec::new(), ThinList::new());
         self.input.expect(b'(')?;
         while self.input.next_item(types.is_empty(), b')')? {
             if self.input.eat_ellipsis() {
@@ -323,7 +323,7 @@ impl Parser<'_> {
 }
 
 /// Records a parameter's attributes, leaving out empty sets at the end.
-pub(super) fn set_param(sets: &mut Vec<AttributeSet>, position: usize, set: AttributeSet) {
+pub(super) fn set_param(sets: &mut ThinList<AttributeSet>, position: usize, set: AttributeSet) {
     if !set.is_empty() {
         sets.resize(position, AttributeSet::default());
         sets.push(set);

@@ -78,7 +78,7 @@ impl<'a> BodyParser<'a> {
         }
         input.advance(1);
         let written = WrittenDetails {
-            operation: input.word("a debug record")?,
+            operation: Some(input.word("a debug record")?),
             ..WrittenDetails::default()
         };
         input.expect(b'(')?;
@@ -135,14 +135,15 @@ impl<'a> BodyParser<'a> {
             }
             last = (at, word);
         }
-        written.flags = input.since(start);
+        let mut flags = input.since(start);
         if matches!(opcode, Opcode::ICmp | Opcode::FCmp | Opcode::AtomicRmw) {
             if last.1.is_empty() {
                 return Err(input.expected("a predicate or an operation"));
             }
-            written.flags = &written.flags[..last.0 - start];
-            written.operation = last.1;
+            flags = &flags[..last.0 - start];
+            written.operation = Some(last.1);
         }
+        written.flags = Some(flags).filter(|flags| !flags.is_empty());
         Ok(())
     }
 
@@ -214,7 +215,8 @@ impl<'a> BodyParser<'a> {
                 second
             }
             _ => {
-                let mut flags = written.flags.split(|byte| !byte.is_ascii_alphabetic());
+                let flags = written.flags.unwrap_or_default();
+                let mut flags = flags.split(|byte| !byte.is_ascii_alphabetic());
                 if flags.any(|flag| flag == b"atomic") {
                     self.ordering(1, written)?;
                 }
@@ -252,7 +254,7 @@ impl<'a> BodyParser<'a> {
                 return Err(input.expected("an ordering such as `seq_cst`"));
             }
         }
-        written.ordering = input.since(start);
+        written.ordering = Some(input.since(start));
         Ok(())
     }
 
@@ -296,7 +298,7 @@ impl<'a> BodyParser<'a> {
             self.next_operand()?;
         }
         let mut details = Details::default();
-        details.flags = spelling(written.flags);
+        details.flags = spelling(written.flags.unwrap_or_default());
         while eat_operand_comma(&mut self.parser.input) {
             details.indices.push(self.parser.input.number()?);
         }

@@ -27,11 +27,13 @@ pub(super) struct Scope<'t> {
 }
 
 /// The [`Details`] of most instructions, as slices of the input, which are quick to look up.
+///
+/// An absent part is `None`: `memcmp` of an empty literal, whose address is not mapped, is very slow.
 #[derive(Default, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct WrittenDetails<'a> {
-    pub(super) flags: &'a [u8],
-    pub(super) operation: &'a str,
-    pub(super) ordering: &'a [u8],
+    pub(super) flags: Option<&'a [u8]>,
+    pub(super) operation: Option<&'a str>,
+    pub(super) ordering: Option<&'a [u8]>,
     pub(super) ty: Option<Type>,
     pub(super) align: Option<u64>,
 }
@@ -174,9 +176,9 @@ impl<'a> Parser<'a> {
 
     fn new_details(&mut self, written: &WrittenDetails<'a>) -> DetailsId {
         let mut details = Details::default();
-        details.flags = spelling(written.flags);
-        details.operation = written.operation.into();
-        details.ordering = spelling(written.ordering);
+        details.flags = spelling(written.flags.unwrap_or_default());
+        details.operation = written.operation.unwrap_or_default().into();
+        details.ordering = spelling(written.ordering.unwrap_or_default());
         (details.ty, details.align) = (written.ty, written.align);
         let id = self.context.intern_details(&details);
         self.caches.details.insert(*written, id);

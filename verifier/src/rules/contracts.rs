@@ -89,7 +89,10 @@ fn check_coroutine(function: &Function) -> Option<Diagnostic> {
             .has_attribute(attributes, "presplitcoroutine")
             .then(finding)?,
     };
-    Some(finding.help("split it first, as `opt -passes='default<O0>'` does, and keep its references in a managed frame"))
+    Some(finding.help(
+        "split it first, as `opt -passes='default<O0>'` does, and keep its references in a \
+         managed frame",
+    ))
 }
 
 fn check_target(

@@ -88,7 +88,10 @@ pub(super) fn check_untyped_copies(subject: &Subject, found: &mut Vec<Diagnostic
             subject.body.location(loss.safepoint),
             "objects may move here",
         );
-        found.push(finding.help("copy references with typed loads and stores; if the bytes hold none, allow `untyped-copy`"));
+        found.push(finding.help(
+            "copy references with typed loads and stores; if the bytes hold none, allow \
+             `untyped-copy`",
+        ));
     }
 }
 

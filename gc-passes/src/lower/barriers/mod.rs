@@ -316,7 +316,8 @@ impl Inserter<'_> {
                 let message = format!("this {verb} managed memory has no write barrier");
                 let warning = Diagnostic::warning("copy-without-barrier", message)
                     .at_inst(self.body, access.inst);
-                let help = "if the bytes can hold references, store them one by one or give the strategy a `barriers.copy` hook";
+                let help = "if the bytes can hold references, store them one by one or \
+                            give the strategy a `barriers.copy` hook";
                 self.outcome.warnings.push(warning.help(help));
             }
             _ => {}

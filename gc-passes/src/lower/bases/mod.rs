@@ -7,7 +7,6 @@
 mod hidden;
 mod origins;
 
-pub(super) use hidden::check_polls;
 use std::collections::hash_map::Entry;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -18,6 +17,7 @@ use tenure_core::ir::{
     Value,
 };
 
+pub(super) use self::hidden::check_polls;
 use self::origins::{Origin, Origins};
 use super::scope::{Scope, cannot_lower};
 use super::ssa::Forwarding;

@@ -267,11 +267,8 @@ impl Splitter<'_> {
     }
 
     fn path(&self, inst: Inst) -> Vec<u32> {
-        self.scope
-            .context
-            .details(self.body.details(inst))
-            .indices
-            .clone()
+        let details = self.scope.context.details(self.body.details(inst));
+        details.indices.to_vec()
     }
 
     /// The instruction goes on as the carrier of its result, unless that is a reference.

@@ -106,7 +106,7 @@ impl CallShape {
         let called = context.function_type(result, &types);
         let mut header = [AttributeSet::default(); HEADER_LEN];
         header[2] = context.attribute_set(&[Attribute::Typed("elementtype".into(), called)]);
-        statepoint.call.attributes.params = [&header[..], &sets].concat();
+        statepoint.call.attributes.params = header.into_iter().chain(sets).collect();
         statepoint.call.attributes.function = plain.call.attributes.function;
         let directive = |key| {
             str::from_utf8(context.text_attribute(call.details().attributes.function, key)?).ok()

@@ -33,7 +33,8 @@ pub(super) fn find_regions(
             (object.runs, object.conflict) = (Vec::new(), None);
         } else if declared.contains(&object.address) && object.runs.is_empty() {
             if context.address_space(object.ty).is_none() {
-                let message = "the stack map cannot carry the metadata that says where this root's references lie";
+                let message = "the stack map cannot carry the metadata that says where \
+                               this root's references lie";
                 return Err(cannot_lower(body, object.address, message)
                     .help("give the references a managed pointer type"));
             }
@@ -133,7 +134,8 @@ fn check_single_instance(
                 "each trip of a loop allocates more stack memory for references, in {}",
                 body.describe(alloca)
             );
-            let help = "move the `alloca` to the entry block, or free it with `llvm.stackrestore` on each trip";
+            let help = "move the `alloca` to the entry block, or free it with \
+                        `llvm.stackrestore` on each trip";
             return Err(cannot_lower(body, alloca, message).help(help));
         }
         match (body.next(inst), body.block_of(inst)) {
