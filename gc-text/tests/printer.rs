@@ -120,3 +120,31 @@ fn a_failing_writer_ends_the_printing() {
     let error = tenure_text::print(&context, module, &mut &mut [0; 100][..]).unwrap_err();
     assert_eq!(error.kind(), io::ErrorKind::WriteZero);
 }
+
+#[test]
+fn a_long_function_reaches_the_writer_in_pieces() {
+    struct Pieces(Vec<Vec<u8>>);
+    impl io::Write for Pieces {
+        fn write(&mut self, piece: &[u8]) -> io::Result<usize> {
+            self.0.push(piece.to_vec());
+            Ok(piece.len())
+        }
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+    let lines = (1..50_000).map(|n| format!("  %{n} = freeze i8 0\n"));
+    let text = format!(
+        "define void @f() {{\n{}  ret void\n}}\n",
+        lines.collect::<String>()
+    );
+    let (context, module) = read(&text).unwrap();
+
+    let mut pieces = Pieces(Vec::new());
+    tenure_text::print(&context, module, &mut pieces).unwrap();
+    assert!(pieces.0.iter().all(|piece| piece.len() < text.len() / 4));
+    assert!(pieces.0.concat() == text.as_bytes());
+
+    let error = tenure_text::print(&context, module, &mut &mut [0; 100][..]).unwrap_err();
+    assert_eq!(error.kind(), io::ErrorKind::WriteZero);
+}

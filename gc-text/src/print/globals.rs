@@ -6,6 +6,7 @@ use tenure_core::ir::{
 };
 
 use super::printer::Printer;
+use super::stream::Drain;
 use super::survey::FUNCTION_DATA;
 use super::types::close_params;
 
@@ -162,7 +163,7 @@ impl Printer<'_> {
         self.text("\n");
     }
 
-    pub(super) fn function(&mut self, id: GlobalId) {
+    pub(super) fn function(&mut self, id: GlobalId, drain: Drain) {
         let global = self.context.global(id);
         let Some(function) = global.as_function() else {
             return;
@@ -180,7 +181,7 @@ impl Printer<'_> {
                 self.text("define");
                 self.function_header(id, global, function);
                 self.attachments(" ", &global.attachments);
-                self.body(body, global.value_type);
+                self.body(body, global.value_type, drain);
             }
             Definition::Discarded => {
                 // Its code is elsewhere now, so it loses what only a definition may have.

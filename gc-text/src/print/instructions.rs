@@ -3,13 +3,14 @@
 use tenure_core::ir::{Body, Call, Details, Inst, Opcode, TailKind, Type, TypeKind, Value};
 
 use super::printer::Printer;
+use super::stream::{Drain, FLUSH_BYTES};
 use super::types::close_params;
 
 /// Begins the second line of an instruction.
 const CONTINUED: &str = "\n          ";
 
 impl Printer<'_> {
-    pub(super) fn body(&mut self, body: &Body, function_type: Type) {
+    pub(super) fn body(&mut self, body: &Body, function_type: Type, drain: Drain) {
         let signature = self.context.signature(function_type);
         let is_variadic = signature.is_some_and(|signature| signature.variadic);
         self.text(" {");
@@ -23,6 +24,9 @@ impl Printer<'_> {
             self.text("\n");
             for inst in body.insts(block) {
                 self.instruction(body, inst, is_variadic);
+                if self.out.len() >= FLUSH_BYTES && self.defect.is_none() {
+                    drain(&mut self.out);
+                }
             }
         }
         self.text("}\n");

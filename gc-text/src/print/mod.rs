@@ -39,18 +39,20 @@ pub fn print(context: &Context, module: ModuleId, writer: &mut dyn io::Write) ->
     stream.section(|printer| printer.module_header(module))?;
     stream.section(Printer::type_definitions)?;
     stream.section(|printer| printer.comdats(module))?;
-    stream.items(&survey.variables, size, |printer, &id| printer.variable(id))?;
+    stream.items(&survey.variables, size, |printer, &id, _| {
+        printer.variable(id)
+    })?;
     let positions: Vec<_> = (0..survey.functions.len()).collect();
     let has_body = |id| context.global(id).body().is_some();
     stream.items(
         &positions,
         |&position| size(&survey.functions[position]),
-        |printer, &position| {
+        |printer, &position, drain| {
             let id = survey.functions[position];
             if position > 0 && (has_body(id) || has_body(survey.functions[position - 1])) {
                 printer.text("\n");
             }
-            printer.function(id);
+            printer.function(id, drain);
         },
     )?;
     stream.section(Printer::attribute_groups)?;
@@ -58,7 +60,7 @@ pub fn print(context: &Context, module: ModuleId, writer: &mut dyn io::Write) ->
     stream.items(
         &survey.nodes,
         |_| 2,
-        |printer, &id| printer.node_definition(id),
+        |printer, &id, _| printer.node_definition(id),
     )?;
     stream.section(|printer| printer.summary(module))?;
     stream.finish()

@@ -7,7 +7,10 @@ use super::printer::Printer;
 /// The lines, roughly, that one thread prints at once.
 const PIECE_LINES: usize = 512;
 const PIECES_PER_THREAD: usize = 4;
-const FLUSH_BYTES: usize = 128 << 10;
+pub(super) const FLUSH_BYTES: usize = 128 << 10;
+
+/// Called between the lines of a long item, to pass on what is printed of it so far.
+pub(super) type Drain<'d> = &'d mut dyn FnMut(&mut Vec<u8>);
 
 pub(super) struct Stream<'a, 'w> {
     printer: Printer<'a>,
@@ -73,7 +76,7 @@ impl<'a, 'w> Stream<'a, 'w> {
         &mut self,
         items: &[T],
         lines: impl Fn(&T) -> usize,
-        print: impl Fn(&mut Printer<'a>, &T) + Sync,
+        print: impl Fn(&mut Printer<'a>, &T, Drain) + Sync,
     ) -> io::Result<()> {
         if items.is_empty() {
             return Ok(());
@@ -85,7 +88,14 @@ impl<'a, 'w> Stream<'a, 'w> {
             return self.in_parallel(&pieces, &print);
         }
         items.iter().try_for_each(|item| {
-            print(&mut self.printer, item);
+            let mut written = Ok(());
+            print(&mut self.printer, item, &mut |text| {
+                if written.is_ok() {
+                    written = self.writer.write_all(text);
+                }
+                text.clear();
+            });
+            written?;
             self.flush_if_full()
         })
     }
@@ -94,7 +104,7 @@ impl<'a, 'w> Stream<'a, 'w> {
     fn in_parallel<T: Sync>(
         &mut self,
         pieces: &[&[T]],
-        print: &(impl Fn(&mut Printer<'a>, &T) + Sync),
+        print: &(impl Fn(&mut Printer<'a>, &T, Drain) + Sync),
     ) -> io::Result<()> {
         flush(&mut self.printer, self.writer)?;
         let round_len = PIECES_PER_THREAD * rayon::current_num_threads();
@@ -104,7 +114,11 @@ impl<'a, 'w> Stream<'a, 'w> {
         for round in pieces.chunks(round_len).chain([&[][..]]) {
             rayon::in_place_scope(|scope| {
                 for (printer, &piece) in printing.iter_mut().zip(round) {
-                    scope.spawn(move |_| piece.iter().for_each(|item| print(printer, item)));
+                    scope.spawn(move |_| {
+                        for item in piece {
+                            print(printer, item, &mut |_| ());
+                        }
+                    });
                 }
                 printed
                     .iter_mut()
