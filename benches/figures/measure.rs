@@ -99,6 +99,16 @@ pub(crate) fn race<const N: usize>(jobs: [&Job; N], rounds: usize) -> Result<[Co
     Ok(least)
 }
 
+/// Of many pairs of runs, the one with the median ratio of CPU times. Runs that follow each other
+/// meet the same load, so this finds differences far smaller than the noise of one run.
+pub(crate) fn median_pair(first: &Job, second: &Job, rounds: usize) -> Result<[Cost; 2]> {
+    let pairs = (0..rounds).map(|_| Ok([first.cost()?, second.cost()?]));
+    let mut pairs = pairs.collect::<Result<Vec<_>>>()?;
+    let ratio = |[first, second]: &[Cost; 2]| second.cpu / first.cpu;
+    pairs.sort_by(|a, b| ratio(a).total_cmp(&ratio(b)));
+    Ok(pairs[rounds / 2])
+}
+
 pub(crate) fn output(command: &mut Command) -> Result<String> {
     let program = command.get_program().display().to_string();
     let outcome = command

@@ -8,7 +8,7 @@ use tenure::Context;
 use tenure::diagnostic::SourceId;
 
 use crate::inputs::{APP, LINK, SHAPES, Shape};
-use crate::measure::{Cost, Job, folder, output, race};
+use crate::measure::{Cost, Job, folder, median_pair, output, race};
 use crate::{Result, chart, heap, project_file};
 
 const REWRITE: &str = "-passes=rewrite-statepoints-for-gc -S -o theirs.ll";
@@ -174,7 +174,7 @@ pub(crate) fn reclamation() -> Result<String> {
     fs::write(folder().join("on.toml"), "collection.enabled = true")?;
     let [off, on] =
         ["--config off.toml", "--config on.toml"].map(|config| link.clone().with(config));
-    let [off, on] = race([&off, &on], 21)?;
+    let [off, on] = median_pair(&off, &on, 101)?;
     let row = |name, cost: Cost| format!("{name} | {:.3} s | {:.1} MiB", cost.cpu, cost.memory);
     let change = |on: f64, off: f64| 100.0 * (on / off - 1.0);
     let change = format!(

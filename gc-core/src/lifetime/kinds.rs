@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::Context;
 use crate::ir::{ConstantData, ConstantKind, TypeKind};
 
-/// A kind of thing that [`Context::reclaim`] can release.
+/// A kind of thing that a sweep can release.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
@@ -33,7 +33,7 @@ pub enum Kind {
     Metadata,
     /// Attribute sets and the details of instructions.
     Attributes,
-    /// Types, but for those that [`Type`](crate::ir::Type) has as constants.
+    /// Types, but for the most common ones, such as `i64`.
     Types,
 }
 

@@ -7,8 +7,8 @@ use super::{Kind, Kinds};
 
 /// When a periodic collection runs, and what it frees.
 ///
-/// A context's size is the [total](super::Census::total) of its census. A collection is due when
-/// the size has grown, since the last one, by both `min_growth` and `growth_percent`.
+/// A context's size is the number of its globals, constants, nodes, attribute lists and types. A
+/// collection is due when that has grown, since the last one, by both the minimum and the percentage.
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(
     default,
@@ -35,7 +35,7 @@ impl Default for CollectionPolicy {
     fn default() -> Self {
         Self {
             enabled: true,
-            min_growth: 10_000,
+            min_growth: 20_000,
             growth_percent: 100,
             globals: true,
             // Programs hold on to types as a matter of course, so freeing them is opt-in.
