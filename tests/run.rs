@@ -189,12 +189,23 @@ fn reports_a_signal() {
 }
 
 #[test]
+#[cfg(target_arch = "x86_64")]
+#[ignore = "needs LLVM"]
+fn does_not_call_a_wild_address_null() {
+    let wild = "define i32 @main() {
+        %status = load i32, ptr inttoptr (i64 u0x100000000000000 to ptr)
+        ret i32 %status
+    }";
+    let outcome = run_program(wild, &[]);
+    assert_contains(&outcome.stderr, "outside the address space");
+}
+
+#[test]
 #[ignore = "needs LLVM"]
 fn names_a_missing_symbol() {
-    assert_contains(
-        &run_program(CALLS_C, &[]).failure(2),
-        "undefined symbol: greet; `--link`",
-    );
+    let said = run_program(CALLS_C, &[]).failure(2);
+    assert_contains(&said, "undefined symbol: greet; `--link`");
+    assert!(!said.contains("collections"), "{said}");
     assert_contains(&run_program("", &[]).failure(2), "undefined symbol: main");
 }
 

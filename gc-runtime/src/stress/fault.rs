@@ -37,9 +37,10 @@ pub(super) fn install() {
 /// returns to the interrupted code.
 extern "C" fn on_fault(_signal: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
     // SAFETY: the kernel passes both records.
-    let (address, context) = unsafe {
+    let (address, code, context) = unsafe {
         (
             (*info).si_addr() as usize,
+            (*info).si_code,
             &*context.cast::<libc::ucontext_t>(),
         )
     };
@@ -55,6 +56,10 @@ extern "C" fn on_fault(_signal: c_int, info: *mut libc::siginfo_t, context: *mut
             "stale reference used in {place}: collection {collection} of {total} moved or freed the object at {address:#x}"
         )),
         _ if on_stack => fail(format_args!("stack overflow in {place}")),
+        // x86-64 gives no address with a general protection fault.
+        _ if code == libc::SI_KERNEL => fail(format_args!(
+            "invalid access in {place}: the address is misaligned, or outside the address space"
+        )),
         _ => fail(format_args!("invalid access to {address:#x} in {place}")),
     }
 }

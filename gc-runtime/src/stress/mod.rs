@@ -73,6 +73,11 @@ pub fn start(every: NonZeroU64, shadow_stack: fn() -> *const ShadowFrame) {
     unsafe { libc::atexit(report) };
 }
 
+/// Undoes [`start`] for a program that never ran, so that there is no report at exit.
+pub fn cancel() {
+    *COLLECTOR.lock().unwrap_or_else(PoisonError::into_inner) = None;
+}
+
 /// Returns a zeroed object: `references` references, then `bytes` of raw data. May collect.
 ///
 /// # Safety

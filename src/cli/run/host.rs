@@ -68,7 +68,8 @@ pub(super) fn load_and_run(
         // Rust's start-up code ignores this signal, which a C program does not expect.
         libc::signal(libc::SIGPIPE, libc::SIG_DFL);
         stress::start(every, shadow_stack);
-        let main = mem::transmute::<*mut c_void, Main>(symbol(open(program)?, c"main")?);
+        let main = open(program).and_then(|program| symbol(program, c"main"));
+        let main = mem::transmute::<*mut c_void, Main>(main.inspect_err(|_| stress::cancel())?);
         libc::exit(main(count, arguments.as_ptr()))
     }
 }

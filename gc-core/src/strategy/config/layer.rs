@@ -146,6 +146,7 @@ fn check_spec_key<'a>(key: &Key<'a>, value: &Spanned<DeValue<'a>>) -> Result<(),
     let mut found = toml_problem(&error);
     if error.span() == Some(key.span()) && found.message.starts_with("unknown key") {
         found.message += ", `extends`, `library`, `options`";
+        found = found.help("the options of a plugin are written `options.NAME = VALUE`");
     }
     Err(found.into())
 }
