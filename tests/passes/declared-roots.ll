@@ -21,3 +21,21 @@ define ptr addrspace(1) @has_both_kinds(ptr addrspace(1) %object) gc "moving" {
   call void @collect()
   ret ptr addrspace(1) %object
 }
+
+; [shadow gcroot] 1 @llvm.gcroot(ptr %slot
+define void @declares_twice() gc "moving" {
+  %slot = alloca ptr
+  call void @llvm.gcroot(ptr %slot, ptr null)
+  call void @collect()
+  call void @llvm.gcroot(ptr %slot, ptr null)
+  ret void
+}
+
+; [shadow] @llvm.gcroot .. invoke void @collect
+define ptr addrspace(1) @declares_after_a_call(ptr addrspace(1) %object) gc "moving" {
+  %slot = alloca ptr
+  call void @collect()
+  %cast = bitcast ptr %slot to ptr
+  call void @llvm.gcroot(ptr %cast, ptr null)
+  ret ptr addrspace(1) %object
+}

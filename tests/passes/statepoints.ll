@@ -61,6 +61,12 @@ done:
   ret void
 }
 
+; [moving] %result = musttail call .. ret ptr addrspace(1) %result
+define ptr addrspace(1) @ignores_its_tail_call(ptr addrspace(1) %object) gc "moving" {
+  %result = musttail call ptr addrspace(1) @ignores_its_tail_call(ptr addrspace(1) %object)
+  ret ptr addrspace(1) poison
+}
+
 declare i32 @personality(...)
 declare i32 @llvm.experimental.deoptimize.i32(...)
 declare void @llvm.memcpy.element.unordered.atomic.p1.p0.i64(ptr addrspace(1), ptr, i64, i32)

@@ -28,3 +28,12 @@ pad:
 done:
   ret ptr addrspace(1) %object
 }
+
+declare void @llvm.gcroot(ptr, ptr)
+
+define void @two_descriptions() gc "shadow" {
+  %slot = alloca ptr
+  call void @llvm.gcroot(ptr %slot, ptr null)
+  call void @llvm.gcroot(ptr %slot, ptr @collect) ; error: a root already
+  ret void
+}

@@ -1,7 +1,7 @@
 //! An undefined reference may be any bits, which a collector would follow. Each becomes null.
 
 use rustc_hash::FxHashMap;
-use tenure_core::ir::{Body, Constant, ConstantKind, Opcode};
+use tenure_core::ir::{Body, Constant, ConstantKind, Inst, Opcode, TailKind};
 
 use crate::lower::scope::Scope;
 
@@ -13,7 +13,26 @@ pub(super) fn define_constants(scope: &Scope, body: &mut Body) {
             false => constant,
         };
     if body.constants().any(|held| define(held) != held) {
+        return_tail_results(scope, body);
         body.replace_constants(define);
+    }
+}
+
+/// A `musttail` call may be followed by `ret undef`, but not by `ret null`.
+fn return_tail_results(scope: &Scope, body: &mut Body) {
+    let is_must_tail = |&inst: &Inst| {
+        let call = body.call(scope.context, inst);
+        call.is_some_and(|call| call.details().tail == Some(TailKind::MustTail))
+    };
+    for call in body.all_insts().filter(is_must_tail).collect::<Vec<_>>() {
+        let ret = body.block_of(call).and_then(|block| body.last(block));
+        if let Some(ret) = ret
+            && let [result] = *body.operands(ret)
+            && result.is_constant()
+            && body.type_of(result) == body.type_of(call)
+        {
+            body.operands_mut(ret)[0] = call.into();
+        }
     }
 }
 

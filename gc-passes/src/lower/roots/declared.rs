@@ -1,5 +1,6 @@
 //! Roots that are declared with `llvm.gcroot`: by the front end, or by us for `gcroot` tables.
 
+use rustc_hash::FxHashMap;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Body, Builder, Inst, Intrinsic, Opcode, Type, Value};
 
@@ -10,32 +11,63 @@ use crate::lower::scope::{
 
 const GCROOT: &str = "llvm.gcroot";
 
-/// The front end's slots. The declarations stay only if `keep`.
-pub(super) fn adopt_slots(scope: &Scope, body: &mut Body, keep: bool) -> Vec<Inst> {
+fn declarations(scope: &Scope, body: &Body) -> Vec<Inst> {
     let context = scope.context;
     if context.find_global(scope.module, GCROOT).is_none() {
         return Vec::new();
     }
     let is_declaration = |&inst: &Inst| body.intrinsic(context, inst) == Some(Intrinsic::GcRoot);
-    let declarations: Vec<Inst> = body.all_insts().filter(is_declaration).collect();
+    body.all_insts().filter(is_declaration).collect()
+}
+
+/// The casts between a declaration and its slot, and then the slot.
+fn path_to_slot(body: &Body, declaration: Inst) -> impl Iterator<Item = Inst> {
     let uncast = |&inst: &Inst| {
         body.operands(inst)
             .first()?
             .as_inst()
             .filter(|_| body.opcode(inst) != Opcode::Alloca)
     };
-    let slot =
-        |&call: &Inst| std::iter::successors(body.operands(call)[1].as_inst(), uncast).last();
-    let slots: Vec<Inst> = declarations
-        .iter()
-        .filter_map(slot)
-        .filter(|&it| body.opcode(it) == Opcode::Alloca)
-        .collect();
-    declarations
-        .into_iter()
-        .filter(|_| !keep)
-        .for_each(|call| body.remove(call));
-    slots
+    std::iter::successors(body.operands(declaration)[1].as_inst(), uncast)
+}
+
+/// The front end's slots. If `keep`, each keeps one declaration: `llc` crashes on a second.
+pub(super) fn adopt_slots(
+    scope: &Scope,
+    body: &mut Body,
+    keep: bool,
+) -> Result<Vec<Inst>, Diagnostic> {
+    let (mut slots, mut metadata_of) = (Vec::new(), FxHashMap::default());
+    for call in declarations(scope, body) {
+        let slot = path_to_slot(body, call).last();
+        let slot = slot.filter(|&it| body.opcode(it) == Opcode::Alloca);
+        let metadata = body.constant(body.operands(call)[2]);
+        let earlier = slot.and_then(|slot| metadata_of.insert(slot, metadata));
+        if keep && earlier.is_some_and(|earlier| earlier != metadata) {
+            let message = "this slot is a root already, with other metadata";
+            return Err(cannot_lower(body, call, message).help("declare each root once"));
+        }
+        slots.extend(slot.filter(|_| earlier.is_none()));
+        if !keep || earlier.is_some() {
+            body.remove(call);
+        }
+    }
+    Ok(slots)
+}
+
+/// Inlined hooks and new invokes split the entry block, where declarations belong.
+pub(super) fn return_declarations_to_entry(scope: &Scope, body: &mut Body) {
+    let entry = body.entry();
+    let Some(end) = entry.and_then(|entry| body.last(entry)) else {
+        return;
+    };
+    for call in declarations(scope, body) {
+        let path = std::iter::once(call).chain(path_to_slot(body, call));
+        let strayed: Vec<Inst> = path.filter(|&it| body.block_of(it) != entry).collect();
+        for &inst in strayed.iter().rev() {
+            body.insert_before(inst, end);
+        }
+    }
 }
 
 /// Comes last, since `llc` looks for these stores before any call.

@@ -67,7 +67,7 @@ impl Job<'_> {
         let (scope, cfg) = (self.scope, self.cfg);
         let roots = scope.strategy.spec().roots;
         let llc_reports_declared = matches!(roots, Roots::ShadowStack | Roots::Gcroot);
-        let declared = declared::adopt_slots(scope, body, llc_reports_declared);
+        let declared = declared::adopt_slots(scope, body, llc_reports_declared)?;
         if self.has_intrinsics {
             self.expand_intrinsics(body)?;
         }
@@ -106,7 +106,10 @@ impl Job<'_> {
                 outcome.needs_personality = exits::guard_exits(scope, body, frame.as_ref())?;
             }
         }
-        declared::null_slots(scope, body, &declared);
+        if !declared.is_empty() {
+            declared::return_declarations_to_entry(scope, body);
+            declared::null_slots(scope, body, &declared);
+        }
         Ok(outcome)
     }
 
