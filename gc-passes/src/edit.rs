@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use tenure_core::Context;
 use tenure_core::analysis::Cfg;
-use tenure_core::ir::{Block, Body, Builder, Inst, Value};
+use tenure_core::ir::{Block, Body, Builder, Inst, Opcode, Value};
 
 /// Blocks that have taken over the edges of others, of which phis have yet to learn. Telling them
 /// one by one would be quadratic where many blocks lead to one.
@@ -43,6 +43,21 @@ impl MovedEdges {
             self.update_phis(body, block);
         }
     }
+}
+
+/// Whether an instruction must stay in the entry block when that is split, and can: it lays out the
+/// fixed part of the frame, and uses nothing from further down.
+pub(crate) fn belongs_in_entry(context: &Context, body: &Body, inst: Inst) -> bool {
+    let mut operands = body.operands(inst).iter();
+    if body.opcode(inst) == Opcode::Alloca {
+        let is_argument_area = context.details(body.details(inst)).has_flag("inalloca");
+        return !is_argument_area && operands.all(|count| count.is_constant());
+    }
+    let callee = body.call(context, inst).and_then(|call| call.target_name());
+    matches!(callee, Some(b"llvm.gcroot" | b"llvm.localescape"))
+        && operands
+            .filter_map(|operand| operand.as_inst())
+            .all(|operand| body.block_of(operand) == body.entry())
 }
 
 pub(crate) fn replace_operand(body: &mut Body, inst: Inst, old: Value, new: Value) {

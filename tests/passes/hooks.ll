@@ -82,3 +82,13 @@ done:
   call void @collect()
   ret ptr addrspace(1) %result
 }
+
+declare void @llvm.localescape(...)
+
+; [hooked] alloca i32 .. @llvm.localescape .. br i1
+define void @escapes_a_local() gc "hooked" {
+  %object = call ptr addrspace(1) @new(i64 8)
+  %local = alloca i32
+  call void (...) @llvm.localescape(ptr %local)
+  ret void
+}

@@ -94,3 +94,13 @@ declare i32 @setjmp(ptr) returns_twice
 !1 = !{!2, !2, i64 0, i64 1}
 !2 = !{!"constant", !3, i64 0}
 !3 = !{!"root"}
+
+declare void @llvm.localescape(...)
+
+; [shadow] alloca i32 .. @llvm.localescape .. invoke void @collect
+define ptr addrspace(1) @escapes_a_local(ptr addrspace(1) %object) gc "moving" {
+  call void @collect()
+  %local = alloca i32
+  call void (...) @llvm.localescape(ptr %local)
+  ret ptr addrspace(1) %object
+}

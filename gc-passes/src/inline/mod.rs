@@ -13,9 +13,9 @@ mod positions;
 use rustc_hash::FxHashMap;
 use tenure_core::Context;
 use tenure_core::analysis::Cfg;
-use tenure_core::ir::{Attachment, Block, Body, Builder, GlobalId, Inst, Intrinsic, Opcode, Value};
+use tenure_core::ir::{Attachment, Block, Body, Builder, GlobalId, Inst, Value};
 
-use crate::edit::remove_unreachable_blocks;
+use crate::edit::{belongs_in_entry, remove_unreachable_blocks};
 use callee::Callee;
 pub(crate) use hooks::Hooks;
 pub(crate) use pass::Inline;
@@ -103,26 +103,10 @@ impl Inliner<'_> {
     fn put_back(&mut self, inst: Inst, block: Block) {
         let left_entry = block == self.entry && self.current != block;
         match self.body.last(block) {
-            Some(last) if left_entry && self.belongs_in_entry(inst) => {
+            Some(last) if left_entry && belongs_in_entry(self.context, self.body, inst) => {
                 self.body.insert_before(inst, last);
             }
             _ => self.body.append(self.current, inst),
-        }
-    }
-
-    /// Outside the entry block, an alloca would no longer be a fixed part of the frame.
-    fn belongs_in_entry(&self, inst: Inst) -> bool {
-        let (body, operands) = (&*self.body, self.body.operands(inst));
-        let is_in_entry = |operand: &Value| {
-            let block = operand.as_inst().map(|inst| body.block_of(inst));
-            block.is_none_or(|block| block == Some(self.entry))
-        };
-        match body.opcode(inst) {
-            Opcode::Alloca => operands.iter().all(|count| count.is_constant()),
-            _ => {
-                body.intrinsic(self.context, inst) == Some(Intrinsic::GcRoot)
-                    && operands.iter().all(is_in_entry)
-            }
         }
     }
 

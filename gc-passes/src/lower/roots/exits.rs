@@ -7,7 +7,7 @@ use tenure_core::ir::{
 };
 
 use super::shadow::Frame;
-use crate::edit::MovedEdges;
+use crate::edit::{MovedEdges, belongs_in_entry};
 use crate::lower::prepare::{is_funclet_pad, retype_token_pads};
 use crate::lower::scope::{Scope, cannot_lower};
 
@@ -190,6 +190,8 @@ fn unwind_through_cleanup(scope: &Scope, body: &mut Body, calls: &[Inst], pad_ty
     if calls.is_empty() {
         return;
     }
+    let entry = body.entry();
+    let was_in_entry: Vec<Inst> = entry.into_iter().flat_map(|it| body.insts(it)).collect();
     let mut builder = Builder::new(scope.context, body);
     let cleanup = builder.block("unwind");
     let pad = builder.at_end(cleanup).inst(
@@ -220,4 +222,12 @@ fn unwind_through_cleanup(scope: &Scope, body: &mut Body, calls: &[Inst], pad_ty
         body.set_attachments(call, &kept);
     }
     moved.update_all_phis(body);
+    for inst in was_in_entry {
+        if body.block_of(inst) != entry
+            && belongs_in_entry(scope.context, body, inst)
+            && let Some(end) = entry.and_then(|entry| body.last(entry))
+        {
+            body.insert_before(inst, end);
+        }
+    }
 }
