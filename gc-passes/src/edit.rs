@@ -5,6 +5,12 @@ use tenure_core::Context;
 use tenure_core::analysis::Cfg;
 use tenure_core::ir::{Block, Body, Builder, Inst, Opcode, Value};
 
+const ENTRY_INTRINSICS: &[&[u8]] = &[
+    b"llvm.experimental.convergence.entry",
+    b"llvm.gcroot",
+    b"llvm.localescape",
+];
+
 /// Blocks that have taken over the edges of others, of which phis have yet to learn. Telling them
 /// one by one would be quadratic where many blocks lead to one.
 #[derive(Default)]
@@ -45,8 +51,8 @@ impl MovedEdges {
     }
 }
 
-/// Whether an instruction must stay in the entry block when that is split, and can: it lays out the
-/// fixed part of the frame, and uses nothing from further down.
+/// Whether an instruction must stay in the entry block when that is split, and can, since it uses
+/// nothing from further down. Elsewhere an `alloca` would not be a fixed part of the frame.
 pub(crate) fn belongs_in_entry(context: &Context, body: &Body, inst: Inst) -> bool {
     let mut operands = body.operands(inst).iter();
     if body.opcode(inst) == Opcode::Alloca {
@@ -54,7 +60,7 @@ pub(crate) fn belongs_in_entry(context: &Context, body: &Body, inst: Inst) -> bo
         return !is_argument_area && operands.all(|count| count.is_constant());
     }
     let callee = body.call(context, inst).and_then(|call| call.target_name());
-    matches!(callee, Some(b"llvm.gcroot" | b"llvm.localescape"))
+    callee.is_some_and(|name| ENTRY_INTRINSICS.contains(&name))
         && operands
             .filter_map(|operand| operand.as_inst())
             .all(|operand| body.block_of(operand) == body.entry())
