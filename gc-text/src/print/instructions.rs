@@ -34,15 +34,17 @@ impl Printer<'_> {
 
     #[inline]
     pub(super) fn value(&mut self, body: &Body, value: Value) {
-        match self.locals.of(value) {
-            [] => self.value_without_name(body, value),
-            name => self.out.extend_from_slice(name),
+        if !self.locals.copy(value, &mut self.out) {
+            self.value_without_name(body, value);
         }
     }
 
+    #[inline(never)]
     fn value_without_name(&mut self, body: &Body, value: Value) {
         if let Some(constant) = body.constant(value) {
-            return self.constant(constant);
+            let start = self.out.len();
+            self.constant(constant);
+            return self.locals.remember(value, &self.out[start..]);
         }
         let Some(wrapper) = body.defined_by(value, Opcode::MetadataValue) else {
             return self.fail(&format!(

@@ -3,16 +3,17 @@
 use rustc_hash::FxHashSet;
 use tenure_core::ir::{Block, Body, LocalName, Type, Value, ValueKind};
 
+use super::texts::Texts;
 use crate::spelling::{NUMBERED_BLOCK, write_name};
 
 /// Each name as it is printed, with its `%`. What is not in the function has an empty one.
 #[derive(Default)]
 pub(super) struct LocalNames {
-    text: Vec<u8>,
-    /// Ranges of `text`: for blocks, then parameters, then instructions.
-    spans: Vec<(u32, u32)>,
+    /// For blocks, then parameters, then instructions, then the constants printed so far.
+    texts: Texts,
     first_param: usize,
     first_inst: usize,
+    first_constant: usize,
     hinted: Vec<Value>,
     /// The numbers that end exact names.
     taken_suffixes: FxHashSet<u32>,
@@ -20,14 +21,13 @@ pub(super) struct LocalNames {
 
 impl LocalNames {
     pub(super) fn assign(&mut self, body: &Body) {
-        self.text.clear();
         self.hinted.clear();
         self.taken_suffixes = FxHashSet::default();
         self.first_param = body.block_count();
         self.first_inst = self.first_param + body.params().len();
-        self.spans.clear();
-        self.spans
-            .resize(self.first_inst + body.inst_count(), (0, 0));
+        self.first_constant = self.first_inst + body.inst_count();
+        self.texts
+            .reset(self.first_constant + body.constants().len());
         let mut next_number = 0;
         for param in body.params() {
             self.assign_one(body, param, &mut next_number);
@@ -52,64 +52,63 @@ impl LocalNames {
         if !is_numbered && let LocalName::Hint(_) = name {
             return self.hinted.push(value);
         }
-        let start = self.text.len();
-        self.text.push(b'%');
-        if is_numbered {
-            self.text
-                .extend_from_slice(itoa::Buffer::new().format(*next_number).as_bytes());
-            *next_number += 1;
-        } else {
-            write_name(&mut self.text, name.text());
-        }
-        self.record(value, start);
+        self.texts.set(self.slot(value), |text| {
+            text.push(b'%');
+            if is_numbered {
+                text.extend_from_slice(itoa::Buffer::new().format(*next_number).as_bytes());
+                *next_number += 1;
+            } else {
+                write_name(text, name.text());
+            }
+        });
     }
 
     /// Each hint gets a suffix that no other name ends in, so no two names are ever compared.
     fn assign_hints(&mut self, body: &Body) {
-        for &(start, end) in &self.spans {
-            let name = &self.text[start as usize..end as usize];
+        for name in self.texts.iter() {
             self.taken_suffixes
                 .extend(numeric_suffix(name.strip_suffix(b"\"").unwrap_or(name)));
         }
-        let mut suffix = 0;
-        for position in 0..self.hinted.len() {
-            suffix += 1;
-            while self.taken_suffixes.contains(&suffix) {
-                suffix += 1;
-            }
-            let (value, start) = (self.hinted[position], self.text.len());
-            self.text.push(b'%');
-            write_name(&mut self.text, body.name(value).text());
-            let closing_quote = self.text.pop_if(|last| *last == b'"');
-            self.text.push(b'.');
-            self.text
-                .extend_from_slice(itoa::Buffer::new().format(suffix).as_bytes());
-            self.text.extend(closing_quote);
-            self.record(value, start);
+        let suffixes = (1..).filter(|suffix| !self.taken_suffixes.contains(suffix));
+        for (&value, suffix) in self.hinted.iter().zip(suffixes) {
+            self.texts.set(self.slot(value), |text| {
+                text.push(b'%');
+                write_name(text, body.name(value).text());
+                let closing_quote = text.pop_if(|last| *last == b'"');
+                text.push(b'.');
+                text.extend_from_slice(itoa::Buffer::new().format(suffix).as_bytes());
+                text.extend(closing_quote);
+            });
+        }
+    }
+
+    /// Keeps the text of a constant for its next use, if it is short.
+    pub(super) fn remember(&mut self, constant: Value, text: &[u8]) {
+        const LONGEST: usize = 64;
+        if text.len() <= LONGEST {
+            let slot = self.slot(constant);
+            self.texts.set(slot, |bytes| bytes.extend_from_slice(text));
         }
     }
 
     #[inline]
-    fn slot(&self, value: Value) -> Option<usize> {
+    fn slot(&self, value: Value) -> usize {
         match value.kind() {
-            ValueKind::Inst(inst) => Some(self.first_inst + inst.index()),
-            ValueKind::Param(position) => Some(self.first_param + position),
-            ValueKind::Block(block) => Some(block.index()),
-            ValueKind::Constant(_) => None,
+            ValueKind::Inst(inst) => self.first_inst + inst.index(),
+            ValueKind::Param(position) => self.first_param + position,
+            ValueKind::Block(block) => block.index(),
+            ValueKind::Constant(entry) => self.first_constant + entry,
         }
     }
 
-    #[inline]
-    fn record(&mut self, value: Value, start: usize) {
-        if let Some(slot) = self.slot(value) {
-            self.spans[slot] = (start as u32, self.text.len() as u32);
-        }
+    /// Appends the text of a value to `out`, and returns whether it has one.
+    #[inline(always)]
+    pub(super) fn copy(&self, value: Value, out: &mut Vec<u8>) -> bool {
+        self.texts.copy(self.slot(value), out)
     }
 
-    #[inline]
     pub(super) fn of(&self, value: Value) -> &[u8] {
-        let (start, end) = self.slot(value).map_or((0, 0), |slot| self.spans[slot]);
-        &self.text[start as usize..end as usize]
+        self.texts.get(self.slot(value))
     }
 
     pub(super) fn of_block(&self, block: Block) -> &[u8] {

@@ -11,6 +11,7 @@ mod metadata;
 mod printer;
 mod stream;
 mod survey;
+mod texts;
 mod types;
 
 use std::io;

@@ -2,28 +2,30 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::Context;
-use tenure_core::ir::{Bytes, Type, TypeKind};
+use tenure_core::ir::{Type, TypeKind};
 
 use super::printer::Printer;
+use super::texts::Texts;
 use crate::spelling::{quote, write_name};
 
 /// The text of each named struct and each short type, by the type's index; empty for others.
 #[derive(Default)]
-pub(super) struct TypeTexts(Vec<Bytes>);
+pub(super) struct TypeTexts(Texts);
 
 impl TypeTexts {
     /// `types` has each type after those inside it.
     pub(super) fn new(context: &Context, structs: &[Type], types: &[Type]) -> Self {
         const LONGEST: usize = 256;
         let len = types.iter().map(|ty| ty.index() + 1).max();
-        let mut texts = Self(vec![Bytes::default(); len.unwrap_or(0)]);
+        let mut texts = Self::default();
+        texts.0.reset(len.unwrap_or(0));
         texts.name_structs(context, structs);
         let mut text = Vec::new();
         for &ty in types {
             text.clear();
             texts.write(context, &mut text, ty);
             if text.len() <= LONGEST {
-                texts.0[ty.index()] = text.as_slice().into();
+                texts.0.set(ty.index(), |bytes| bytes.extend(&text));
             }
         }
         texts
@@ -58,15 +60,14 @@ impl TypeTexts {
                     },
                 },
             }
-            self.0[ty.index()] = text.into();
+            self.0.set(ty.index(), |bytes| bytes.extend(text));
         }
     }
 
     #[inline]
     fn write(&self, context: &Context, out: &mut Vec<u8>, ty: Type) {
-        match self.0.get(ty.index()) {
-            Some(text) if !text.is_empty() => out.extend_from_slice(text),
-            _ => self.spell_out(context, out, ty),
+        if !self.0.copy(ty.index(), out) {
+            self.spell_out(context, out, ty);
         }
     }
 
@@ -79,6 +80,7 @@ impl TypeTexts {
         }
     }
 
+    #[cold]
     fn spell_out(&self, context: &Context, out: &mut Vec<u8>, ty: Type) {
         match context.type_kind(ty) {
             TypeKind::Vector {

@@ -4,10 +4,8 @@
 //! placed later, so that nothing needs patching.
 
 use std::borrow::Cow;
-use std::collections::hash_map::Entry;
 use std::mem;
 
-use rustc_hash::FxHashMap;
 use tenure_core::ir::{
     Attachment, Block, Body, Constant, ConstantKind, Details, DetailsId, Inst, LocalName, Metadata,
     Opcode, Type, Value, ValueKind,
@@ -17,6 +15,7 @@ use super::calls::LastCall;
 use super::cursor::Name;
 use super::error::Result;
 use super::limits;
+use super::locals::Locals;
 use super::parser::{Parser, WrittenDetails};
 use crate::spelling::{NUMBERED_BLOCK, is_name_byte};
 
@@ -47,7 +46,7 @@ pub(super) struct BodyParser<'a> {
     pub(super) last_call: Option<LastCall<'a>>,
     pub(super) undeclared: Vec<UndeclaredCall>,
     attachments: Vec<Attachment>,
-    locals: FxHashMap<Name<'a>, Value>,
+    locals: Locals<'a>,
     /// Each value or block that was used before its definition, and where.
     early_uses: Vec<(Value, usize)>,
     next_number: u64,
@@ -65,7 +64,7 @@ impl<'a> BodyParser<'a> {
             last_call: None,
             undeclared: Vec::new(),
             attachments: Vec::new(),
-            locals: FxHashMap::default(),
+            locals: Locals::default(),
             early_uses: Vec::new(),
             next_number: 0,
             numbered_blocks: Vec::new(),
@@ -98,10 +97,7 @@ impl<'a> BodyParser<'a> {
 
     fn begin(&mut self, params: &[Type], names: &[Option<u32>]) -> Result<()> {
         self.body.reset(params);
-        // Clearing takes time in proportion to capacity, which one large function could have raised.
-        let last_len = self.locals.len();
         self.locals.clear();
-        self.locals.shrink_to(4 * last_len.max(256));
         self.last_call = None;
         self.early_uses.clear();
         self.undeclared.clear();
@@ -111,9 +107,9 @@ impl<'a> BodyParser<'a> {
             let at = name_at.map_or(self.parser.input.at, |at| at as usize);
             let written = name_at.map(|_| self.parser.input.moved_to(at).name_after(b'%'));
             let name = self.name_or_number(at, written.transpose()?)?;
-            self.body
-                .set_name(Value::param(position), LocalName::Exact(name.text()));
-            if self.locals.insert(name, Value::param(position)).is_some() {
+            let param = Value::param(position);
+            self.body.set_name(param, LocalName::Exact(name.text()));
+            if self.locals.get_or_create(&name, || param) != param {
                 return Err(self.parser.input.redefined(at, None));
             }
         }
@@ -179,8 +175,8 @@ impl<'a> BodyParser<'a> {
         let at = self.parser.input.at;
         let label = self.label()?;
         let name = self.name_or_number(at, label)?;
-        let entry = self.locals.entry(name.clone());
-        let value = *entry.or_insert_with(|| self.body.create_block().into());
+        let create = || self.body.create_block().into();
+        let value = self.locals.get_or_create(&name, create);
         if self.is_defined(value) {
             return Err(self.parser.input.redefined(at, None));
         }
@@ -235,16 +231,16 @@ impl<'a> BodyParser<'a> {
             return Err(self.parser.wrong_sort(at, ty, "the type of a result"));
         }
         let name = self.name_or_number(at, written)?;
-        let (name, early) = match self.locals.entry(name) {
-            Entry::Occupied(entry) => (entry.key().clone(), *entry.get()),
-            Entry::Vacant(entry) => {
-                let inst = self.body.create_inst(opcode, ty, details, &self.operands);
-                self.body
-                    .set_name(inst, LocalName::Exact(entry.key().text()));
-                entry.insert(inst.into());
-                return Ok(inst);
-            }
-        };
+        let mut created = None;
+        let early = self.locals.get_or_create(&name, || {
+            let inst = self.body.create_inst(opcode, ty, details, &self.operands);
+            created = Some(inst);
+            inst.into()
+        });
+        if let Some(inst) = created {
+            self.body.set_name(inst, LocalName::Exact(name.text()));
+            return Ok(inst);
+        }
         let inst = early.as_inst();
         if !self.is_defined(early) {
             self.check_early_use(early, ty)?;
@@ -305,27 +301,13 @@ impl<'a> BodyParser<'a> {
     pub(super) fn local(&mut self, ty: Type) -> Result<Value> {
         let at = self.parser.input.at;
         let name = self.parser.input.name_after(b'%')?;
-        match self.locals.get(&name) {
-            Some(&value) => {
-                self.parser.check_type(at, self.body.type_of(value), ty)?;
-                Ok(value)
-            }
-            None => Ok(self.use_early(at, name, ty)),
-        }
-    }
-
-    fn use_early(&mut self, at: usize, name: Name<'a>, ty: Type) -> Value {
-        let details = DetailsId::default();
-        let value = match ty {
-            Type::LABEL => self.body.create_block().into(),
-            _ => self
-                .body
-                .create_inst(Opcode::Freeze, ty, details, &[])
-                .into(),
-        };
-        self.locals.insert(name, value);
-        self.early_uses.push((value, at));
-        value
+        let value = self.locals.get_or_create(&name, || {
+            let value = placeholder(&mut self.body, ty);
+            self.early_uses.push((value, at));
+            value
+        });
+        self.parser.check_type(at, self.body.type_of(value), ty)?;
+        Ok(value)
     }
 
     /// An argument of a call or a pad, which alone can be metadata.
@@ -370,5 +352,14 @@ impl<'a> BodyParser<'a> {
         self.body
             .create_inst(opcode, Type::METADATA, details, values)
             .into()
+    }
+}
+
+/// Stands for a value or a block that is used before its definition.
+fn placeholder(body: &mut Body, ty: Type) -> Value {
+    let details = DetailsId::default();
+    match ty {
+        Type::LABEL => body.create_block().into(),
+        _ => body.create_inst(Opcode::Freeze, ty, details, &[]).into(),
     }
 }

@@ -17,6 +17,7 @@ mod expressions;
 mod globals;
 mod instructions;
 mod limits;
+mod locals;
 mod metadata;
 mod named_types;
 mod outline;
