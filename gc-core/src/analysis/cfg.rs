@@ -18,9 +18,10 @@ pub struct Cfg {
 impl Cfg {
     /// Analyses a body in linear time.
     pub fn new(body: &Body) -> Self {
-        let mut seen = vec![false; body.block_count()];
-        let (mut order, mut edges, mut search_tree, mut stack) =
-            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let blocks = body.block_count();
+        let mut seen = vec![false; blocks];
+        let (mut order, mut search_tree) = (Vec::with_capacity(blocks), Vec::with_capacity(blocks));
+        let (mut edges, mut stack) = (Vec::with_capacity(2 * blocks), Vec::with_capacity(blocks));
         if let Some(entry) = body.entry() {
             seen[entry.index()] = true;
             search_tree.push((entry, 0));
@@ -43,11 +44,11 @@ impl Cfg {
             }
         }
         order.reverse();
-        let mut positions = vec![UNREACHABLE; body.block_count()];
+        let mut positions = vec![UNREACHABLE; blocks];
         for (position, block) in order.iter().enumerate() {
             positions[block.index()] = position as u32;
         }
-        let predecessors = Groups::new(body.block_count(), &edges);
+        let predecessors = Groups::new(blocks, &edges);
         Self {
             order,
             positions,

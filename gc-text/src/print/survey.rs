@@ -111,6 +111,8 @@ impl Survey {
         let is_function = |&id: &GlobalId| context.global(id).as_function().is_some();
         let (functions, variables): (Vec<_>, _) =
             module.globals().iter().copied().partition(is_function);
+        // No instruction has this type, but every branch prints it.
+        walk.ty(Type::LABEL);
         module.types.iter().for_each(|&ty| walk.ty(ty));
         variables
             .iter()

@@ -1,5 +1,6 @@
 //! The `statepoint` roots: each live reference is relocated, and later uses see the copy.
 
+use smallvec::SmallVec;
 use tenure_core::analysis::Cfg;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Block, Body, Inst, Opcode, Value};
@@ -96,7 +97,7 @@ impl Relocator<'_, '_> {
         next: Option<Inst>,
         live: &[Variable],
     ) -> Result<(), Diagnostic> {
-        let before: Vec<Value> = live
+        let before: SmallVec<[Value; 16]> = live
             .iter()
             .map(|&variable| self.renamer[variable])
             .collect();

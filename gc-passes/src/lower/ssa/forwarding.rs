@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use tenure_core::ir::{Body, Inst, Opcode, Value};
 
 /// For each instruction, the value that stands in for it.
@@ -52,7 +53,8 @@ impl Forwarding {
     /// which happens to each merge at most once.
     pub(crate) fn collapse(&mut self, body: &Body, merges: impl IntoIterator<Item = Inst>) {
         let mut queue: VecDeque<Inst> = merges.into_iter().collect();
-        let mut waiting = FxHashMap::<Value, Vec<Inst>>::default();
+        let mut waiting = FxHashMap::<Value, SmallVec<[Inst; 4]>>::default();
+        waiting.reserve(queue.len());
         while let Some(merge) = queue.pop_front() {
             let inputs = match body.opcode(merge) {
                 _ if self.is_forwarded(merge) => continue,
