@@ -193,8 +193,10 @@ impl Context {
             }
         }
         let context = &*self;
+        // Rayon's own pieces are so large that one thread would be left with the last.
         let updates = lent
             .par_iter_mut()
+            .with_max_len(16)
             .map(|(id, body)| (*id, update(context, *id, body)));
         let results = updates.collect();
         for (id, body) in lent {
