@@ -13,9 +13,9 @@ use support::{Program, run};
 /// Binary trees keep up to 24 MiB alive under MMTk. The differences in `calls` are small, so it
 /// needs more rounds.
 const WORKLOADS: [Workload; 4] = [
-    Workload::new("binary_trees", "18", 128, 3),
-    Workload::new("binary_trees", "18", 256, 3),
-    Workload::new("mutation", "30000000", 128, 3),
+    Workload::new("binary_trees", "18", 128, 7),
+    Workload::new("binary_trees", "18", 256, 7),
+    Workload::new("mutation", "30000000", 128, 7),
     Workload::new("calls", "1000000", 128, 21),
 ];
 const MOVING_ROOTS: [&str; 3] = ["statepoint", "stack-slots", "shadow-stack"];
