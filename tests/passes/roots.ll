@@ -104,3 +104,27 @@ define ptr addrspace(1) @escapes_a_local(ptr addrspace(1) %object) gc "moving" {
   call void (...) @llvm.localescape(ptr %local)
   ret ptr addrspace(1) %object
 }
+
+declare i32 @save_state(ptr) returns_twice "gc-leaf-function"
+declare i32 @any_personality(...)
+
+; [shadow] load ptr, ptr @llvm_gc_root_chain .. @save_state .. @llvm_gc_root_chain .. @collect
+define ptr addrspace(1) @keeps_a_slot_past_setjmp(ptr addrspace(1) %object, ptr %buffer) gc "moving" {
+  %slot = alloca ptr addrspace(1)
+  store volatile ptr addrspace(1) %object, ptr %slot
+  %code = call i32 @save_state(ptr %buffer)
+  call void @collect()
+  %again = load volatile ptr addrspace(1), ptr %slot
+  ret ptr addrspace(1) %again
+}
+
+; [shadow] 2 ptr @llvm_gc_root_chain
+; [shadow] load ptr, ptr @llvm_gc_root_chain .. @save_state .. store ptr .. br label %done
+define void @invokes_setjmp(ptr %buffer) gc "moving" personality ptr @any_personality {
+  %code = invoke i32 @save_state(ptr %buffer) to label %done unwind label %pad
+pad:
+  %caught = landingpad { ptr, i32 } cleanup
+  br label %done
+done:
+  ret void
+}

@@ -107,6 +107,11 @@ impl<'a> Scope<'a> {
         Builder::before(self.context, body, inst)
     }
 
+    pub(super) fn returns_twice(&self, body: &Body, inst: Inst) -> bool {
+        let call = body.call(self.context, inst);
+        call.is_some_and(|call| call.has_attribute("returns_twice"))
+    }
+
     /// The function of this name, declared if the module lacks it.
     pub(super) fn declare(&self, name: &str, ty: Type) -> GlobalId {
         let create = || Global::function(name, ty);

@@ -77,13 +77,33 @@ fn chain_stores(subject: &Subject) -> Vec<(Inst, Option<usize>)> {
             .insts
             .iter()
             .filter_map(|&inst| match (body.opcode(inst), body.operands(inst)) {
-                (Opcode::Store, &[head, address]) if is_chain(address) => {
+                (Opcode::Store, &[head, address])
+                    if is_chain(address) && !undoes_longjmp(subject, inst, head, address) =>
+                {
                     let frame = subject.accesses().memory.targets(head).next();
                     Some((inst, frame.map(|(frame, _)| frame)))
                 }
                 _ => None,
             });
     stores.collect()
+}
+
+/// Whether a store, right after `setjmp`, puts back the head that was loaded right before it.
+fn undoes_longjmp(subject: &Subject, store: Inst, head: Value, chain: Value) -> bool {
+    let body = subject.body;
+    let call =
+        body.previous(store)
+            .or_else(|| match *subject.cfg.predecessors(subject.block(store)) {
+                [only] => Some(subject.terminator(only)),
+                _ => None,
+            });
+    let returns_twice = |&inst: &Inst| {
+        let call = subject.call(inst);
+        call.is_some_and(|call| call.has_attribute("returns_twice"))
+    };
+    let before = call.filter(returns_twice).and_then(|it| body.previous(it));
+    let load = body.defined_by(head, Opcode::Load);
+    load.is_some_and(|load| Some(load) == before && body.operands(load) == [chain])
 }
 
 /// The state before each instruction. A block's state only grows, and has two bits.

@@ -12,7 +12,9 @@ pub(super) fn isolate_invoke_edges(scope: &Scope, body: &mut Body, cfg: &Cfg) ->
     let needs_room = |body: &Body, &from: &Block| {
         body.last(from).is_some_and(|last| {
             body.opcode(last) == Opcode::Invoke
-                && (scope.is_safepoint(body, last) || scope.holds_references(body.type_of(last)))
+                && (scope.is_safepoint(body, last)
+                    || scope.holds_references(body.type_of(last))
+                    || scope.returns_twice(body, last))
         })
     };
     let resumes_token = |inst| {

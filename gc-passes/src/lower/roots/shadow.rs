@@ -3,13 +3,11 @@
 //! A frame is `{ caller, map, [K x ptr], [N x reference] }`: the addresses of K regions, whose runs the
 //! map's metadata gives, then N slots.
 
-use tenure_core::ir::{
-    Body, Builder, Constant, Global, GlobalKind, Inst, Linkage, Opcode, Type, Value,
-};
+use tenure_core::ir::{Body, Builder, Constant, Global, GlobalKind, Inst, Linkage, Type, Value};
 
 use super::regions::Region;
 use crate::lower::intrinsics::zero_memory;
-use crate::lower::scope::{Scope, entry_alloca};
+use crate::lower::scope::{Scope, after_definition, entry_alloca};
 
 const CALLER: u32 = 0;
 const MAP: u32 = 1;
@@ -166,14 +164,9 @@ fn frame_map(
 
 /// `longjmp` skips the code that pops frames, so each `setjmp` puts the chain back as it found it.
 pub(super) fn restore_chain_after_setjmp(scope: &Scope, body: &mut Body) {
-    let returns_twice = |&inst: &Inst| {
-        body.opcode(inst) == Opcode::Call
-            && body
-                .call(scope.context, inst)
-                .is_some_and(|it| it.has_attribute("returns_twice"))
-    };
+    let returns_twice = |&inst: &Inst| scope.returns_twice(body, inst);
     for call in body.all_insts().filter(returns_twice).collect::<Vec<_>>() {
-        let Some(next) = body.next(call) else {
+        let Some(next) = after_definition(body, call.into()) else {
             continue;
         };
         let mut builder = scope.before(body, call);
