@@ -32,7 +32,12 @@ pub(super) fn check(function: &Function, call: &Call) -> Ruling {
         Intrinsic::Deoptimize => (INVALID_CALL, deoptimize(function, call)),
         _ => (INVALID_CALL, known_type(function, call, intrinsic)),
     };
-    verdict.map_err(|message| (code, message))
+    verdict.map_err(|message| (code, message))?;
+    // The passes remove and rewrite the others, which they could not do to a terminator.
+    let may_end_block = matches!(intrinsic, Statepoint | Intrinsic::Other);
+    let is_placed_well = may_end_block || function.body.opcode(call.inst()) == Opcode::Call;
+    require(is_placed_well, "this intrinsic needs a plain `call`")
+        .map_err(|message| (INVALID_CALL, message))
 }
 
 fn statepoint(function: &Function, call: &Call) -> Verdict {
@@ -259,7 +264,12 @@ fn known_type(function: &Function, call: &Call, intrinsic: Intrinsic) -> Verdict
         (Memset, [to, _, size, ..]) => pointer(to) && int(size),
         (LifetimeStart | LifetimeEnd, [slot] | [_, slot]) => pointer(slot),
         (SameObject, [object, ..]) => result == body.type_of(*object),
-        (PointerBase | PointerOffset | GcRead | GcWrite | Memcpy | Memmove | Memset, _)
+        (StackSave, []) => pointer(&call.inst().into()),
+        (StackRestore, [saved]) => pointer(saved) && result == Type::VOID,
+        (InvariantStart, [_, object]) => pointer(object) && pointer(&call.inst().into()),
+        (InvariantEnd, [_, _, object]) => pointer(object) && result == Type::VOID,
+        (StackSave | StackRestore | InvariantStart | InvariantEnd, _)
+        | (PointerBase | PointerOffset | GcRead | GcWrite | Memcpy | Memmove | Memset, _)
         | (AtomicMemcpy | AtomicMemmove | LifetimeStart | LifetimeEnd | SameObject, _) => false,
         _ => true,
     };

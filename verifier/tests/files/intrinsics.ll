@@ -45,6 +45,21 @@ define void @without_gc(ptr %p) {
   ret void
 }
 
+define void @restores_nothing() {
+  call void @llvm.stackrestore.p0() ; error: invalid-call
+  ret void
+}
+
+define void @invokes_a_restore(ptr %top) personality ptr @personality {
+  invoke void @llvm.stackrestore.p0(ptr %top) to label %done unwind label %pad ; error: invalid-call
+pad:
+  %caught = landingpad token cleanup
+  br label %done
+done:
+  ret void
+}
+
+declare void @llvm.stackrestore.p0(ptr)
 declare void @collect()
 declare i32 @personality(...)
 declare token @llvm.experimental.gc.statepoint.p0(i64, i32, ptr, i32, i32, ...)
