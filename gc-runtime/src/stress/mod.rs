@@ -73,7 +73,8 @@ pub fn start(every: NonZeroU64, shadow_stack: fn() -> *const ShadowFrame) {
     unsafe { libc::atexit(report) };
 }
 
-/// Undoes [`start`] for a program that never ran, so that there is no report at exit.
+/// Drops the collector of a program that never ran, so that there is no report at exit. The signal
+/// handlers of [`start`] stay.
 pub fn cancel() {
     *COLLECTOR.lock().unwrap_or_else(PoisonError::into_inner) = None;
 }
