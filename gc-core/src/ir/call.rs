@@ -181,6 +181,41 @@ impl<'a> Call<'a> {
             .find_map(|&set| self.context.text_attribute(set, key))
     }
 
+    /// Whether it is a call such as `setjmp`, which front ends often declare without the attribute.
+    /// For a statepoint, this is about the function that it calls.
+    pub fn returns_twice(&self) -> bool {
+        const NAMES: [&str; 8] = [
+            "setjmp",
+            "sigsetjmp",
+            "setjmp3",
+            "setjmpex",
+            "savectx",
+            "getcontext",
+            "vfork",
+            "llvm.eh.sjlj.setjmp",
+        ];
+        let wrapped = || {
+            self.context
+                .as_global(self.body.constant(*self.arguments().get(2)?)?)
+        };
+        let callee = match self.intrinsic() {
+            Some(Intrinsic::Statepoint) => wrapped(),
+            _ => self.target(),
+        };
+        let says_so = |set| self.context.has_attribute(set, "returns_twice");
+        says_so(self.details().attributes.function)
+            || callee
+                .map(|id| self.context.global(id))
+                .is_some_and(|callee| {
+                    let mut name = callee.name();
+                    while let [b'_', rest @ ..] = name {
+                        name = rest;
+                    }
+                    let is_known = NAMES.iter().any(|known| known.as_bytes() == name);
+                    says_so(callee.attributes.function) || is_known && callee.is_declaration()
+                })
+    }
+
     /// Whether a collection could happen during it, going by the IR alone: it is not marked
     /// `"gc-leaf-function"`, inline assembly, or an intrinsic that cannot collect.
     ///

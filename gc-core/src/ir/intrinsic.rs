@@ -1,6 +1,6 @@
 //! The intrinsics that matter to a collector, recognised once, when a function is named.
 
-/// An LLVM intrinsic, whatever its type suffixes.
+/// An intrinsic of LLVM's or of tenure's, whatever its type suffixes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 #[expect(
@@ -36,6 +36,14 @@ pub enum Intrinsic {
     CoroutineSuspend,
     /// `llvm.dbg.*`.
     Debug,
+    /// Runs code of the program's, as `llvm.coro.resume` and a patchpoint do.
+    RunsCode,
+    /// `tenure.address`: the address of an object at this moment, as a plain number.
+    Address,
+    /// `tenure.base`: makes a base of a number.
+    Base,
+    /// `tenure.keep_alive`: keeps an object alive up to this point.
+    KeepAlive,
     /// Any other name that begins with `llvm.`.
     Other,
 }
@@ -71,26 +79,47 @@ const NAMES: &[(&str, Intrinsic)] = &[
     ("ptr.annotation", Intrinsic::SameObject),
     ("ssa.copy", Intrinsic::SameObject),
     ("masked", Intrinsic::Masked),
+    ("experimental.vp.strided", Intrinsic::Masked),
+    ("experimental.patchpoint", Intrinsic::RunsCode),
+    ("experimental.guard", Intrinsic::RunsCode),
+    ("coro.resume", Intrinsic::RunsCode),
+    ("coro.destroy", Intrinsic::RunsCode),
+    ("coro.await.suspend", Intrinsic::RunsCode),
     ("vp", Intrinsic::Masked),
     ("coro.suspend", Intrinsic::CoroutineSuspend),
     ("dbg", Intrinsic::Debug),
 ];
 
+const OWN_NAMES: &[(&str, Intrinsic)] = &[
+    ("address", Intrinsic::Address),
+    ("base", Intrinsic::Base),
+    ("keep_alive", Intrinsic::KeepAlive),
+];
+
+fn find(table: &[(&str, Intrinsic)], name: &[u8]) -> Option<Intrinsic> {
+    let is_stem = |stem: &str| matches!(name.strip_prefix(stem.as_bytes()), Some([] | [b'.', ..]));
+    let known = table.iter().find(|(stem, _)| is_stem(stem));
+    known.map(|&(_, intrinsic)| intrinsic)
+}
+
 impl Intrinsic {
     /// The intrinsic that a function of this name is.
     pub fn from_name(name: &[u8]) -> Option<Self> {
-        let name = name.strip_prefix(b"llvm.")?;
-        let known = NAMES
-            .iter()
-            .find(|(stem, _)| matches!(name.strip_prefix(stem.as_bytes()), Some([] | [b'.', ..])));
-        Some(known.map_or(Self::Other, |&(_, intrinsic)| intrinsic))
+        match name.strip_prefix(b"llvm.") {
+            Some(name) => Some(find(NAMES, name).unwrap_or(Self::Other)),
+            None => find(OWN_NAMES, name.strip_prefix(b"tenure.")?),
+        }
     }
 
     /// Whether a collection can happen inside it, unless the call is marked as a leaf.
     pub fn may_collect(self) -> bool {
         matches!(
             self,
-            Self::Statepoint | Self::Deoptimize | Self::AtomicMemcpy | Self::AtomicMemmove
+            Self::Statepoint
+                | Self::Deoptimize
+                | Self::AtomicMemcpy
+                | Self::AtomicMemmove
+                | Self::RunsCode
         )
     }
 }

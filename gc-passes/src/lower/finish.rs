@@ -61,7 +61,7 @@ fn count(done: &Lowered, report: &mut Report) {
     report.count("safepoints", done.roots.safepoints);
     report.count("references relocated", done.roots.relocates);
     report.count("root slots", done.roots.slots);
-    report.count("pointers derived again", done.roots.derived_again);
+    report.count("pointers derived again", done.derived_again);
     report.count(
         "functions that fell back to slots",
         done.roots.fell_back_to_slots.into(),

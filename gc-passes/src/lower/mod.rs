@@ -5,6 +5,7 @@
 
 mod barriers;
 mod bases;
+mod derived;
 pub mod explain;
 mod finish;
 mod intrinsics;
@@ -137,6 +138,7 @@ fn prepare_and_poll(scope: &Scope, body: &mut Body) -> Result<usize, Diagnostic>
 struct Lowered {
     barriers: barriers::Outcome,
     hooks_inlined: usize,
+    derived_again: usize,
     collecting_callees: Vec<GlobalId>,
     roots: roots::Outcome,
 }
@@ -213,18 +215,35 @@ impl<'a> Lowering<'a> {
         let memo = memos
             .entry(context.strategy_name_of(scope.function))
             .or_default();
+        let needed = |&inst: &_| intrinsics::needs_expansion(scope, body, inst);
+        let calls: Vec<_> = match self.has_intrinsics {
+            true => body.all_insts().filter(needed).collect(),
+            false => Vec::new(),
+        };
+        if !calls.is_empty() {
+            let mut bases = bases::Bases::infer(scope, body, &cfg);
+            intrinsics::expand(scope, body, &mut bases, &calls)?;
+        }
+        let safepoints = liveness::Safepoints::find(body, |inst| scope.is_safepoint(body, inst));
+        let (mut bases, mut derived_again) = (bases::Bases::infer(scope, body, &cfg), 0);
+        if !safepoints.all().is_empty() {
+            derived::check_funclet_phis(scope, &cfg, body)?;
+            derived_again = derived::derive_again(scope, body, &cfg, &safepoints, &mut bases)?;
+            prepare::remove_dead_references(scope, body, first_added);
+        }
         let roots = roots::Job {
             scope,
             cfg: &cfg,
-            first_added,
+            safepoints: &safepoints,
+            is_root: &|body, it| scope.is_reference(body.type_of(it)) && !bases.is_derived(it),
             function_number,
-            has_intrinsics: self.has_intrinsics,
         }
         .lower_roots(body, memo)?;
         body.shrink_to_fit();
         Ok(Lowered {
             barriers,
             hooks_inlined,
+            derived_again,
             collecting_callees,
             roots,
         })

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use tenure_core::Context;
-use tenure_core::analysis::{DataLayout, Target};
+use tenure_core::analysis::{Cfg, DataLayout, StackMemory, Target};
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{
     Body, Builder, Global, GlobalId, Inst, ModuleId, Opcode, TailKind, Type, Value,
@@ -109,7 +109,18 @@ impl<'a> Scope<'a> {
 
     pub(super) fn returns_twice(&self, body: &Body, inst: Inst) -> bool {
         let call = body.call(self.context, inst);
-        call.is_some_and(|call| call.has_attribute("returns_twice"))
+        call.is_some_and(|call| call.returns_twice())
+    }
+
+    pub(super) fn stack_memory(&self, body: &Body, cfg: &Cfg) -> StackMemory {
+        StackMemory::new(
+            self.context,
+            self.layout,
+            self.strategy,
+            self.function,
+            body,
+            cfg,
+        )
     }
 
     /// The function of this name, declared if the module lacks it.

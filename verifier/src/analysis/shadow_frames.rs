@@ -99,7 +99,7 @@ fn undoes_longjmp(subject: &Subject, store: Inst, head: Value, chain: Value) -> 
             });
     let returns_twice = |&inst: &Inst| {
         let call = subject.call(inst);
-        call.is_some_and(|call| call.has_attribute("returns_twice"))
+        call.is_some_and(|call| call.returns_twice())
     };
     let before = call.filter(returns_twice).and_then(|it| body.previous(it));
     let load = body.defined_by(head, Opcode::Load);

@@ -5,13 +5,12 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 use tenure_core::diagnostic::Diagnostic;
-use tenure_core::ir::{Call, Inst, Intrinsic, Opcode, Value};
+use tenure_core::ir::{Call, Inst, Opcode, Value};
 
 use super::{interior, slots};
 use crate::analysis::{Epochs, Safepoints, StaleUse, Staleness, Subject};
 use crate::codes::{Code, LIVE_ACROSS_SETJMP, UNMANAGED_FUNCTION, UNWRAPPED_CALL};
 use crate::function::describe_call;
-use crate::statepoint::CALLEE;
 
 struct Rule {
     code: Code,
@@ -50,7 +49,7 @@ pub(super) fn check_unmanaged(subject: &Subject, found: &mut Vec<Diagnostic>) {
 
 /// The second return restores the registers and slots of the first, whatever has moved since.
 pub(super) fn check_setjmp(subject: &Subject, will_promote: bool, found: &mut Vec<Diagnostic>) {
-    let calls = Safepoints::among_calls(subject, returns_twice);
+    let calls = Safepoints::among_calls(subject, |call| call.returns_twice());
     if calls.is_empty()
         || (subject.collecting_calls().is_empty()
             && !subject.survey.will_poll(subject.id, subject.body))
@@ -65,34 +64,6 @@ pub(super) fn check_setjmp(subject: &Subject, will_promote: bool, found: &mut Ve
     let promoted = interior::promotable_slots(subject);
     let is_promoted = |address| will_promote && promoted.contains_key(&address);
     found.extend(rule.apply(subject, &calls, is_promoted, &FxHashSet::default()));
-}
-
-fn returns_twice(call: &Call) -> bool {
-    const NAMES: [&[u8]; 5] = [
-        b"setjmp",
-        b"_setjmp",
-        b"sigsetjmp",
-        b"__sigsetjmp",
-        b"llvm.eh.sjlj.setjmp",
-    ];
-    let body = call.body();
-    let named = |name| NAMES.contains(&name);
-    match call.intrinsic() {
-        Some(Intrinsic::Statepoint) => {
-            let (context, callee) = (call.context(), call.arguments()[CALLEE]);
-            let callee = body
-                .constant(callee)
-                .and_then(|callee| context.as_global(callee));
-            callee
-                .map(|callee| context.global(callee))
-                .is_some_and(|callee| {
-                    named(callee.name())
-                        || context.has_attribute(callee.attributes.function, "returns_twice")
-                })
-        }
-        Some(Intrinsic::Relocate | Intrinsic::Result) => false,
-        _ => call.target_name().is_some_and(named) || call.has_attribute("returns_twice"),
-    }
 }
 
 /// One reason why something is live across a call.

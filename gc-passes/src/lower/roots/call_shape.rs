@@ -167,7 +167,7 @@ fn attributes(scope: &Scope, call: &Call) -> AttributeList {
             || DIRECTIVES.iter().any(|key| it.has_key(key))
     };
     let mut function = context.without_attributes(site.function, is_dropped);
-    if call.has_attribute("returns_twice") {
+    if call.returns_twice() {
         function = context.with_attribute(function, Attribute::keyword("returns_twice"));
     }
     AttributeList {

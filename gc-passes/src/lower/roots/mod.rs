@@ -2,7 +2,6 @@
 
 mod call_shape;
 mod declared;
-mod derived;
 mod exits;
 mod folding;
 mod regions;
@@ -13,49 +12,40 @@ mod spill;
 mod statepoint;
 mod wrapper;
 
-use std::cell::LazyCell;
-
 pub(super) use statepoint::Memo;
 use tenure_core::analysis::{Cfg, Run};
 use tenure_core::diagnostic::Diagnostic;
-use tenure_core::ir::{Body, Bundle, Inst, Opcode, Type, TypeKind, Value};
-use tenure_core::strategy::{InteriorPointers, Optimization, Roots};
+use tenure_core::ir::{Body, Bundle, Inst, Type, TypeKind, Value};
+use tenure_core::strategy::{Optimization, Roots};
 
-use self::folding::Foldable;
 use self::regions::{Region, RunList, find_regions};
 use self::shadow::Frame;
 use self::slots::Slots;
 use self::spill::Spiller;
 use self::statepoint::Statepoints;
-use super::bases::Bases;
-use super::intrinsics::{self, zero_memory};
+use super::intrinsics::zero_memory;
 use super::liveness::{Liveness, Safepoints};
-use super::prepare::{is_funclet_pad, remove_dead_references};
 use super::scope::{Scope, cannot_lower, entry_alloca, first_after_allocas};
 use super::tail_calls::drop_markers;
-
-/// More relocates at one safepoint than this take `llc` too long, whatever the average.
-const MOST_RELOCATES: usize = 4096;
 
 #[derive(Default)]
 pub(super) struct Outcome {
     pub(super) safepoints: usize,
     pub(super) relocates: usize,
     pub(super) slots: usize,
-    pub(super) derived_again: usize,
     pub(super) fell_back_to_slots: bool,
     pub(super) needs_personality: bool,
 }
 
-/// The function must be prepared, and `cfg` its graph. Instructions from `first_added` on are the
-/// lowering's own. `function_number` sets the names of new globals apart.
+/// The function must be prepared, with no derived pointer live across a safepoint, and `cfg` its
+/// graph. `function_number` sets the names of new globals apart.
 pub(super) struct Job<'a> {
     pub(super) scope: &'a Scope<'a>,
     pub(super) cfg: &'a Cfg,
-    pub(super) first_added: usize,
+    pub(super) safepoints: &'a Safepoints,
+    /// Whether a value must be reported wherever it is live.
+    pub(super) is_root: &'a dyn Fn(&Body, Value) -> bool,
     pub(super) function_number: usize,
-    /// Whether the module declares any intrinsic that may need expanding.
-    pub(super) has_intrinsics: bool,
 }
 
 impl Job<'_> {
@@ -68,29 +58,19 @@ impl Job<'_> {
         let roots = scope.strategy.spec().roots;
         let llc_reports_declared = matches!(roots, Roots::ShadowStack | Roots::Gcroot);
         let declared = declared::adopt_slots(scope, body, llc_reports_declared)?;
-        if self.has_intrinsics {
-            self.expand_intrinsics(body)?;
-        }
-        let safepoints = Safepoints::find(body, |inst| scope.is_safepoint(body, inst));
+        let safepoints = self.safepoints;
         let mut outcome = Outcome {
             safepoints: safepoints.all().len(),
             ..Outcome::default()
         };
         let mut frame = None;
         if outcome.safepoints > 0 {
-            self.check_funclet_phis(body)?;
-            let mut bases = Bases::infer(scope, body, cfg);
-            outcome.derived_again =
-                derived::derive_again(scope, body, cfg, &safepoints, &mut bases)?;
-            remove_dead_references(scope, body, self.first_added);
             if roots != Roots::None {
                 let regions = find_regions(scope, body, cfg, &declared, llc_reports_declared)?;
-                let is_base =
-                    |value| scope.is_reference(body.type_of(value)) && !bases.is_derived(value);
-                let liveness = Liveness::new(body, cfg, &safepoints, is_base)?;
+                let liveness = Liveness::new(body, cfg, safepoints, |it| (self.is_root)(body, it))?;
                 let reporter = Reporter {
                     job: self,
-                    safepoints: &safepoints,
+                    safepoints,
                     liveness: &liveness,
                     regions: &regions,
                 };
@@ -112,62 +92,6 @@ impl Job<'_> {
         }
         Ok(outcome)
     }
-
-    fn expand_intrinsics(&self, body: &mut Body) -> Result<(), Diagnostic> {
-        let needed = |&inst: &Inst| intrinsics::needs_expansion(self.scope, body, inst);
-        let calls: Vec<Inst> = body.all_insts().filter(needed).collect();
-        if calls.is_empty() {
-            return Ok(());
-        }
-        let mut bases = Bases::infer(self.scope, body, self.cfg);
-        intrinsics::expand(self.scope, body, &mut bases, &calls)
-    }
-
-    /// No code can go on the edge into a funclet pad. Such functions also keep their stack slots, so
-    /// an interior pointer in one would be taken for a base.
-    fn check_funclet_phis(&self, body: &mut Body) -> Result<(), Diagnostic> {
-        let scope = self.scope;
-        let is_pad = |&block: &_| {
-            body.first_after_phis(block)
-                .is_some_and(|it| is_funclet_pad(body.opcode(it)))
-        };
-        let mut pads = self.cfg.order().iter().copied().filter(is_pad).peekable();
-        if pads.peek().is_none() || scope.strategy.spec().roots == Roots::None {
-            return Ok(());
-        }
-        if let Some(phi) = pads
-            .flat_map(|pad| body.phis(pad))
-            .find(|&it| scope.holds_references(body.type_of(it)))
-        {
-            let error = cannot_lower(
-                body,
-                phi,
-                "a reference cannot be reloaded on the edge into a funclet pad",
-            );
-            return Err(error.help("pass the reference through an `alloca` instead"));
-        }
-        if scope.strategy.spec().interior_pointers == InteriorPointers::Allow {
-            return Ok(());
-        }
-        let mut bases = Bases::infer(scope, body, self.cfg);
-        let mut parks_derived = |&inst: &Inst| match (body.opcode(inst), body.operands(inst)) {
-            (Opcode::Store, &[value, slot]) => {
-                body.defined_by(slot, Opcode::Alloca).is_some()
-                    && bases.is_derived(value)
-                    && !bases.peek(value).is_constant()
-            }
-            _ => false,
-        };
-        match body.all_insts().find(|inst| parks_derived(inst)) {
-            Some(store) => Err(cannot_lower(
-                body,
-                store,
-                "in a function with funclets, a stack slot cannot hold an interior pointer",
-            )
-            .help("keep the object in the slot, and compute the address where it is used")),
-            None => Ok(()),
-        }
-    }
 }
 
 /// Reports the bases and the regions of a function that has safepoints.
@@ -186,6 +110,13 @@ impl Reporter<'_> {
             .allows(Optimization::SkipRelocation, scope.context, scope.function)
     }
 
+    fn relocates(&self, body: &Body) -> bool {
+        let Job { scope, cfg, .. } = *self.job;
+        self.liveness.values.is_empty()
+            || self.moves()
+                && relocate::is_possible(scope, body, cfg, self.safepoints, self.liveness)
+    }
+
     fn report(
         &self,
         body: &mut Body,
@@ -201,7 +132,7 @@ impl Reporter<'_> {
         let roots = scope.strategy.spec().roots;
         self.check(body)?;
         let start = first_after_allocas(body).unwrap_or(self.safepoints.all()[0]);
-        if roots == Roots::Statepoint && self.can_relocate(body) {
+        if roots == Roots::Statepoint && self.relocates(body) {
             let runs = RunList::new(scope, body, self.regions, start);
             let mut statepoints = Statepoints::new(scope, memo, runs, function_number);
             relocate::relocate(body, cfg, self.safepoints, self.liveness, &mut statepoints)?;
@@ -319,49 +250,6 @@ impl Reporter<'_> {
             .help("use `roots = \"statepoint\"` or `\"stack-slots\"`")),
             None => Ok(()),
         }
-    }
-
-    fn can_relocate(&self, body: &Body) -> bool {
-        let (scope, liveness) = (self.job.scope, self.liveness);
-        let limit = scope.strategy.spec().relocate_limit as usize;
-        let is_few = liveness.total_live <= limit.saturating_mul(self.safepoints.all().len())
-            && liveness.most_live <= MOST_RELOCATES;
-        let foldable = LazyCell::new(|| Foldable::find(scope.context, body, self.job.cfg));
-        let may_fold = |&variable: &u32| {
-            let value = liveness.values[variable as usize];
-            scope.context.lane_count(body.type_of(value)).is_none() && foldable.contains(value)
-        };
-        let can_unwind = |&call: &Inst| {
-            let unwind = body
-                .call(scope.context, call)
-                .and_then(|it| it.invoke_targets())
-                .map(|it| it.1);
-            unwind.is_none_or(|unwind| {
-                let live = &liveness.live_in[unwind.index()];
-                let is_token = |pad| {
-                    body.opcode(pad) == Opcode::LandingPad && body.type_of(pad) == Type::TOKEN
-                };
-                live.is_empty()
-                    || body.first(unwind).is_some_and(is_token) && !live.iter().any(may_fold)
-            })
-        };
-        // `llc` spills a vector whole, which it cannot do at every length.
-        let is_spillable = |&value: &Value| {
-            scope
-                .context
-                .lane_count(body.type_of(value))
-                .is_none_or(|it| it > 1 && it.is_power_of_two())
-        };
-        let invokes = self
-            .safepoints
-            .all()
-            .iter()
-            .filter(|&&it| body.opcode(it) == Opcode::Invoke);
-        liveness.values.is_empty()
-            || self.moves()
-                && is_few
-                && invokes.into_iter().all(can_unwind)
-                && liveness.values.iter().all(is_spillable)
     }
 }
 

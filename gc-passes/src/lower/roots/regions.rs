@@ -1,7 +1,7 @@
 //! Stack memory that holds references and stays memory: it is nulled, and reported as runs.
 
 use rustc_hash::FxHashSet;
-use tenure_core::analysis::{Cfg, Conflict, Dominators, Run, StackMemory, StackObject};
+use tenure_core::analysis::{Cfg, Conflict, Dominators, Run, StackObject};
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Body, Builder, Bundle, Inst, Intrinsic, Opcode, Type, Value};
 
@@ -24,7 +24,7 @@ pub(super) fn find_regions(
     llc_reports_declared: bool,
 ) -> Result<Vec<Region>, Diagnostic> {
     let (context, layout) = (scope.context, scope.layout);
-    let memory = StackMemory::new(context, layout, scope.strategy, scope.function, body, cfg);
+    let memory = scope.stack_memory(body, cfg);
     let declared: FxHashSet<Value> = declared.iter().map(|&slot| slot.into()).collect();
     let (mut regions, mut is_reported) = (Vec::new(), Vec::new());
     for object in memory.objects() {
@@ -303,7 +303,8 @@ impl RunList {
         }
     }
 
-    pub(super) fn len(&self) -> usize {
+    /// How many runs a safepoint reports.
+    pub(super) fn count_at(&self, _safepoint: Inst) -> usize {
         self.fixed.len() / 4
             + self
                 .dynamic
@@ -313,7 +314,12 @@ impl RunList {
     }
 
     /// Appends the groups, without the tag. The builder is before the statepoint.
-    pub(super) fn append_to(&self, builder: &mut Builder, operands: &mut Vec<Value>) {
+    pub(super) fn append_to(
+        &self,
+        _safepoint: Inst,
+        builder: &mut Builder,
+        operands: &mut Vec<Value>,
+    ) {
         operands.extend_from_slice(&self.fixed);
         for (cell, table, runs) in &self.dynamic {
             let address = builder.load(Type::PTR, *cell);

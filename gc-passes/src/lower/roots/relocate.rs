@@ -1,14 +1,63 @@
 //! The `statepoint` roots: each live reference is relocated, and later uses see the copy.
 
+use std::cell::LazyCell;
+
 use smallvec::SmallVec;
 use tenure_core::analysis::Cfg;
 use tenure_core::diagnostic::Diagnostic;
-use tenure_core::ir::{Block, Body, Inst, Opcode, Value};
+use tenure_core::ir::{Block, Body, Inst, Opcode, Type, Value};
 
+use super::folding::Foldable;
 use super::statepoint::Statepoints;
 use crate::lower::liveness::{Event, LiveSet, Liveness, Safepoints};
-use crate::lower::scope::after_definition;
+use crate::lower::scope::{Scope, after_definition};
 use crate::lower::ssa::{Forwarding, Renamer, Variable};
+
+/// More relocates at one safepoint than this take `llc` too long, whatever the average.
+const MOST_RELOCATES: usize = 4096;
+
+/// Whether `llc` is known to relocate every live value rightly, and in reasonable time.
+pub(super) fn is_possible(
+    scope: &Scope,
+    body: &Body,
+    cfg: &Cfg,
+    safepoints: &Safepoints,
+    liveness: &Liveness,
+) -> bool {
+    let limit = scope.strategy.spec().relocate_limit as usize;
+    let is_few = liveness.total_live <= limit.saturating_mul(safepoints.all().len())
+        && liveness.most_live <= MOST_RELOCATES;
+    let foldable = LazyCell::new(|| Foldable::find(scope.context, body, cfg));
+    let may_fold = |&variable: &u32| {
+        let value = liveness.values[variable as usize];
+        scope.context.lane_count(body.type_of(value)).is_none() && foldable.contains(value)
+    };
+    let can_unwind = |&call: &Inst| {
+        let unwind = body
+            .call(scope.context, call)
+            .and_then(|it| it.invoke_targets())
+            .map(|it| it.1);
+        unwind.is_none_or(|unwind| {
+            let live = &liveness.live_in[unwind.index()];
+            let is_token =
+                |pad| body.opcode(pad) == Opcode::LandingPad && body.type_of(pad) == Type::TOKEN;
+            live.is_empty()
+                || body.first(unwind).is_some_and(is_token) && !live.iter().any(may_fold)
+        })
+    };
+    // `llc` spills a vector whole, which it cannot do at every length.
+    let is_spillable = |&value: &Value| {
+        scope
+            .context
+            .lane_count(body.type_of(value))
+            .is_none_or(|it| it > 1 && it.is_power_of_two())
+    };
+    let invokes = safepoints
+        .all()
+        .iter()
+        .filter(|&&it| body.opcode(it) == Opcode::Invoke);
+    is_few && invokes.into_iter().all(can_unwind) && liveness.values.iter().all(is_spillable)
+}
 
 /// Every unwind edge on which a reference is live must lead to a token pad of its own.
 pub(super) fn relocate(

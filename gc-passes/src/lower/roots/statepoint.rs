@@ -9,9 +9,9 @@ use tenure_core::ir::{
 };
 
 use super::call_shape::{CallShape, Passing};
-use super::derived::{PAIRS, keep_alive};
 use super::regions::RunList;
 use super::wrapper::make_wrapper;
+use crate::lower::derived::{PAIRS, keep_alive};
 use crate::lower::intrinsics::declare_intrinsic;
 use crate::lower::llvm::llc_knows_references;
 use crate::lower::scope::{Scope, after_definition, cannot_lower, entry_alloca};
@@ -292,10 +292,11 @@ impl<'a> Statepoints<'a> {
                 *operand = builder.cast(Opcode::PtrToInt, *operand, scope.address_type(ty));
             }
         }
-        if self.runs.len() > 0 || is_like_tag {
+        if self.runs.count_at(inst) > 0 || is_like_tag {
             let operands = deopt.get_or_insert_default();
-            self.runs.append_to(&mut builder, operands);
-            operands.push(builder.int(Type::I32, Bundle::RUN_TAG + self.runs.len() as i64));
+            self.runs.append_to(inst, &mut builder, operands);
+            operands
+                .push(builder.int(Type::I32, Bundle::RUN_TAG + self.runs.count_at(inst) as i64));
         }
     }
 

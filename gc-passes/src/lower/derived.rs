@@ -3,11 +3,13 @@
 //! A derived pointer that would be is computed again from its base where it is used: by repeating
 //! its arithmetic if that is short, and otherwise from its distance, which is an integer.
 
+use crate::lower::prepare::is_funclet_pad;
+use crate::lower::scope::cannot_lower;
 use smallvec::SmallVec;
 use tenure_core::analysis::Cfg;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Body, Builder, Bundle, Bytes, ConstantKind, Inst, Opcode, Type, Value};
-use tenure_core::strategy::Roots;
+use tenure_core::strategy::{InteriorPointers, Roots};
 
 use crate::lower::bases::{Bases, convert, distance};
 use crate::lower::liveness::{Liveness, Safepoints};
@@ -271,4 +273,53 @@ fn pair_deopt_operands(
         );
     }
     Ok(())
+}
+
+/// No code can go on the edge into a funclet pad. Such functions also keep their stack slots, so
+/// an interior pointer in one would be taken for a base.
+pub(super) fn check_funclet_phis(
+    scope: &Scope,
+    cfg: &Cfg,
+    body: &mut Body,
+) -> Result<(), Diagnostic> {
+    let is_pad = |&block: &_| {
+        body.first_after_phis(block)
+            .is_some_and(|it| is_funclet_pad(body.opcode(it)))
+    };
+    let mut pads = cfg.order().iter().copied().filter(is_pad).peekable();
+    if pads.peek().is_none() || scope.strategy.spec().roots == Roots::None {
+        return Ok(());
+    }
+    if let Some(phi) = pads
+        .flat_map(|pad| body.phis(pad))
+        .find(|&it| scope.holds_references(body.type_of(it)))
+    {
+        let error = cannot_lower(
+            body,
+            phi,
+            "a reference cannot be reloaded on the edge into a funclet pad",
+        );
+        return Err(error.help("pass the reference through an `alloca` instead"));
+    }
+    if scope.strategy.spec().interior_pointers == InteriorPointers::Allow {
+        return Ok(());
+    }
+    let mut bases = Bases::infer(scope, body, cfg);
+    let mut parks_derived = |&inst: &Inst| match (body.opcode(inst), body.operands(inst)) {
+        (Opcode::Store, &[value, slot]) => {
+            body.defined_by(slot, Opcode::Alloca).is_some()
+                && bases.is_derived(value)
+                && !bases.peek(value).is_constant()
+        }
+        _ => false,
+    };
+    match body.all_insts().find(|inst| parks_derived(inst)) {
+        Some(store) => Err(cannot_lower(
+            body,
+            store,
+            "in a function with funclets, a stack slot cannot hold an interior pointer",
+        )
+        .help("keep the object in the slot, and compute the address where it is used")),
+        None => Ok(()),
+    }
 }
