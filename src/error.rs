@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::io;
 
+use tenure_core::StaleHandle;
 use tenure_core::diagnostic::{Diagnostic, SourceId};
 use tenure_core::strategy::{ConfigError, StrategyError};
 
@@ -36,6 +37,12 @@ pub enum Error {
     /// The request makes no sense.
     #[error("{0}")]
     Usage(String),
+    /// The module was removed, or belongs to another pipeline.
+    #[error(transparent)]
+    Stale(#[from] StaleHandle),
+    /// An earlier step may have left the module half changed, for this reason.
+    #[error("the module cannot be used any more, because {0}")]
+    Spoiled(String),
 }
 
 fn lines(findings: &[Finding]) -> String {
@@ -60,6 +67,7 @@ impl Error {
             Self::Io { .. } => Diagnostic::error("io", self.to_string()),
             Self::Tool(message) => Diagnostic::error("tool", message),
             Self::Usage(message) => Diagnostic::error("usage", message),
+            Self::Stale(_) | Self::Spoiled(_) => Diagnostic::error("usage", self.to_string()),
         };
         Sources::default().resolve(None, vec![diagnostic])
     }

@@ -1,6 +1,7 @@
 //! Diagnostics with their places looked up, so that they outlive the IR and its text.
 
 mod debug_position;
+mod given;
 mod quote;
 mod render;
 mod sources;
@@ -10,6 +11,7 @@ use std::fmt;
 use serde::{Serialize, Serializer};
 use tenure_core::diagnostic::Severity;
 
+pub(crate) use self::given::GivenWarnings;
 use self::quote::Quote;
 pub(crate) use self::sources::Sources;
 

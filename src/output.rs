@@ -14,6 +14,22 @@ pub(crate) fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
+/// Fails if writing `output` would destroy `input`. It is for output that cannot stand in for IR.
+pub(crate) fn refuse_to_replace(input: &Path, output: &Path) -> Result<(), Error> {
+    let input = match is_standard_stream(input) {
+        true => Path::new("/dev/stdin"),
+        false => input,
+    };
+    let is_same = |file: PathBuf| file.is_file() && input.canonicalize().is_ok_and(|it| it == file);
+    match !is_standard_stream(output) && output.canonicalize().is_ok_and(is_same) {
+        true => Err(Error::Usage(format!(
+            "{} is the input, which the output would replace",
+            output.display()
+        ))),
+        false => Ok(()),
+    }
+}
+
 /// Writes to `path`. A regular file is replaced at the end, and only if `contents` succeeds.
 pub(crate) fn write(
     path: &Path,

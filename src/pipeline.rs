@@ -6,6 +6,8 @@ mod input;
 mod levels;
 mod link;
 mod memory;
+mod passes;
+mod soundness;
 mod stats;
 
 use std::io::Write;
@@ -17,17 +19,21 @@ use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::ModuleId;
 use tenure_core::strategy::{Config, ConfigError, GcName, Registry};
 use tenure_passes::explain::Account;
-use tenure_passes::{Collector, Pass, Report};
+use tenure_passes::{Collector, Report};
 
 use self::levels::Levels;
+use self::soundness::Spoiled;
 pub use self::stats::Stats;
-use crate::findings::{Finding, Sources};
+use crate::findings::{Finding, GivenWarnings, Sources};
 use crate::{Error, llvm, output};
 
 /// A [`Context`] with what a whole run needs around it: input files, findings and statistics.
 ///
-/// A step that finds an error returns [`Error::Invalid`], and its module is then not fit to print.
-/// Otherwise warnings wait in [`Pipeline::take_warnings`].
+/// A step that finds an error returns [`Error::Invalid`]. Otherwise warnings wait in
+/// [`Pipeline::take_warnings`]. Each is given once, however many steps find it.
+///
+/// A module is changed whole, or it refuses further use: once lowering or a pass has failed or
+/// panicked on it, every step returns [`Error::Spoiled`].
 pub struct Pipeline {
     context: Context,
     sources: Sources,
@@ -35,6 +41,8 @@ pub struct Pipeline {
     collector: Collector,
     strategy_override: Option<GcName>,
     warnings: Vec<Finding>,
+    given_warnings: GivenWarnings,
+    spoiled: Spoiled,
     stats: Stats,
     phase_listener: Option<Box<dyn Fn(&'static str) + Send + Sync>>,
 }
@@ -67,6 +75,8 @@ impl Pipeline {
             collector: Collector::default(),
             strategy_override: None,
             warnings: Vec::new(),
+            given_warnings: GivenWarnings::default(),
+            spoiled: Spoiled::default(),
             stats: Stats::default(),
             phase_listener: None,
         }
@@ -113,6 +123,7 @@ impl Pipeline {
 
     /// Checks that a module is well formed. It needs no strategy.
     pub fn verify_structure(&mut self, module: ModuleId) -> Result<(), Error> {
+        self.require_sound(module)?;
         let found = self.phase("verify", |this| {
             tenure_verifier::verify_structure(&this.context, module)
         });
@@ -122,7 +133,7 @@ impl Pipeline {
     /// Checks a module, lowered or not, against every rule. Hooks are part of what is checked, so it
     /// first links in the libraries of the strategies that unlowered functions use.
     pub fn verify(&mut self, module: ModuleId) -> Result<(), Error> {
-        self.link_hook_libraries(module)?;
+        self.change_whole(module, "verify", |this| this.link_hook_libraries(module))?;
         let found = self.phase("verify", |this| {
             tenure_verifier::verify(&this.context, module)
         });
@@ -131,19 +142,24 @@ impl Pipeline {
 
     /// Verifies a module, then adds polls, barriers and roots. Lowered functions stay as they are.
     pub fn lower(&mut self, module: ModuleId) -> Result<(), Error> {
-        self.verify(module)?;
-        self.transform("lower", |context, report| {
-            tenure_passes::lower(context, module, report)
+        self.change_whole(module, "lower", |this| {
+            this.verify(module)?;
+            this.transform("lower", |context, report| {
+                tenure_passes::lower(context, module, report)
+            })
         })
     }
 
-    /// Verifies a module, then says what lowering would decide. That leaves it unfit to print.
+    /// Verifies a module, then says what lowering would decide. That spoils the module.
     pub fn explain(&mut self, module: ModuleId) -> Result<Vec<Account>, Error> {
-        self.verify(module)?;
         let mut accounts = Vec::new();
-        self.transform("explain", |context, report| {
-            accounts = tenure_passes::explain::explain(context, module, report);
+        self.change_whole(module, "explain", |this| {
+            this.verify(module)?;
+            this.transform("explain", |context, report| {
+                accounts = tenure_passes::explain::explain(context, module, report);
+            })
         })?;
+        self.spoil(module, "`explain` left it half lowered".into());
         Ok(accounts)
     }
 
@@ -153,6 +169,7 @@ impl Pipeline {
 
     /// Verifies the result of [`Pipeline::lower`]. Warnings were given for its input, so only errors count.
     pub fn check_lowered(&mut self, module: ModuleId) -> Result<(), Error> {
+        self.require_sound(module)?;
         let mut found = self.phase("check", |this| {
             tenure_verifier::verify(&this.context, module)
         });
@@ -163,15 +180,9 @@ impl Pipeline {
         self.report(found)
     }
 
-    /// Runs a pass on a module that has passed [`Pipeline::verify_structure`].
-    pub fn run_pass(&mut self, module: ModuleId, pass: &dyn Pass) -> Result<(), Error> {
-        self.transform(pass.name(), |context, report| {
-            pass.run(context, module, report)
-        })
-    }
-
     /// Prints a module as LLVM assembly.
     pub fn print(&mut self, module: ModuleId, mut out: impl Write) -> Result<(), Error> {
+        self.require_sound(module)?;
         let printed = self.phase("print", |this| {
             tenure_text::print(&this.context, module, &mut out)
         });
@@ -181,6 +192,7 @@ impl Pipeline {
     /// Writes a module as LLVM assembly to a file, which is replaced atomically, or to standard
     /// output if the path is `-`.
     pub fn write(&mut self, module: ModuleId, path: impl AsRef<Path>) -> Result<(), Error> {
+        self.require_sound(module)?;
         self.phase("print", |this| {
             output::write(path.as_ref(), |out| {
                 tenure_text::print(&this.context, module, out)
@@ -190,6 +202,7 @@ impl Pipeline {
 
     /// Like [`Pipeline::write`], as bitcode. It needs `llvm-as`.
     pub fn write_bitcode(&mut self, module: ModuleId, path: impl AsRef<Path>) -> Result<(), Error> {
+        self.require_sound(module)?;
         self.phase("print", |this| {
             let bitcode = llvm::convert("llvm-as", "write bitcode", |out| {
                 tenure_text::print(&this.context, module, out)
@@ -217,10 +230,12 @@ impl Pipeline {
 
     /// Keeps the warnings of a step, or fails with every finding so far.
     pub(crate) fn report(&mut self, found: Vec<Diagnostic>) -> Result<(), Error> {
-        let found: Vec<_> = found
+        let mut found: Vec<_> = found
             .into_iter()
             .filter_map(|found| self.levels.apply(found))
             .collect();
+        self.given_warnings
+            .drop_repeats(&mut found, &self.context, &self.sources);
         let failed = found.iter().any(Diagnostic::is_error);
         self.warnings
             .extend(self.sources.resolve(Some(&self.context), found));

@@ -34,6 +34,7 @@ pub(super) struct Explain {
 
 impl Explain {
     pub(super) fn run(self, driver: &mut Driver) -> Result<(), Error> {
+        output::refuse_to_replace(&self.file, &self.output)?;
         let source = driver.pipeline.sources().next_id();
         let module = driver.read(&self.file)?;
         let mut accounts = driver.pipeline.explain(module)?;

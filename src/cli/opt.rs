@@ -49,10 +49,7 @@ impl Opt {
         let chosen = chosen.collect::<Result<Vec<_>, _>>()?;
 
         let module = driver.read(file)?;
-        driver.pipeline.verify_structure(module)?;
-        for pass in chosen {
-            driver.pipeline.run_pass(module, pass)?;
-        }
+        driver.pipeline.run_passes(module, &chosen)?;
         driver.write(module, &self.output)
     }
 }

@@ -48,13 +48,25 @@ impl Pipeline {
 
     /// Moves `source` into `destination`. If the two clash, both stay as they were.
     pub fn link_into(&mut self, destination: ModuleId, source: ModuleId) -> Result<(), Error> {
+        self.require_sound(source)?;
+        if source == destination {
+            return Err(Error::Usage("a module cannot be linked into itself".into()));
+        }
         let location = self.context.module(source).location;
         let name = location.and_then(|location| self.sources.name(location.source));
         let name = name.unwrap_or_else(|| "the new module".to_owned());
-        self.transform("link", |context, report| {
-            let mut linker = Linker::new(destination);
-            linker.add(context, source, &name, report);
-            linker.finish(context, report);
-        })
+        self.change_whole(destination, "link_into", |this| {
+            let mut moved = false;
+            let verdict = this.transform("link", |context, report| {
+                let mut linker = Linker::new(destination);
+                moved = linker.add(context, source, &name, report);
+                linker.finish(context, report);
+            });
+            // Only an error that comes after the move spoils the destination.
+            match moved {
+                true => verdict.map(Ok),
+                false => Ok(verdict),
+            }
+        })?
     }
 }

@@ -42,3 +42,13 @@ fn an_absent_function_and_html_for_another_command_are_bad_usage() {
     let refused = Scratch::new().tenure(&["strategies", "--format", "html"]);
     assert_contains(&refused.failure(2), "only for `explain`");
 }
+
+#[test]
+fn the_output_may_not_replace_the_source() {
+    let scratch = crate::samples();
+    for output in ["good.ll", "./good.ll"] {
+        let outcome = scratch.tenure(&["explain", "good.ll", "-o", output]);
+        assert_contains(&outcome.failure(2), "good.ll is the input");
+        assert_eq!(scratch.read("good.ll"), crate::GOOD);
+    }
+}
