@@ -279,8 +279,9 @@ fn thread_local_root_chain() {
         Lowered::new(&automatic, &["--gc", "shadow"]),
     ] {
         let assembly = lowered.assembly("-O2");
-        let uses = assembly.lines().filter(|line| line.contains("mov"));
-        let uses: Vec<_> = uses
+        let uses: Vec<_> = assembly
+            .lines()
+            .filter(|line| line.contains("mov") || line.contains("lea") || line.contains("add"))
             .filter(|line| line.contains("llvm_gc_root_chain"))
             .collect();
         assert!(!uses.is_empty(), "{assembly}");

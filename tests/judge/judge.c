@@ -120,12 +120,12 @@ static int runs_in(uint64_t tag) { return tag >> 16 == 0x7E4E ? tag & 0xFFFF : 0
 
 typedef struct { int32_t nroots, nmeta; const uint64_t *meta[]; } FrameMap;
 typedef struct ShadowFrame { struct ShadowFrame *next; const FrameMap *map; word roots[]; } ShadowFrame;
-ShadowFrame *llvm_gc_root_chain;
+ShadowFrame **tenure_root_chain(void);
 
 /* A root with metadata {tag, offset, count, stride, ...} holds the address of stack memory. */
 static void visit_shadow_stack(void) {
   word below = (word)__builtin_frame_address(0);
-  for (ShadowFrame *f = llvm_gc_root_chain; f; f = f->next) {
+  for (ShadowFrame *f = *tenure_root_chain(); f; f = f->next) {
     if ((word)f < below) fail("shadow stack holds a frame that has already returned");
     for (int i = 0; i < f->map->nroots; i++) {
       const uint64_t *runs = i < f->map->nmeta ? f->map->meta[i] : NULL;

@@ -72,7 +72,7 @@ define tailcc void @loops_for_ever(ptr addrspace(1) %state) gc "moving" {
   ret void
 }
 
-; [shadow] load ptr, ptr @llvm_gc_root_chain .. @setjmp .. store ptr %1, ptr @llvm_gc_root_chain
+; [shadow] @tenure_root_chain .. %1 = load ptr .. @setjmp .. @tenure_root_chain .. store ptr %1
 define void @catches(ptr %buffer) gc "moving" {
   %again = call i32 @setjmp(ptr %buffer)
   ret void
@@ -108,7 +108,7 @@ define ptr addrspace(1) @escapes_a_local(ptr addrspace(1) %object) gc "moving" {
 declare i32 @save_state(ptr) returns_twice "gc-leaf-function"
 declare i32 @any_personality(...)
 
-; [shadow] load ptr, ptr @llvm_gc_root_chain .. @save_state .. @llvm_gc_root_chain .. @collect
+; [shadow] @tenure_root_chain .. @save_state .. @tenure_root_chain .. @collect
 define ptr addrspace(1) @keeps_a_slot_past_setjmp(ptr addrspace(1) %object, ptr %buffer) gc "moving" {
   %slot = alloca ptr addrspace(1)
   store volatile ptr addrspace(1) %object, ptr %slot
@@ -118,8 +118,8 @@ define ptr addrspace(1) @keeps_a_slot_past_setjmp(ptr addrspace(1) %object, ptr 
   ret ptr addrspace(1) %again
 }
 
-; [shadow] 2 ptr @llvm_gc_root_chain
-; [shadow] load ptr, ptr @llvm_gc_root_chain .. @save_state .. store ptr .. br label %done
+; [shadow] 2 @tenure_root_chain
+; [shadow] @tenure_root_chain .. load ptr .. @save_state .. store ptr .. br label %done
 define void @invokes_setjmp(ptr %buffer) gc "moving" personality ptr @any_personality {
   %code = invoke i32 @save_state(ptr %buffer) to label %done unwind label %pad
 pad:

@@ -8,14 +8,17 @@ use std::thread;
 
 use super::{Outcome, Scratch, project_file, run};
 
-static JUDGE: LazyLock<PathBuf> = LazyLock::new(|| {
-    let name = concat!(env!("CARGO_CRATE_NAME"), "-judge.o");
+static JUDGE: LazyLock<PathBuf> = LazyLock::new(|| compile("judge"));
+static PLAIN_CHAIN: LazyLock<PathBuf> = LazyLock::new(|| compile("plain_chain"));
+
+fn compile(stem: &str) -> PathBuf {
+    let name = format!("{}-{stem}.o", env!("CARGO_CRATE_NAME"));
     let object = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
-    let source = project_file("tests/judge/judge.c");
+    let source = project_file(&format!("tests/judge/{stem}.c"));
     let mut compiler = Command::new("cc");
     run(compiler.args(["-O1", "-c", "-o"]).arg(&object).arg(source)).success();
     object
-});
+}
 
 /// The settings under which the judge can run code that was lowered for a strategy of its own.
 pub(crate) fn settings(strategy: &str) -> &'static [(&'static str, &'static str)] {
@@ -52,6 +55,7 @@ impl Scratch {
         let text = self
             .read(file)
             .replace("gc \"erlang\"", "gc \"shadow-stack\"");
+        let chain = (!text.contains("@tenure_root_chain(")).then(|| &*PLAIN_CHAIN);
         self.write("judged.ll", text);
         let options = [
             "-no-x86-call-frame-opt",
@@ -64,7 +68,7 @@ impl Scratch {
         )
         .success();
         let options = ["-no-pie", "-Wl,--wrap=main", "judged.o", "-o", "judged"];
-        run(self.command("c++").arg(&*JUDGE).args(options)).success();
+        run(self.command("c++").arg(&*JUDGE).args(chain).args(options)).success();
         let mut program = self.command("timeout");
         program.args(["60", "./judged"]).env("JUDGE_STATS", "1");
         run(program.envs(settings.iter().copied()))

@@ -25,12 +25,42 @@ pub struct Target {
     pub architecture: Architecture,
     /// Whether its object files are ELF.
     pub is_elf: bool,
+    /// Whether its system is Linux.
+    pub is_linux: bool,
+    /// Whether its system is known to have thread-local storage, which bare metal lacks.
+    pub has_threads: bool,
 }
 
 /// Systems and environments whose object files are not ELF.
 const NOT_ELF: &[&str] = &[
     "apple", "darwin", "macos", "ios", "windows", "win32", "mingw", "cygwin", "uefi", "aix", "zos",
     "wasm", "macho", "coff",
+];
+
+/// Systems with thread-local storage. For WebAssembly without threads, `llc` makes it plain memory.
+const THREADED: &[&str] = &[
+    "linux",
+    "darwin",
+    "macos",
+    "ios",
+    "tvos",
+    "watchos",
+    "xros",
+    "windows",
+    "win32",
+    "mingw",
+    "cygwin",
+    "freebsd",
+    "netbsd",
+    "openbsd",
+    "dragonfly",
+    "solaris",
+    "illumos",
+    "fuchsia",
+    "haiku",
+    "hurd",
+    "aix",
+    "wasm32",
 ];
 
 impl Target {
@@ -52,10 +82,15 @@ impl Target {
             name if name.contains("64") && !name.ends_with("_32") => Architecture::Other(64),
             _ => Architecture::Other(32),
         };
-        let is_foreign = |part: &str| NOT_ELF.iter().any(|name| part.starts_with(name));
+        let names = |systems: &[&str]| {
+            let mut parts = triple.split('-');
+            parts.any(|part| systems.iter().any(|name| part.starts_with(name)))
+        };
         Self {
             architecture,
-            is_elf: triple.ends_with("-elf") || !triple.split('-').any(is_foreign),
+            is_elf: triple.ends_with("-elf") || !names(NOT_ELF),
+            is_linux: names(&["linux"]),
+            has_threads: names(THREADED),
         }
     }
 

@@ -3,6 +3,9 @@
 use tenure_core::ir::Module;
 use tenure_core::strategy::{Roots, StrategySpec, TableFormat};
 
+/// The name of LLVM's own strategy with shadow frames.
+pub(super) const SHADOW_STACK: &str = "shadow-stack";
+
 /// The address space that LLVM's statepoint strategies take for managed.
 const STATEPOINT_SPACE: u32 = 1;
 
@@ -21,7 +24,7 @@ pub(super) fn output_gc_name(spec: &StrategySpec, given: &[u8]) -> &'static str 
             _ => "statepoint-example",
         },
         // It adds nothing to a function without `llvm.gcroot`, and has no opinion on any pointer.
-        _ => "shadow-stack",
+        _ => SHADOW_STACK,
     }
 }
 

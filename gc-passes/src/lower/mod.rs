@@ -52,6 +52,9 @@ pub fn lower(context: &mut Context, module: ModuleId, report: &mut Report) {
         "calls inferred as leaves",
         infer_leaves(context, module, true),
     );
+    if let Err(error) = roots::declare_chain(context, module, &functions) {
+        return report.diagnostics.push(error);
+    }
     let hooks = match Hooks::collect(context, module) {
         Ok(hooks) => hooks,
         Err(error) => return report.diagnostics.push(error),

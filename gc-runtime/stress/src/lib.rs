@@ -8,14 +8,14 @@
 ))]
 
 use std::num::NonZeroU64;
-use std::sync::atomic::{AtomicPtr, Ordering};
-use std::{env, process, ptr};
+use std::{env, process};
 
 use tenure_runtime::{ShadowFrame, stress};
 
-/// Takes the place of the `linkonce` definition in code with shadow frames.
-#[unsafe(export_name = "llvm_gc_root_chain")]
-static ROOT_CHAIN: AtomicPtr<ShadowFrame> = AtomicPtr::new(ptr::null_mut());
+unsafe extern "C" {
+    /// The program's, if its shadow chain is thread-local, and else that of `plain_chain.c`.
+    safe fn tenure_root_chain() -> *const *const ShadowFrame;
+}
 
 /// The priority puts it ahead of the program's own constructors, which may allocate.
 #[used]
@@ -29,7 +29,8 @@ extern "C" fn start() {
             process::exit(2)
         })
     });
-    stress::start(every, || ROOT_CHAIN.load(Ordering::Relaxed));
+    // SAFETY: it gives the address of this thread's chain.
+    stress::start(every, || unsafe { *tenure_root_chain() });
 }
 
 macro_rules! export {

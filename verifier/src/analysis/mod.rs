@@ -2,6 +2,7 @@
 //! keeps a set of values for each block.
 
 mod accesses;
+mod chain;
 mod dead_code;
 mod derivation;
 mod epochs;

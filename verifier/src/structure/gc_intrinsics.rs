@@ -34,7 +34,10 @@ pub(super) fn check(function: &Function, call: &Call) -> Ruling {
     };
     verdict.map_err(|message| (code, message))?;
     // The passes remove and rewrite the others, which they could not do to a terminator.
-    let may_end_block = matches!(intrinsic, Statepoint | Intrinsic::Other);
+    let may_end_block = matches!(
+        intrinsic,
+        Statepoint | Intrinsic::RunsCode | Intrinsic::Other
+    );
     let is_placed_well = may_end_block || function.body.opcode(call.inst()) == Opcode::Call;
     require(is_placed_well, "this intrinsic needs a plain `call`")
         .map_err(|message| (INVALID_CALL, message))

@@ -2,8 +2,8 @@
 
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{
-    Block, Body, Builder, DetailsId, FunctionData, Inst, Intrinsic, Opcode, TailKind, Type,
-    TypeKind, Value,
+    Block, Body, Builder, Call, ConstantKind, DetailsId, FunctionData, Inst, Intrinsic, Opcode,
+    TailKind, Type, TypeKind, Value,
 };
 
 use super::shadow::Frame;
@@ -19,6 +19,11 @@ const FUNCLET_PERSONALITIES: &[&str] = &[
     "ProcessCLRException",
 ];
 
+/// Intrinsics that always throw, so that a plain call of one is an exit.
+const THROWS: &[&str] = &["llvm.wasm.throw", "llvm.wasm.rethrow"];
+/// It leaves the function from the middle of a block, and cannot be invoked.
+const GUARD: &str = "llvm.experimental.guard";
+
 /// `frame` is absent where `llc` builds the frame, from `llvm.gcroot`. It pops before each `resume`
 /// and guards calls, but misses an exception that no clause of a pad catches.
 ///
@@ -33,6 +38,15 @@ pub(super) fn guard_exits(
         context.global(scope.function).attributes.function,
         "nounwind",
     );
+    let mut throws = Vec::new();
+    for inst in body.all_insts().filter(|_| frame.is_some()) {
+        if calls_one_of(scope, body, inst, &[GUARD]) {
+            let message = "a guard that fails would leave the shadow frame linked";
+            return Err(cannot_lower(body, inst, message)
+                .help("branch to a call of `llvm.experimental.deoptimize` instead"));
+        }
+        throws.extend(calls_one_of(scope, body, inst, THROWS).then_some(inst));
+    }
     retype_token_pads(context, body);
     let pads: Vec<Inst> = body
         .all_insts()
@@ -63,7 +77,7 @@ pub(super) fn guard_exits(
         .collect::<Vec<_>>()
     {
         // Frames between the throw and here may have been left without their cleanups.
-        scope.before(body, next).store(frame.address, frame.chain);
+        frame.relink(&mut scope.before(body, next));
     }
     let usual = context.struct_type(&[Type::PTR, Type::I32]);
     let pad_type = pads.first().map_or(usual, |&pad| body.type_of(pad));
@@ -71,6 +85,7 @@ pub(super) fn guard_exits(
     for exit in body
         .blocks()
         .filter_map(|block| exit_of(scope, body, block))
+        .chain(throws)
         .collect::<Vec<_>>()
     {
         frame.pop(&mut scope.before(body, exit));
@@ -107,10 +122,36 @@ fn may_throw(scope: &Scope, body: &Body, inst: Inst) -> bool {
         let is_barrier = barriers
             .hooks()
             .any(|hook| call.target_name() == Some(hook.as_bytes()));
-        let is_silent =
-            call.intrinsic().is_some() || call.is_inline_asm() || call.has_attribute("nounwind");
-        !is_silent && !is_barrier && !replaces_frame(scope, body, inst)
+        let can_unwind = match call.intrinsic() {
+            Some(intrinsic) => intrinsic == Intrinsic::RunsCode,
+            None => !call.is_inline_asm() || is_unwinding_assembly(&call),
+        };
+        can_unwind
+            && !call.has_attribute("nounwind")
+            && !is_barrier
+            && !replaces_frame(scope, body, inst)
     })
+}
+
+fn is_unwinding_assembly(call: &Call) -> bool {
+    let callee = call.body().constant(call.callee());
+    match callee.map(|it| &call.context().constant(it).kind) {
+        Some(ConstantKind::InlineAsm(text)) => {
+            let flags = text.split(|&it| it == b'"').next().unwrap_or_default();
+            flags
+                .split(u8::is_ascii_whitespace)
+                .any(|it| it == b"unwind")
+        }
+        _ => false,
+    }
+}
+
+/// Whether an instruction is a plain call of an intrinsic whose name begins with one of `stems`.
+fn calls_one_of(scope: &Scope, body: &Body, inst: Inst, stems: &[&str]) -> bool {
+    let call = body.call(scope.context, inst);
+    let name = call.and_then(|it| it.intrinsic().and(it.target_name()));
+    body.opcode(inst) == Opcode::Call
+        && name.is_some_and(|name| stems.iter().any(|it| name.starts_with(it.as_bytes())))
 }
 
 /// The instruction with which a block leaves the function.

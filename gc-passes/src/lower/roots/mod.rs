@@ -1,6 +1,7 @@
 //! Makes every reference findable at every safepoint, in the way that the strategy's `roots` says.
 
 mod call_shape;
+mod chain;
 mod declared;
 mod exits;
 mod folding;
@@ -12,12 +13,14 @@ mod spill;
 mod statepoint;
 mod wrapper;
 
+pub(super) use chain::declare_chain;
 pub(super) use statepoint::Memo;
 use tenure_core::analysis::{Cfg, Run};
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Body, Bundle, Inst, Type, TypeKind, Value};
 use tenure_core::strategy::{Optimization, Roots};
 
+use self::chain::Chain;
 use self::regions::{Region, RunList, find_regions};
 use self::shadow::Frame;
 use self::slots::Slots;
@@ -63,7 +66,7 @@ impl Job<'_> {
             safepoints: safepoints.all().len(),
             ..Outcome::default()
         };
-        let mut frame = None;
+        let (chain, mut frame) = (Chain::of(scope), None);
         if outcome.safepoints > 0 {
             if roots != Roots::None {
                 let regions = find_regions(scope, body, cfg, &declared, llc_reports_declared)?;
@@ -73,6 +76,7 @@ impl Job<'_> {
                     safepoints,
                     liveness: &liveness,
                     regions: &regions,
+                    chain,
                 };
                 frame = reporter.report(body, memo, &mut outcome)?;
             }
@@ -80,8 +84,8 @@ impl Job<'_> {
                 drop_markers(scope, body, safepoints.all());
             }
         }
-        if roots == Roots::ShadowStack {
-            shadow::restore_chain_after_setjmp(scope, body);
+        if let Some(chain) = chain {
+            shadow::restore_chain_after_setjmp(scope, body, chain);
             if frame.is_some() || !declared.is_empty() {
                 outcome.needs_personality = exits::guard_exits(scope, body, frame.as_ref())?;
             }
@@ -100,6 +104,7 @@ struct Reporter<'a> {
     safepoints: &'a Safepoints,
     liveness: &'a Liveness,
     regions: &'a [Region],
+    chain: Option<Chain>,
 }
 
 impl Reporter<'_> {
@@ -155,13 +160,14 @@ impl Reporter<'_> {
             return Ok(None);
         }
         drop_markers(scope, body, self.safepoints.all());
-        if roots == Roots::Gcroot {
+        let Some(chain) = self.chain else {
             let addresses = declared::declare_slots(scope, body, self.regions, slots.count, start)?;
             return self.spill(body, &slots, &addresses, start).map(|()| None);
-        }
+        };
         let frame = Frame::push(
             scope,
             body,
+            chain,
             self.regions,
             slots.count,
             start,

@@ -5,6 +5,7 @@
 
 use tenure_core::ir::{Body, Builder, Constant, Global, GlobalKind, Inst, Linkage, Type, Value};
 
+use super::chain::Chain;
 use super::regions::Region;
 use crate::lower::intrinsics::zero_memory;
 use crate::lower::scope::{Scope, after_definition, entry_alloca};
@@ -15,24 +16,9 @@ const REGIONS: u32 = 2;
 const SLOTS: u32 = 3;
 
 pub(super) struct Frame {
-    pub(super) address: Value,
-    pub(super) chain: Value,
+    address: Value,
+    chain: Chain,
     pub(super) slots: Vec<Value>,
-}
-
-/// The variable that points at the newest frame. A module may declare it `thread_local`.
-fn chain(scope: &Scope, builder: &mut Builder) -> Value {
-    const NAME: &str = "llvm_gc_root_chain";
-    builder.address_of(
-        scope
-            .context
-            .require_global(scope.module, NAME.as_bytes(), || {
-                let mut chain =
-                    Global::variable(NAME, Type::PTR, Some(scope.context.zero(Type::PTR)));
-                chain.linkage = Linkage::LinkOnce;
-                chain
-            }),
-    )
 }
 
 /// The address of a private constant. One name must always come with the same value.
@@ -58,6 +44,7 @@ impl Frame {
     pub(super) fn push(
         scope: &Scope,
         body: &mut Body,
+        chain: Chain,
         regions: &[Region],
         slots: usize,
         start: Inst,
@@ -73,7 +60,6 @@ impl Frame {
         ]);
         let mut builder = scope.before(body, start);
         let address = entry_alloca(&mut builder, ty, "frame");
-        let chain = chain(scope, &mut builder);
         let size = builder.int(Type::I64, scope.layout.size_of(context, ty) as i64);
         zero_memory(scope, &mut builder, address, size);
         let mut tables = Vec::new();
@@ -102,12 +88,13 @@ impl Frame {
         }
         let mut builder = scope.before(body, start);
         let map = frame_map(scope, &mut builder, &tables, slots, function_number);
-        let caller = builder.load(Type::PTR, chain);
+        let head = chain.address(&mut builder);
+        let caller = builder.load(Type::PTR, head);
         for (field, value) in [(CALLER, caller), (MAP, map)] {
             let place = builder.member_address(ty, address, &[field]);
             builder.store(value, place);
         }
-        builder.store(address, chain);
+        builder.store(address, head);
         let slot = |index| {
             let slot = builder.member_address(ty, address, &[SLOTS, index]);
             builder.named(slot, "slot")
@@ -121,7 +108,12 @@ impl Frame {
 
     pub(super) fn pop(&self, builder: &mut Builder) {
         let caller = builder.load(Type::PTR, self.address);
-        builder.store(caller, self.chain);
+        self.chain.set(builder, caller);
+    }
+
+    /// Makes it the newest frame again.
+    pub(super) fn relink(&self, builder: &mut Builder) {
+        self.chain.set(builder, self.address);
     }
 }
 
@@ -163,15 +155,15 @@ fn frame_map(
 }
 
 /// `longjmp` skips the code that pops frames, so each `setjmp` puts the chain back as it found it.
-pub(super) fn restore_chain_after_setjmp(scope: &Scope, body: &mut Body) {
+pub(super) fn restore_chain_after_setjmp(scope: &Scope, body: &mut Body, chain: Chain) {
     let returns_twice = |&inst: &Inst| scope.returns_twice(body, inst);
     for call in body.all_insts().filter(returns_twice).collect::<Vec<_>>() {
         let Some(next) = after_definition(body, call.into()) else {
             continue;
         };
         let mut builder = scope.before(body, call);
-        let chain = chain(scope, &mut builder);
-        let newest = builder.load(Type::PTR, chain);
-        builder.at(next).store(newest, chain);
+        let head = chain.address(&mut builder);
+        let newest = builder.load(Type::PTR, head);
+        chain.set(builder.at(next), newest);
     }
 }

@@ -1,0 +1,146 @@
+//! `llvm_gc_root_chain`, the variable that points at the newest shadow frame.
+
+use tenure_core::Context;
+use tenure_core::analysis::{Architecture, Target};
+use tenure_core::diagnostic::Diagnostic;
+use tenure_core::ir::{Attribute, Body, Builder, Global, GlobalId, Linkage, ModuleId, Type, Value};
+use tenure_core::strategy::Roots;
+
+use crate::lower::llvm::SHADOW_STACK;
+use crate::lower::scope::Scope;
+
+const CHAIN: &str = "llvm_gc_root_chain";
+/// Returns the address of the calling thread's chain.
+const ACCESSOR: &str = "tenure_root_chain";
+
+/// Gives the module its chain, if one of `functions` needs it. This comes before they are lowered,
+/// since all must agree on whether it is thread-local.
+pub(in crate::lower) fn declare_chain(
+    context: &mut Context,
+    module: ModuleId,
+    functions: &[GlobalId],
+) -> Result<(), Diagnostic> {
+    let (mut is_needed, mut is_for_llvm) = (false, true);
+    for &function in functions {
+        if let Ok(Some(strategy)) = context.strategy_of(function)
+            && let Some(name) = context.strategy_name_of(function)
+            && strategy.spec().roots == Roots::ShadowStack
+        {
+            is_needed = true;
+            is_for_llvm &= context.gc_name_text(name) == SHADOW_STACK.as_bytes();
+        }
+    }
+    if !is_needed {
+        return Ok(());
+    }
+    let has_threads = Target::of(context.module(module)).has_threads;
+    let chain = context.require_global(module, CHAIN.as_bytes(), || {
+        let mut chain = Global::variable(CHAIN, Type::PTR, Some(context.zero(Type::PTR)));
+        chain.linkage = Linkage::LinkOnce;
+        if has_threads && !is_for_llvm {
+            chain.qualifiers.push("thread_local".into());
+        }
+        chain
+    });
+    context.admit_required_globals(module);
+    match thread_model(context.global(chain)) {
+        Some(_) => define_accessor(context, module, chain),
+        None => Ok(()),
+    }
+}
+
+/// What follows `thread_local` on a variable, if it has that.
+fn thread_model(variable: &Global) -> Option<&str> {
+    let mut qualifiers = variable.qualifiers.iter();
+    qualifiers.find_map(|it| it.as_str().strip_prefix("thread_local"))
+}
+
+/// It is weak, so that no optimiser inlines it, or finds that two calls give the same address.
+fn define_accessor(
+    context: &mut Context,
+    module: ModuleId,
+    chain: GlobalId,
+) -> Result<(), Diagnostic> {
+    let ty = context.function_type(
+        context.pointer_type(context.global(chain).address_space),
+        &[],
+    );
+    let accessor = context.declare_function(module, ACCESSOR, ty);
+    let global = context.global(accessor);
+    if global.as_function().is_none() || global.value_type != ty {
+        let message = format!("`@{ACCESSOR}` is not the function that finds the shadow frames");
+        return Err(Diagnostic::error("cannot-lower", message)
+            .in_global(context, accessor)
+            .help(format!("rename it, or declare it as `ptr @{ACCESSOR}()`")));
+    }
+    if global.is_declaration() {
+        let mut body = Body::new(&[]);
+        let mut builder = Builder::new(context, &mut body);
+        let entry = builder.block("entry");
+        let address = builder.at_end(entry).address_of(chain);
+        builder.ret(Some(address));
+        let attributes = context.attribute_set(&[
+            Attribute::keyword("nounwind"),
+            Attribute::text(Attribute::LEAF, ""),
+        ]);
+        let global = context.define_function(accessor, body, None);
+        (global.linkage, global.attributes.function) = (Linkage::Weak, attributes);
+    }
+    Ok(())
+}
+
+/// The way in which a function reaches the chain.
+#[derive(Clone, Copy)]
+pub(super) enum Chain {
+    Variable(GlobalId),
+    /// A fiber may change thread in any call, while `llc` works out the address of a thread-local
+    /// variable once for a whole function.
+    Accessor(GlobalId),
+}
+
+impl Chain {
+    /// `None` unless the function's strategy has shadow frames.
+    pub(super) fn of(scope: &Scope) -> Option<Self> {
+        let context = scope.context;
+        if scope.strategy.spec().roots != Roots::ShadowStack {
+            return None;
+        }
+        let chain = context.find_global(scope.module, CHAIN)?;
+        match thread_model(context.global(chain)) {
+            Some(model) if may_cache_address(scope, model) => context
+                .find_global(scope.module, ACCESSOR)
+                .map(Self::Accessor),
+            _ => Some(Self::Variable(chain)),
+        }
+    }
+
+    /// It is right until the next call.
+    pub(super) fn address(self, builder: &mut Builder) -> Value {
+        match self {
+            Self::Variable(chain) => builder.address_of(chain),
+            Self::Accessor(accessor) => {
+                let address = builder.call(accessor, &[]);
+                builder.named(address, "chain")
+            }
+        }
+    }
+
+    pub(super) fn set(self, builder: &mut Builder, newest: Value) {
+        let address = self.address(builder);
+        builder.store(newest, address);
+    }
+}
+
+fn may_cache_address(scope: &Scope, model: &str) -> bool {
+    let attributes = scope.context.global(scope.function).attributes.function;
+    match scope.target.architecture {
+        // A stack never leaves its thread there.
+        Architecture::Wasm32 => false,
+        // With a fixed offset, each access goes through the segment register.
+        Architecture::X86_64 if scope.target.is_linux && model.contains("exec") => {
+            let mut attributes = scope.context.attributes(attributes).iter();
+            attributes.any(|it| it.has_key("indirect-tls-seg-refs"))
+        }
+        _ => true,
+    }
+}
