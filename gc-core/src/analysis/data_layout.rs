@@ -5,13 +5,14 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use rustc_hash::FxHashMap;
 
-use super::{Architecture, Target};
+use super::Target;
 use crate::Context;
 use crate::ir::{Module, Type, TypeKind};
 
 /// How a module's types lie in memory. Sizes are in bytes, and saturate.
 ///
-/// `llc` compiles with its target's layout, so that supplies whatever the module leaves out.
+/// `llc` replaces a module's `target datalayout` with that of its target, so this does too. The
+/// module's own counts only where stock `llc` does not know the triple.
 #[derive(Debug)]
 pub struct DataLayout {
     /// Bits and alignment, by address space.
@@ -40,19 +41,15 @@ impl DataLayout {
     pub fn of(module: &Module) -> Self {
         let target = Target::of(module);
         let bits = target.pointer_bits();
-        let packs_words = target.architecture == Architecture::X86 && target.is_elf;
-        let word = if packs_words { 4 } else { 8 };
         let mut layout = Self {
             pointers: [(0, (bits, u64::from(bits / 8)))].into(),
-            integers: [(8, 1), (16, 2), (32, 4), (64, word)].into(),
-            floats: [(64, word), (80, if packs_words { 4 } else { 16 })].into(),
+            integers: [(8, 1), (16, 2), (32, 4), (64, 8)].into(),
+            floats: BTreeMap::new(),
             vectors: BTreeMap::new(),
             structs: RwLock::default(),
         };
-        if !matches!(target.architecture, Architecture::Other(_)) {
-            layout.integers.insert(128, 16);
-        }
-        let text = String::from_utf8_lossy(module.data_layout.as_deref().unwrap_or_default());
+        let own = || String::from_utf8_lossy(module.data_layout.as_deref().unwrap_or_default());
+        let text = target.layout.map_or_else(own, Into::into);
         for specification in text.split('-') {
             layout.apply(specification);
         }

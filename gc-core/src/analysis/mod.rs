@@ -6,6 +6,7 @@ mod dominators;
 mod groups;
 mod stack_memory;
 mod target;
+mod target_layouts;
 
 pub use cfg::Cfg;
 pub use data_layout::DataLayout;

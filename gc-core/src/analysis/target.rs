@@ -1,5 +1,6 @@
 //! What a module's triple says about the machine.
 
+use super::target_layouts::llc_layout;
 use crate::ir::Module;
 
 /// The architectures whose differences matter to a collector.
@@ -29,6 +30,8 @@ pub struct Target {
     pub is_linux: bool,
     /// Whether its system is known to have thread-local storage, which bare metal lacks.
     pub has_threads: bool,
+    /// How `llc` lays types out, if it knows the triple.
+    pub(super) layout: Option<&'static str>,
 }
 
 /// Systems and environments whose object files are not ELF.
@@ -68,19 +71,21 @@ impl Target {
     pub fn of(module: &Module) -> Self {
         use std::env::consts::{ARCH, OS};
         let triple = match module.triple.as_deref() {
-            None | Some([]) => format!("{ARCH}-{OS}").into(),
+            None | Some([]) => format!("{ARCH}-unknown-{OS}").into(),
             Some(triple) => String::from_utf8_lossy(triple),
         };
-        let architecture = match triple.split('-').next().unwrap_or_default() {
-            "x86_64" | "x86_64h" | "amd64" => Architecture::X86_64,
-            "x86" | "i386" | "i486" | "i586" | "i686" => Architecture::X86,
-            "aarch64" | "aarch64_be" | "arm64" | "arm64e" => Architecture::AArch64,
-            "riscv64" => Architecture::RiscV64,
-            "loongarch64" => Architecture::LoongArch64,
-            "wasm32" => Architecture::Wasm32,
-            "s390x" | "sparcv9" | "amdgcn" => Architecture::Other(64),
-            name if name.contains("64") && !name.ends_with("_32") => Architecture::Other(64),
-            _ => Architecture::Other(32),
+        let name = triple.split('-').next().unwrap_or_default();
+        let layout = llc_layout(name, &triple);
+        let guess = if name.contains("64") { 64 } else { 32 };
+        let bits = layout.and_then(|it| it.strip_prefix("p:")?.split(':').next()?.parse().ok());
+        let architecture = match (name, bits.unwrap_or(guess)) {
+            ("x86_64" | "x86_64h" | "amd64", 64) => Architecture::X86_64,
+            ("x86" | "i386" | "i486" | "i586" | "i686", _) => Architecture::X86,
+            ("aarch64" | "aarch64_be" | "arm64" | "arm64e", 64) => Architecture::AArch64,
+            ("riscv64", _) => Architecture::RiscV64,
+            ("loongarch64", _) => Architecture::LoongArch64,
+            ("wasm32", _) => Architecture::Wasm32,
+            (_, bits) => Architecture::Other(bits),
         };
         let names = |systems: &[&str]| {
             let mut parts = triple.split('-');
@@ -91,6 +96,7 @@ impl Target {
             is_elf: triple.ends_with("-elf") || !names(NOT_ELF),
             is_linux: names(&["linux"]),
             has_threads: names(THREADED),
+            layout,
         }
     }
 
@@ -102,7 +108,7 @@ impl Target {
         )
     }
 
-    /// The width of a pointer, unless the data layout gives another.
+    /// The width of a plain pointer.
     pub fn pointer_bits(self) -> u32 {
         match self.architecture {
             Architecture::X86 | Architecture::Wasm32 => 32,

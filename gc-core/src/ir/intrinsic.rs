@@ -85,6 +85,13 @@ const NAMES: &[(&str, Intrinsic)] = &[
     ("coro.resume", Intrinsic::RunsCode),
     ("coro.destroy", Intrinsic::RunsCode),
     ("coro.await.suspend", Intrinsic::RunsCode),
+    ("icall.branch.funnel", Intrinsic::RunsCode),
+    ("amdgcn.call.whole.wave", Intrinsic::RunsCode),
+    // Markers, which become no call.
+    ("objc.clang.arc", Intrinsic::Other),
+    ("objc.arc.annotation", Intrinsic::Other),
+    // A class may override `retain`, and `release` runs `dealloc`.
+    ("objc", Intrinsic::RunsCode),
     ("vp", Intrinsic::Masked),
     ("coro.suspend", Intrinsic::CoroutineSuspend),
     ("dbg", Intrinsic::Debug),

@@ -1,13 +1,12 @@
 //! What the calls that share a type and attributes become as statepoints.
 
-use tenure_core::Context;
-use tenure_core::analysis::{Architecture, Target};
+use tenure_core::diagnostic::{Diagnostic, excerpt};
 use tenure_core::ir::{
-    Attribute, AttributeList, AttributeSet, Call, Details, DetailsId, FloatKind, Signature, Type,
-    TypeKind,
+    Attribute, AttributeList, AttributeSet, Call, Details, DetailsId, GlobalId, Signature, Type,
 };
 
-use crate::lower::scope::Scope;
+use super::known_shapes::{Caller, ResultPlace, is_known_call, is_usual_convention, shapes_call};
+use crate::lower::scope::{Scope, cannot_lower};
 use crate::lower::strip::{assumes_no_collection, assumes_no_move};
 
 /// LLVM's ID for a statepoint that the front end gave none.
@@ -43,22 +42,79 @@ const DIRECTIVES: &[&str] = &[
     "alloc-family",
 ];
 
+/// The intrinsics that run the program's code, and mean the same in any function.
+const MOVABLE_INTRINSICS: &[&[u8]] = &[b"llvm.coro.destroy", b"llvm.coro.resume", b"llvm.objc."];
+
+/// What matters of a call besides its types and attributes.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Circumstances {
+    caller: Caller,
+    /// The callee, if it is an intrinsic, whose address cannot be taken.
+    pub(super) intrinsic: Option<GlobalId>,
+    /// Whether it may go through a register, in a function that guards such calls.
+    is_guarded: bool,
+    returns_twice: bool,
+}
+
+impl Circumstances {
+    pub(super) fn of(call: &Call, caller: Caller) -> Self {
+        let is_by_name = |callee| {
+            let global = call.context().global(callee);
+            global.as_function().is_some()
+                && !call.has_attribute("nonlazybind")
+                && !global
+                    .qualifiers
+                    .iter()
+                    .any(|it| it.as_str() == "dllimport")
+        };
+        Self {
+            caller,
+            intrinsic: call.intrinsic().and(call.target()),
+            is_guarded: caller.guards_indirect_calls && !call.target().is_some_and(is_by_name),
+            returns_twice: call.returns_twice(),
+        }
+    }
+}
+
 /// How the arguments and the result travel.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Passing {
-    Direct,
-    /// The result is too large for registers, which crashes `llc`, so its hidden slot is spelt out.
-    ResultSlot,
-    /// A wrapper makes the call: of a variadic function, whose convention a statepoint breaks, or of
-    /// one whose result may not fit registers, which the wrapper then stores.
-    Wrapper {
-        stores_result: bool,
-    },
+pub(super) struct Passing {
+    /// The statepoint calls a wrapper, which makes the call.
+    pub(super) is_wrapped: bool,
+    /// The result comes back in a slot, whose address goes before the arguments.
+    pub(super) has_result_slot: bool,
+    /// The position of the `swifterror` argument. It reaches the wrapper in a plain slot.
+    pub(super) error_argument: Option<usize>,
+}
+
+impl Passing {
+    fn choose(scope: &Scope, signature: &Signature, plain: &Details, given: Circumstances) -> Self {
+        let (context, call) = (scope.context, &plain.call);
+        let place = ResultPlace::of(context, scope.target, given.caller, signature.result);
+        let is_result_known = match place {
+            ResultPlace::Registers => true,
+            ResultPlace::HiddenSlot => is_usual_convention(call.convention.as_str()),
+            ResultPlace::Unknown => false,
+        };
+        let is_known = is_result_known
+            && !signature.variadic
+            && given.intrinsic.is_none()
+            && !given.is_guarded
+            && is_known_call(context, scope.target, call);
+        let mut params = call.attributes.params.iter();
+        Self {
+            is_wrapped: !is_known,
+            has_result_slot: place != ResultPlace::Registers,
+            error_argument: params.position(|&set| context.has_attribute(set, "swifterror")),
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct CallShape {
     pub(super) passing: Passing,
+    /// The intrinsic that the wrapper calls. Any other callee is the wrapper's first argument.
+    pub(super) intrinsic: Option<GlobalId>,
     pub(super) id: u64,
     pub(super) patch_bytes: u32,
     pub(super) deopt_live_in: bool,
@@ -72,61 +128,138 @@ pub(super) struct CallShape {
 }
 
 impl CallShape {
-    pub(super) fn of(scope: &Scope, call: &Call, signature: &Signature, intrinsic: Type) -> Self {
-        let context = scope.context;
-        let mut plain = context.details(call.body().details(call.inst())).clone();
+    /// `statepoint_type` gives the type of `gc.statepoint` for that of its callee.
+    pub(super) fn of(
+        scope: &Scope,
+        call: &Call,
+        given: Circumstances,
+        statepoint_type: impl FnOnce(Type) -> Type,
+    ) -> Result<Self, Diagnostic> {
+        let (context, body) = (scope.context, call.body());
+        let signature = context
+            .signature(call.function_type())
+            .ok_or_else(|| cannot_lower(body, call.inst(), "this call has no function type"))?;
+        let directive = |key| {
+            str::from_utf8(context.text_attribute(call.details().attributes.function, key)?).ok()
+        };
+        let patch_bytes = directive("statepoint-num-patch-bytes")
+            .and_then(|it| it.parse().ok())
+            .filter(|&it| it <= i32::MAX as u32)
+            .unwrap_or(0);
+        // Space for a patch is no call, so there is nothing to guard.
+        let given = Circumstances {
+            is_guarded: given.is_guarded && patch_bytes == 0,
+            ..given
+        };
+        let mut plain = context.details(body.details(call.inst())).clone();
         (plain.call.tail, plain.call.bundles) = (None, Vec::new());
         plain.call.attributes = attributes(scope, call);
-        let passing = passing(context, scope.target, signature, &plain);
-        let mut statepoint = Details::of_type(intrinsic);
+        let passing = Passing::choose(scope, signature, &plain, given);
+        if let Some((message, help)) = obstacle(call, &plain, given, passing, patch_bytes) {
+            return Err(cannot_lower(body, call.inst(), message).help(help));
+        }
+
         let mut types: Vec<Type> = call
             .arguments()
             .iter()
-            .map(|&it| call.body().type_of(it))
+            .map(|&it| body.type_of(it))
             .collect();
         let mut sets = plain.call.attributes.params.clone();
-        let mut result = signature.result;
-        if passing != Passing::Direct
-            && passing
-                != (Passing::Wrapper {
-                    stores_result: false,
-                })
-        {
+        let (mut result, mut callee) = (signature.result, body.type_of(call.callee()));
+        if passing.has_result_slot {
             let hidden =
                 Attribute::Typed("sret".into(), std::mem::replace(&mut result, Type::VOID));
             types.insert(0, Type::PTR);
             sets.insert(0, context.attribute_set(&[hidden]));
         }
-        if let Passing::Wrapper { .. } = passing {
-            types.insert(0, call.body().type_of(call.callee()));
+        let mut result_attributes = plain.call.attributes.result;
+        if passing.is_wrapped {
+            let address = std::mem::replace(&mut callee, Type::PTR);
+            types.splice(..0, given.intrinsic.is_none().then_some(address));
             sets.clear();
-        } else {
+            result_attributes = AttributeSet::default();
+        }
+        let mut statepoint = Details::of_type(statepoint_type(callee));
+        if !passing.is_wrapped {
             statepoint.call.convention = plain.call.convention.clone();
         }
         let called = context.function_type(result, &types);
         let mut header = [AttributeSet::default(); HEADER_LEN];
         header[2] = context.attribute_set(&[Attribute::Typed("elementtype".into(), called)]);
         statepoint.call.attributes.params = header.into_iter().chain(sets).collect();
-        statepoint.call.attributes.function = plain.call.attributes.function;
-        let directive = |key| {
-            str::from_utf8(context.text_attribute(call.details().attributes.function, key)?).ok()
-        };
-        Self {
+        statepoint.call.attributes.function =
+            context.without_attributes(plain.call.attributes.function, shapes_call);
+        Ok(Self {
             passing,
+            intrinsic: given.intrinsic,
             id: directive("statepoint-id")
                 .and_then(|it| it.parse().ok())
                 .unwrap_or(DEFAULT_ID),
-            patch_bytes: directive("statepoint-num-patch-bytes")
-                .and_then(|it| it.parse().ok())
-                .filter(|&it| it <= i32::MAX as u32)
-                .unwrap_or(0),
+            patch_bytes,
             deopt_live_in: call.text_attribute("deopt-lowering") == Some(b"live-in"),
             statepoint: context.intern_details(&statepoint),
-            result_attributes: plain.call.attributes.result,
+            result_attributes,
             plain: context.intern_details(&plain),
             called,
-        }
+        })
     }
+}
+
+/// Why neither a statepoint nor a wrapper can make a call, and what to do about it.
+fn obstacle(
+    call: &Call,
+    plain: &Details,
+    given: Circumstances,
+    passing: Passing,
+    patch_bytes: u32,
+) -> Option<(String, &'static str)> {
+    let is_in_place = |&set: &AttributeSet| {
+        let names = ["inalloca", "preallocated"];
+        names.iter().any(|it| call.context().has_attribute(set, it))
+    };
+    let intrinsic = given.intrinsic.and(call.target_name());
+    if let Some(name) = intrinsic
+        && !MOVABLE_INTRINSICS.iter().any(|it| name.starts_with(it))
+    {
+        let help = match name.starts_with(b"llvm.experimental.patchpoint") {
+            true => {
+                "make a plain call with \"statepoint-num-patch-bytes\", or mark this one \
+                 \"gc-leaf-function\" if it never collects"
+            }
+            false => {
+                "have `opt` expand it first, or mark the call \"gc-leaf-function\" if it never collects"
+            }
+        };
+        let name = excerpt(name);
+        return Some((
+            format!("@{name} may collect, and cannot be a statepoint"),
+            help,
+        ));
+    }
+    let (message, help) = if plain.call.attributes.params.iter().any(is_in_place) {
+        (
+            "a statepoint cannot pass arguments that are built in place",
+            "use `byval`",
+        )
+    } else if given.caller.has_matrix_state {
+        (
+            "a statepoint cannot switch streaming mode or save the matrix registers",
+            "use `roots = \"shadow-stack\"`, or move the matrix code to a function without `gc`",
+        )
+    } else if passing.is_wrapped && given.returns_twice {
+        (
+            "this call needs a wrapper, which could not return twice",
+            "call it directly with a fixed prototype, or mark it \"gc-leaf-function\"",
+        )
+    } else if passing.is_wrapped && patch_bytes > 0 {
+        (
+            "this call needs a wrapper, so it cannot be patched",
+            "give it the C convention, fixed parameters and a result that fits one register",
+        )
+    } else {
+        return None;
+    };
+    Some((message.into(), help))
 }
 
 fn is_among(attribute: &Attribute, names: &[&str]) -> bool {
@@ -167,85 +300,22 @@ fn attributes(scope: &Scope, call: &Call) -> AttributeList {
             || DIRECTIVES.iter().any(|key| it.has_key(key))
     };
     let mut function = context.without_attributes(site.function, is_dropped);
+    let declared = target.map(|it| it.attributes.function).unwrap_or_default();
+    for attribute in context.attributes(declared) {
+        if shapes_call(attribute) {
+            function = context.with_attribute(function, attribute.clone());
+        }
+    }
     if call.returns_twice() {
         function = context.with_attribute(function, Attribute::keyword("returns_twice"));
     }
+    let mut result = context.without_attributes(site.result, assumes_no_move);
+    if target.is_some_and(|it| context.has_attribute(it.attributes.result, "inreg")) {
+        result = context.with_attribute(result, Attribute::keyword("inreg"));
+    }
     AttributeList {
         function,
-        result: context.without_attributes(site.result, assumes_no_move),
+        result,
         params: (0..call.arguments().len()).map(param).collect(),
-    }
-}
-
-/// The registers that a result would need.
-#[derive(Default)]
-struct Registers {
-    integer: u64,
-    float: u64,
-    /// Whether it has a part whose passing we do not model.
-    unusual: bool,
-}
-
-impl Registers {
-    /// More than any target returns in.
-    const PLENTY: u64 = 64;
-
-    fn add(&mut self, context: &Context, word: u32, ty: Type) {
-        match *context.type_shape(ty) {
-            TypeKind::Void => {}
-            TypeKind::Pointer(_) => self.integer += 1,
-            TypeKind::Int(bits) => self.integer += u64::from(bits.div_ceil(word)),
-            TypeKind::Float(FloatKind::Float | FloatKind::Double) => self.float += 1,
-            TypeKind::Struct { ref fields, .. } => {
-                self.add_all(context, word, fields.iter().copied())
-            }
-            TypeKind::Array { len, element } => {
-                self.add_all(context, word, (0..len).map(|_| element))
-            }
-            _ => self.unusual = true,
-        }
-    }
-
-    fn add_all(&mut self, context: &Context, word: u32, mut members: impl Iterator<Item = Type>) {
-        for member in members.by_ref().take(Self::PLENTY as usize) {
-            if context.leaf_count(member) > 0
-                && self.integer + self.float < Self::PLENTY
-                && !self.unusual
-            {
-                self.add(context, word, member);
-            }
-        }
-        self.unusual |= members.next().is_some() && self.integer < Self::PLENTY;
-    }
-}
-
-fn passing(context: &Context, target: Target, signature: &Signature, call: &Details) -> Passing {
-    let mut needed = Registers::default();
-    needed.add(context, target.pointer_bits(), signature.result);
-    // Where the hidden slot of a large result is passed exactly as an `sret` argument is.
-    let (available, has_plain_slot) = match target.architecture {
-        Architecture::X86_64 => (3, true),
-        Architecture::AArch64 => (8, true),
-        Architecture::RiscV64 | Architecture::LoongArch64 => (2, true),
-        _ => (2, false),
-    };
-    let is_small_alone = match *context.type_shape(signature.result) {
-        TypeKind::Float(_) => true,
-        TypeKind::Vector { len, .. } => {
-            len <= 4 && target.architecture == Architecture::X86_64 || len <= 2
-        }
-        _ => false,
-    };
-    let is_usual = matches!(call.call.convention.as_str(), "" | "ccc" | "fastcc");
-    let fits =
-        is_small_alone || !needed.unusual && needed.integer <= available && needed.float <= 2;
-    match (signature.variadic, fits) {
-        (false, true) => Passing::Direct,
-        (false, false) if has_plain_slot && is_usual && needed.integer > available => {
-            Passing::ResultSlot
-        }
-        _ => Passing::Wrapper {
-            stores_result: !fits,
-        },
     }
 }

@@ -5,6 +5,7 @@ mod chain;
 mod declared;
 mod exits;
 mod folding;
+pub(super) mod known_shapes;
 mod regions;
 mod relocate;
 mod shadow;
@@ -29,7 +30,7 @@ use self::statepoint::Statepoints;
 use super::intrinsics::zero_memory;
 use super::liveness::{Liveness, Safepoints};
 use super::scope::{Scope, cannot_lower, entry_alloca, first_after_allocas};
-use super::tail_calls::drop_markers;
+use super::tail_calls::{drop_markers, settle_guaranteed};
 
 #[derive(Default)]
 pub(super) struct Outcome {
@@ -94,6 +95,7 @@ impl Job<'_> {
             declared::return_declarations_to_entry(scope, body);
             declared::null_slots(scope, body, &declared);
         }
+        settle_guaranteed(scope, body);
         Ok(outcome)
     }
 }

@@ -7,7 +7,7 @@ use tenure_core::analysis::Cfg;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Block, Body, Inst, Opcode, Type, Value};
 
-use super::folding::Foldable;
+use super::folding::Opaque;
 use super::statepoint::Statepoints;
 use crate::lower::liveness::{Event, LiveSet, Liveness, Safepoints};
 use crate::lower::scope::{Scope, after_definition};
@@ -27,10 +27,11 @@ pub(super) fn is_possible(
     let limit = scope.strategy.spec().relocate_limit as usize;
     let is_few = liveness.total_live <= limit.saturating_mul(safepoints.all().len())
         && liveness.most_live <= MOST_RELOCATES;
-    let foldable = LazyCell::new(|| Foldable::find(scope.context, body, cfg));
+    let opaque = LazyCell::new(|| Opaque::find(scope, body, cfg));
+    // A vector is spilled even if it is constant.
     let may_fold = |&variable: &u32| {
         let value = liveness.values[variable as usize];
-        scope.context.lane_count(body.type_of(value)).is_none() && foldable.contains(value)
+        scope.context.lane_count(body.type_of(value)).is_none() && !opaque.contains(value)
     };
     let can_unwind = |&call: &Inst| {
         let unwind = body

@@ -8,9 +8,10 @@ use tenure_core::ir::{
     GlobalId, Inst, Opcode, Signature, Symbol, Type, TypeKind, Value,
 };
 
-use super::call_shape::{CallShape, Passing};
+use super::call_shape::{CallShape, Circumstances};
+use super::known_shapes::{Caller, has_transitions, is_known_state};
 use super::regions::RunList;
-use super::wrapper::make_wrapper;
+use super::wrapper::{make_wrapper, pass_error_in_slot};
 use crate::lower::derived::{PAIRS, keep_alive};
 use crate::lower::intrinsics::declare_intrinsic;
 use crate::lower::llvm::llc_knows_references;
@@ -29,6 +30,7 @@ struct Callee {
 /// What one thread has worked out for one module and strategy. Calls repeat, and interning is dear.
 #[derive(Default)]
 pub(crate) struct Memo {
+    callers: FxHashMap<AttributeSet, Caller>,
     shapes: FxHashMap<ShapeKey, CallShape>,
     statepoints: FxHashMap<Type, GlobalId>,
     /// By the lengths of the bundles.
@@ -38,17 +40,23 @@ pub(crate) struct Memo {
 }
 
 /// The details of a call, the attributes of its target, and the types of all that it is given.
-type ShapeKey = (DetailsId, SmallVec<[AttributeSet; 8]>, SmallVec<[Type; 8]>);
+type ShapeKey = (
+    DetailsId,
+    SmallVec<[AttributeSet; 8]>,
+    SmallVec<[Type; 8]>,
+    Circumstances,
+);
 
 const BUNDLES: [&str; 3] = ["deopt", "gc-transition", "gc-live"];
 
 pub(super) struct Statepoints<'a> {
     scope: &'a Scope<'a>,
     memo: &'a mut Memo,
+    caller: Caller,
     runs: RunList,
     /// Sets this function's wrappers apart from those of others.
     function_number: usize,
-    wrappers: FxHashMap<(DetailsId, Type), GlobalId>,
+    wrappers: FxHashMap<(DetailsId, Type, Option<GlobalId>), GlobalId>,
     small_numbers: Vec<Value>,
     operands: Vec<Value>,
 }
@@ -81,11 +89,25 @@ impl Parts {
         };
         for (tag, operands) in call.bundles() {
             let is_opaque = |&it: &Value| scope.is_aggregate_of_references(call.body().type_of(it));
+            let is_describable =
+                |&it: &Value| is_known_state(scope.context, call.body().type_of(it));
             match tag {
                 _ if operands.iter().any(is_opaque) => {
                     return refuse(
                         "a bundle cannot report the references inside an aggregate".into(),
                         "list its members one by one",
+                    );
+                }
+                b"deopt" if !operands.iter().all(is_describable) => {
+                    return refuse(
+                        "a stack map cannot describe an operand of this \"deopt\" bundle".into(),
+                        "list the members of an aggregate, or the lanes of a vector, one by one",
+                    );
+                }
+                b"gc-transition" if !has_transitions(scope.target) => {
+                    return refuse(
+                        "`llc` compiles a \"gc-transition\" bundle only for x86".into(),
+                        "drop the bundle",
                     );
                 }
                 b"deopt" => parts.deopt = Some(operands.to_vec()),
@@ -109,17 +131,6 @@ impl Parts {
                 }
             }
         }
-        let is_in_place = |&set: &AttributeSet| {
-            ["inalloca", "preallocated"]
-                .iter()
-                .any(|it| scope.context.has_attribute(set, it))
-        };
-        if call.details().attributes.params.iter().any(is_in_place) {
-            return refuse(
-                "a statepoint cannot pass arguments that are built in place".into(),
-                "use `byval`",
-            );
-        }
         Ok(parts)
     }
 }
@@ -131,7 +142,10 @@ impl<'a> Statepoints<'a> {
         runs: RunList,
         function_number: usize,
     ) -> Self {
+        let attributes = scope.context.global(scope.function).attributes.function;
+        let caller = memo.callers.entry(attributes);
         Self {
+            caller: *caller.or_insert_with(|| Caller::new(scope.context, attributes)),
             scope,
             memo,
             runs,
@@ -164,14 +178,14 @@ impl<'a> Statepoints<'a> {
         })
     }
 
-    fn shape(&mut self, call: &Call) -> Option<CallShape> {
+    fn shape(&mut self, call: &Call) -> Result<CallShape, Diagnostic> {
         let (context, body) = (self.scope.context, call.body());
         let target = call
             .target()
             .map(|it| context.global(it))
             .filter(|it| it.value_type == call.function_type());
         let declared = target.into_iter().flat_map(|it| {
-            [it.attributes.function]
+            [it.attributes.function, it.attributes.result]
                 .into_iter()
                 .chain(it.attributes.params.iter().copied())
         });
@@ -182,19 +196,16 @@ impl<'a> Statepoints<'a> {
             body.details(call.inst()),
             declared.collect(),
             types.collect(),
+            Circumstances::of(call, self.caller),
         );
         if let Some(&shape) = self.memo.shapes.get(&key) {
-            return Some(shape);
+            return Ok(shape);
         }
-        let intrinsic = context.global(self.intrinsic(key.2[0])).value_type;
-        let shape = CallShape::of(
-            self.scope,
-            call,
-            context.signature(call.function_type())?,
-            intrinsic,
-        );
+        let shape = CallShape::of(self.scope, call, key.3, |callee| {
+            context.global(self.intrinsic(callee)).value_type
+        })?;
         self.memo.shapes.insert(key, shape);
-        Some(shape)
+        Ok(shape)
     }
 
     /// Replaces a call with a statepoint that reports `live`, and returns the statepoint. If the call
@@ -209,18 +220,18 @@ impl<'a> Statepoints<'a> {
         let call = body
             .call(context, inst)
             .filter(|_| body.opcode(inst) != Opcode::CallBr);
-        let found = call.and_then(|call| {
-            Some((
-                call,
-                self.shape(&call)?,
-                after_definition(body, inst.into())?,
-            ))
-        });
-        let (call, shape, after) =
-            found.ok_or_else(|| cannot_lower(body, inst, "this call cannot be a statepoint"))?;
+        let (call, after) = call
+            .zip(after_definition(body, inst.into()))
+            .ok_or_else(|| cannot_lower(body, inst, "this call cannot be a statepoint"))?;
+        let mut shape = self.shape(&call)?;
         let mut parts = Parts::of(scope, &call)?;
+        if let Some(position) = shape.passing.error_argument {
+            pass_error_in_slot(scope, body, [inst, after], &mut parts.arguments[position])?;
+        }
         let slot = self.adapt(body, inst, &shape, &mut parts);
         self.end_with_runs(body, inst, &mut parts.deopt);
+        // `live-in` would let `llc` leave the runs in registers that the callee overwrites.
+        shape.deopt_live_in = shape.deopt_live_in && self.runs.count_at(inst) == 0;
         let reported = parts.deopt.as_ref().map_or(0, |it| 3 * it.len()) + 2 * live.len();
         if reported > MAX_REPORTED {
             let error = Diagnostic::error(
@@ -251,23 +262,21 @@ impl<'a> Statepoints<'a> {
     ) -> Option<Value> {
         let (scope, result) = (self.scope, body.type_of(inst));
         let mut builder = scope.before(body, inst);
-        let has_slot = matches!(
-            shape.passing,
-            Passing::ResultSlot
-                | Passing::Wrapper {
-                    stores_result: true
-                }
-        );
+        let has_slot = shape.passing.has_result_slot;
         let slot = has_slot.then(|| entry_alloca(&mut builder, result, "result"));
         parts.arguments.insert_many(0, slot);
-        if let Passing::Wrapper { .. } = shape.passing {
+        if shape.passing.is_wrapped {
             let name = format!(
                 "tenure.call.{}.{}",
                 self.function_number,
                 self.wrappers.len()
             );
-            let wrapper = self.wrappers.entry((shape.plain, shape.called));
-            parts.arguments.insert(0, parts.callee);
+            let wrapper = self
+                .wrappers
+                .entry((shape.plain, shape.called, shape.intrinsic));
+            if shape.intrinsic.is_none() {
+                parts.arguments.insert(0, parts.callee);
+            }
             parts.callee = builder
                 .address_of(*wrapper.or_insert_with(|| make_wrapper(scope, shape, result, &name)));
         } else if parts.callee.as_inst().is_some() {
@@ -392,6 +401,11 @@ impl<'a> Statepoints<'a> {
         }
         body.insert_before(inst, after);
         body.inherit_position(inst, token, Symbol::DEBUG);
+        // `llc` crashes when it carries a result without members to another block.
+        if scope.context.leaf_count(ty) == 0 {
+            let empty = body.import(scope.context, scope.context.zero(ty));
+            return body.redefine(inst, Opcode::Freeze, ty, DetailsId::default(), &[empty]);
+        }
         if let Some(slot) = slot {
             return body.redefine(inst, Opcode::Load, ty, DetailsId::default(), &[slot]);
         }

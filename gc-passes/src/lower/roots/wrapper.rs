@@ -3,32 +3,97 @@
 //! A wrapper holds no reference during its call, so it needs no stack map. A runtime crosses its
 //! frame by the unwind tables.
 
+use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{
-    Attribute, Body, Builder, Definition, Global, GlobalId, Linkage, Opcode, Type, Value,
+    Attribute, Body, Builder, Definition, Global, GlobalId, Inst, Linkage, Opcode, Type, Value,
 };
 
-use super::call_shape::{CallShape, Passing};
-use crate::lower::scope::Scope;
+use super::call_shape::CallShape;
+use super::known_shapes::keeps_frame_pointer;
+use crate::lower::scope::{Scope, cannot_lower, entry_alloca};
 
-/// A function of the callee, then the result's slot if it has one, then the arguments.
+/// The caller's attributes that decide which registers carry what, or how a call is hardened.
+const INHERITED: &[&str] = &[
+    "branch-target-enforcement",
+    "fn_ret_thunk_extern",
+    "min-legal-vector-width",
+    "noimplicitfloat",
+    "noredzone",
+    "prefer-vector-width",
+    "probe-stack",
+    "ptrauth-returns",
+    "shadowcallstack",
+    "sign-return-address",
+    "sign-return-address-key",
+    "strictfp",
+    "target-abi",
+    "target-cpu",
+    "target-features",
+    "tune-cpu",
+    "use-soft-float",
+    "vscale_range",
+];
+
+fn copy_pointer(builder: &mut Builder, from: Value, to: Value) {
+    let held = builder.load(Type::PTR, from);
+    builder.store(held, to);
+}
+
+/// Replaces a `swifterror` argument, which stands for a register, with a slot that has its value
+/// from `call` until `after`.
+pub(super) fn pass_error_in_slot(
+    scope: &Scope,
+    body: &mut Body,
+    [call, after]: [Inst; 2],
+    argument: &mut Value,
+) -> Result<(), Diagnostic> {
+    let alloca = body.defined_by(*argument, Opcode::Alloca);
+    let held = alloca.and_then(|it| scope.context.details(body.details(it)).ty);
+    if held.is_some_and(|ty| scope.holds_references(ty)) {
+        let message = "a `swifterror` slot has no address, so its reference cannot be reported";
+        return Err(cannot_lower(body, call, message).help("use a plain `alloca`"));
+    }
+    let mut builder = scope.before(body, call);
+    let slot = entry_alloca(&mut builder, Type::PTR, "error");
+    let error = std::mem::replace(argument, slot);
+    copy_pointer(&mut builder, error, slot);
+    copy_pointer(builder.at(after), slot, error);
+    Ok(())
+}
+
+fn error_slot(builder: &mut Builder) -> Value {
+    let (context, slot) = (builder.context(), builder.alloca(Type::PTR));
+    if let Some(alloca) = slot.as_inst() {
+        let details = context.edit_details(builder.body().details(alloca), |details| {
+            details.flags = "swifterror".into();
+        });
+        builder.body().set_details(alloca, details);
+    }
+    slot
+}
+
+/// A function of the callee unless that is an intrinsic, then the result's slot if it has one, then
+/// the arguments.
 pub(super) fn make_wrapper(scope: &Scope, shape: &CallShape, result: Type, name: &str) -> GlobalId {
     let context = scope.context;
     let params = context.signature(shape.called).map(|it| &*it.params);
     let mut body = Body::new(params.unwrap_or_default());
     let mut operands: Vec<Value> = body.params().collect();
-    let slot = (shape.passing
-        == Passing::Wrapper {
-            stores_result: true,
-        })
-    .then(|| operands.remove(1));
     let mut builder = Builder::new(context, &mut body);
     let entry = builder.block("entry");
-    let returned = Value::from(builder.at_end(entry).inst(
-        Opcode::Call,
-        result,
-        shape.plain,
-        &operands,
-    ));
+    builder.at_end(entry);
+    operands.splice(..0, shape.intrinsic.map(|it| builder.address_of(it)));
+    let slot = shape.passing.has_result_slot.then(|| operands.remove(1));
+    let errors = shape.passing.error_argument.map(|position| {
+        let own = error_slot(&mut builder);
+        let given = std::mem::replace(&mut operands[1 + position], own);
+        copy_pointer(&mut builder, given, own);
+        (given, own)
+    });
+    let returned = Value::from(builder.inst(Opcode::Call, result, shape.plain, &operands));
+    if let Some((given, own)) = errors {
+        copy_pointer(&mut builder, own, given);
+    }
     if let Some(slot) = slot {
         builder.store(returned, slot);
     }
@@ -40,12 +105,15 @@ pub(super) fn make_wrapper(scope: &Scope, shape: &CallShape, result: Type, name:
     }
     let mut wrapper = Global::function(&name, shape.called);
     wrapper.linkage = Linkage::Internal;
-    // The caller's target features decide which registers carry vectors.
     let caller = context.attributes(context.global(scope.function).attributes.function);
+    // An unwinder could not cross a frame whose pointer the callee has overwritten.
+    let may_use_pointer =
+        keeps_frame_pointer(context, scope.target, &context.details(shape.plain).call);
     let is_inherited = |it: &&Attribute| {
-        ["target-cpu", "target-features", "frame-pointer"]
-            .iter()
-            .any(|key| it.has_key(key))
+        may_use_pointer && it.has_key("frame-pointer")
+            || INHERITED
+                .iter()
+                .any(|&key| it.has_key(key) || it.name() == Some(key))
     };
     let own = ["noinline", "uwtable"].map(Attribute::keyword);
     let attributes: Vec<_> = own

@@ -1,0 +1,30 @@
+//! Each program of `cases/` meets a quirk of `llc`, and must print its `.out` all the same.
+
+use std::fs;
+
+use crate::support::judge::check_all;
+use crate::support::{Scratch, project_files};
+
+#[test]
+#[ignore = "needs LLVM"]
+fn each_case_runs_under_each_kind_of_roots() {
+    check_all(&project_files("tests/call_shapes/cases", "ll"), |path| {
+        let (scratch, text) = (Scratch::new(), fs::read_to_string(path).unwrap());
+        let expected = fs::read_to_string(path.with_extension("out")).unwrap();
+        scratch.write("in.ll", &text);
+        for strategy in ["statepoint-example", "slots", "shadow"] {
+            let command = [
+                "lower", "in.ll", "-o", "out.ll", "--check", "--gc", strategy,
+            ];
+            scratch.tenure_for_judge(&command).success();
+            if text.contains("@llvm.coro.") {
+                let expand = ["-O0", "-S", "out.ll", "-o", "out.ll"];
+                scratch.llvm("opt", &expand).success();
+            }
+            for level in ["-O0", "-O2"] {
+                let printed = scratch.judge("out.ll", level, &[]).success();
+                assert_eq!(printed, expected, "{strategy} at {level}");
+            }
+        }
+    });
+}
