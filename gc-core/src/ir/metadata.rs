@@ -96,6 +96,8 @@ impl Attachment {
     /// The kind that marks an instruction's result as a base however it was computed, as that of an
     /// inlined allocator is.
     pub const BASE: &str = "tenure.base";
+    /// The kind that marks a bulk copy or fill as touching no reference.
+    pub const DATA: &str = "tenure.data";
 }
 
 impl Context {

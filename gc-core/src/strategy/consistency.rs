@@ -33,6 +33,11 @@ pub(super) fn contradictions(spec: &StrategySpec) -> Vec<Contradiction> {
         let message = format!("address space {space} is past LLVM's last, {LAST_ADDRESS_SPACE}");
         blame(&["address-spaces"], message);
     }
+    let mut unmanaged = spec.unmanaged_spaces.iter();
+    if let Some(space) = unmanaged.find(|space| spec.address_spaces.contains(space)) {
+        let message = format!("address space {space} cannot be both managed and unmanaged");
+        blame(&["unmanaged-spaces", "address-spaces"], message);
+    }
     if let Some(hook) = &spec.poll.hook
         && spec.leaf.matches(hook.as_bytes())
     {

@@ -100,6 +100,11 @@ impl GcStrategy for StrategySpec {
 }
 
 impl dyn GcStrategy {
+    /// Whether it names this function as a barrier, a poll or an allocator.
+    pub fn is_hook(&self, name: &[u8]) -> bool {
+        self.spec().hooks().any(|hook| hook.as_bytes() == name)
+    }
+
     /// Whether `ty` is a reference or a vector of them.
     #[inline]
     pub fn is_reference(&self, context: &Context, ty: Type) -> bool {

@@ -18,6 +18,8 @@ use super::removable::{self, Removable};
 pub struct StrategySpec {
     /// Pointers in these address spaces are references. With none, only `llvm.gcroot` makes a root.
     pub address_spaces: Vec<u32>,
+    /// Pointers in these address spaces are no references, and may be live across a safepoint.
+    pub unmanaged_spaces: Vec<u32>,
     /// Where the collector finds references at a safepoint.
     pub roots: Roots,
     /// Whether a collection can move objects.
@@ -49,6 +51,7 @@ impl Default for StrategySpec {
     fn default() -> Self {
         Self {
             address_spaces: Vec::new(),
+            unmanaged_spaces: Vec::new(),
             roots: Roots::Statepoint,
             moving: true,
             interior_pointers: InteriorPointers::Deny,
@@ -112,7 +115,7 @@ pub enum TableFormat {
     Ocaml,
 }
 
-/// What happens when a provably interior pointer is returned, passed or stored.
+/// What happens when a pointer that may be interior is returned, passed or stored.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]

@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 use tenure_core::analysis::Conflict;
 use tenure_core::diagnostic::Diagnostic;
-use tenure_core::ir::{Inst, Intrinsic, Type, TypeKind, Value};
+use tenure_core::ir::{Inst, Intrinsic, Value};
 
 use crate::analysis::{Epochs, Kind, MemoryFlow, Subject, polled_headers};
 use crate::codes::{MIXED_STACK_MEMORY, UNTYPED_COPY};
@@ -131,37 +131,8 @@ fn untyped_words(subject: &Subject, object: usize, bytes: &Range<u64>) -> Option
         .map(|word| word * width)
         .filter(|&offset| {
             !memory.runs.iter().any(|run| run.contains(offset))
-                && is_bytes(subject, memory.ty, offset)
+                && memory.is_bytes(subject.context, &subject.survey.layout, offset)
         });
     let first = untyped.next()?;
     Some(first..untyped.last().unwrap_or(first) + width)
-}
-
-/// Whether a word of memory that has the type `ty`, over and over, lies in an array of `i8`.
-fn is_bytes(subject: &Subject, mut ty: Type, mut offset: u64) -> bool {
-    let (context, layout) = (subject.context, &subject.survey.layout);
-    while ty != Type::I8 {
-        let size = layout.size_of(context, ty);
-        offset %= size.max(1);
-        if size - offset < subject.reference_size() {
-            return false;
-        }
-        match context.type_shape(ty) {
-            TypeKind::Array { element, .. } => ty = *element,
-            TypeKind::Struct { fields, .. } => {
-                let starts = (0..).map_while(|field| layout.offset_of(context, ty, field));
-                let before = fields
-                    .iter()
-                    .zip(starts)
-                    .take_while(|&(_, start)| start <= offset);
-                let Some((&field, start)) = before.last().filter(|&(&field, _)| field != Type::I8)
-                else {
-                    return false;
-                };
-                (ty, offset) = (field, offset - start);
-            }
-            _ => return false,
-        }
-    }
-    true
 }

@@ -2,17 +2,21 @@
 //!
 //! An object's type says so first. Typed accesses add to that, since an optimiser may have reduced
 //! the type to bytes, and copies between stack objects carry references from one to the other.
+//! So do the functions of the module to which an object is lent.
 
+mod callees;
 mod places;
 mod runs;
+mod survey;
 
+pub use callees::{Callees, Stray};
 pub use runs::Run;
 
-use self::places::{Offsets, Places};
-use self::runs::{RunSet, TypeRuns};
+use self::places::Places;
+use self::survey::Survey;
 use super::{Cfg, DataLayout};
 use crate::Context;
-use crate::ir::{Body, GlobalId, Inst, Intrinsic, Opcode, Type, Value};
+use crate::ir::{Body, GlobalId, Inst, Type, TypeKind, Value};
 use crate::strategy::GcStrategy;
 
 /// An `alloca` or a `byval` parameter.
@@ -29,6 +33,38 @@ pub struct StackObject {
     pub runs: Vec<Run>,
     /// Why the runs cannot be trusted, if they cannot.
     pub conflict: Option<Conflict>,
+}
+
+impl StackObject {
+    /// Whether its type says no more of the word at `offset` than that it lies in an array of `i8`.
+    pub fn is_bytes(&self, context: &Context, layout: &DataLayout, mut offset: u64) -> bool {
+        let mut ty = self.ty;
+        while ty != Type::I8 {
+            let size = layout.size_of(context, ty);
+            offset %= size.max(1);
+            if size - offset < layout.size_of(context, Type::PTR) {
+                return false;
+            }
+            match context.type_shape(ty) {
+                TypeKind::Array { element, .. } => ty = *element,
+                TypeKind::Struct { fields, .. } => {
+                    let starts = (0..).map_while(|field| layout.offset_of(context, ty, field));
+                    let before = fields
+                        .iter()
+                        .zip(starts)
+                        .take_while(|&(_, start)| start <= offset);
+                    let Some((&field, start)) =
+                        before.last().filter(|&(&field, _)| field != Type::I8)
+                    else {
+                        return false;
+                    };
+                    (ty, offset) = (field, offset - start);
+                }
+                _ => return false,
+            }
+        }
+        true
+    }
 }
 
 /// Why the references of a stack object cannot be told from its other bytes.
@@ -58,32 +94,49 @@ impl StackMemory {
         body: &Body,
         cfg: &Cfg,
     ) -> Self {
-        let objects = find_objects(context, layout, function, body, cfg);
-        if objects.is_empty() {
-            return Self::default();
-        }
-        let addresses = objects.iter().map(|object| object.address);
-        let places = Places::trace(context, layout, body, cfg, addresses);
-        let space = strategy.spec().address_spaces.first().copied();
-        let mut survey = Survey {
-            types: TypeRuns {
-                context,
-                layout,
-                strategy,
-            },
-            width: u64::from(layout.pointer_bits(space.unwrap_or(0)) / 8),
-            sets: objects.iter().map(|_| RunSet::default()).collect(),
-            objects,
-            places: &places,
-            data_accesses: Vec::new(),
-            copies: Vec::new(),
+        Self::with_callees(
+            context,
+            layout,
+            strategy,
+            function,
+            body,
+            cfg,
+            &Callees::default(),
+        )
+    }
+
+    /// The same, with what its callees do to the objects that it lends them.
+    pub fn with_callees(
+        context: &Context,
+        layout: &DataLayout,
+        strategy: &dyn GcStrategy,
+        function: GlobalId,
+        body: &Body,
+        cfg: &Cfg,
+        callees: &Callees,
+    ) -> Self {
+        let subject = Subject {
+            context,
+            layout,
+            strategy,
+            function,
+            body,
+            cfg,
         };
-        survey.add_declared_types();
-        for inst in cfg.order().iter().flat_map(|&block| body.insts(block)) {
-            survey.visit(body, inst);
+        let Survey {
+            tallies,
+            places,
+            width,
+            ..
+        } = Survey::new(subject, callees, false);
+        let objects = tallies.into_iter().map(|tally| StackObject {
+            runs: tally.references.runs(width),
+            ..tally.object
+        });
+        Self {
+            objects: objects.collect(),
+            places,
         }
-        let objects = survey.finish();
-        Self { objects, places }
     }
 
     /// Every object, whether it holds references or not: parameters, then allocas.
@@ -99,256 +152,19 @@ impl StackMemory {
     }
 }
 
-fn find_objects(
-    context: &Context,
-    layout: &DataLayout,
+/// The function at hand.
+#[derive(Clone, Copy)]
+struct Subject<'a> {
+    context: &'a Context,
+    layout: &'a DataLayout,
+    strategy: &'a dyn GcStrategy,
     function: GlobalId,
-    body: &Body,
-    cfg: &Cfg,
-) -> Vec<StackObject> {
-    let object = |address: Value, ty: Type, count: Option<i64>| StackObject {
-        address,
-        ty,
-        size: count.map(|count| layout.size_of(context, ty).saturating_mul(count as u64)),
-        runs: Vec::new(),
-        conflict: None,
-    };
-    let attributes = context.global(function).attributes.params.iter();
-    let params = body.params().zip(attributes).filter_map(|(param, &set)| {
-        Some(object(
-            param,
-            context.type_attribute(set, "byval")?,
-            Some(1),
-        ))
-    });
-    let insts = cfg.order().iter().flat_map(|&block| body.insts(block));
-    let allocas = insts.filter(|&inst| body.opcode(inst) == Opcode::Alloca);
-    let allocas = allocas.filter_map(|alloca| {
-        let count = body.operands(alloca).first();
-        let count = count.map_or(Some(1), |&count| body.int(context, count));
-        let ty = context.details(body.details(alloca)).ty?;
-        Some(object(alloca.into(), ty, count))
-    });
-    params.chain(allocas).collect()
+    body: &'a Body,
+    cfg: &'a Cfg,
 }
 
-/// Bytes that are read or written as something other than a reference.
-struct DataAccess {
-    inst: Inst,
-    object: usize,
-    offsets: Offsets,
-    size: u64,
-}
-
-/// One direction of a `memcpy` or `memmove` between two objects.
-struct Transfer {
-    inst: Inst,
-    from: places::Place,
-    to: places::Place,
-    size: u64,
-}
-
-struct Survey<'a> {
-    types: TypeRuns<'a>,
-    /// The bytes of a reference.
-    width: u64,
-    objects: Vec<StackObject>,
-    sets: Vec<RunSet>,
-    places: &'a Places,
-    data_accesses: Vec<DataAccess>,
-    copies: Vec<Transfer>,
-}
-
-impl Survey<'_> {
-    fn room(&self, object: usize) -> u64 {
-        self.objects[object].size.unwrap_or(i64::MAX as u64)
-    }
-
-    fn has_typed_references(&self, object: usize) -> bool {
-        let TypeRuns {
-            context, strategy, ..
-        } = self.types;
-        strategy.holds_references(context, self.objects[object].ty)
-    }
-
-    /// Returns whether the object has more references than before.
-    fn add(&mut self, object: usize, runs: Option<Vec<Run>>, cause: Option<Inst>) -> bool {
-        let (set, width) = (&mut self.sets[object], self.width);
-        let add = |grew, run| Some(set.add(run, width)? | grew);
-        let grew = runs.and_then(|runs| runs.into_iter().try_fold(false, add));
-        if grew.is_none() {
-            let conflict = &mut self.objects[object].conflict;
-            conflict.get_or_insert(Conflict::Irregular(cause));
-        }
-        grew == Some(true)
-    }
-
-    fn add_declared_types(&mut self) {
-        for object in 0..self.objects.len() {
-            let ty = self.objects[object].ty;
-            let element = self.types.layout.size_of(self.types.context, ty).max(1);
-            let runs = self.types.of_array(ty, self.room(object) / element);
-            self.add(object, runs, None);
-        }
-    }
-
-    fn visit(&mut self, body: &Body, inst: Inst) {
-        let context = self.types.context;
-        match (body.opcode(inst), body.operands(inst)) {
-            (Opcode::Load, &[address]) => self.access(inst, address, body.type_of(inst)),
-            (Opcode::Store, &[value, address]) => {
-                let ty = body.type_of(value);
-                // An optimiser writes a null as a zero of any type.
-                let is_blank = |held| context.is_zero(held) || context.is_undefined(held);
-                if !body.constant(value).is_some_and(is_blank) {
-                    self.access(inst, address, ty);
-                }
-            }
-            (Opcode::CmpXchg | Opcode::AtomicRmw, &[address, value, ..]) => {
-                self.access(inst, address, body.type_of(value));
-            }
-            (Opcode::Call | Opcode::Invoke, _) => self.visit_call(body, inst),
-            _ => {}
-        }
-    }
-
-    fn visit_call(&mut self, body: &Body, inst: Inst) {
-        let (context, strategy) = (self.types.context, self.types.strategy);
-        let Some(call) = body.call(context, inst) else {
-            return;
-        };
-        use Intrinsic::{AtomicMemcpy, AtomicMemmove, Masked, Memcpy, Memmove};
-        match (call.intrinsic(), call.arguments()) {
-            (Some(Memcpy | Memmove | AtomicMemcpy | AtomicMemmove), &[to, from, size, ..]) => {
-                let size = body.int(context, size).map_or(u64::MAX, |size| size as u64);
-                for &to in self.places.of(to) {
-                    for &from in self.places.of(from).iter().filter(|from| from.0 != to.0) {
-                        let both = [(from, to), (to, from)];
-                        self.copies.extend(both.map(|(from, to)| Transfer {
-                            inst,
-                            from,
-                            to,
-                            size,
-                        }));
-                    }
-                }
-            }
-            (Some(Masked), &[first, second, ..]) => {
-                let (address, ty) = match body.type_of(inst) {
-                    Type::VOID => (second, body.type_of(first)),
-                    loaded => (first, loaded),
-                };
-                if strategy.holds_references(context, ty) {
-                    self.access(inst, address, ty);
-                }
-            }
-            (_, arguments) => {
-                for (&argument, &set) in arguments.iter().zip(&call.details().attributes.params) {
-                    let typed = |name| context.type_attribute(set, name);
-                    let ty = typed("sret").or_else(|| typed("byval"));
-                    if let Some(ty) = ty.filter(|&ty| strategy.holds_references(context, ty)) {
-                        self.access(inst, argument, ty);
-                    }
-                }
-            }
-        }
-    }
-
-    fn access(&mut self, inst: Inst, address: Value, ty: Type) {
-        let TypeRuns {
-            context,
-            layout,
-            strategy,
-        } = self.types;
-        let places = self.places.of(address);
-        for &(object, offsets) in places {
-            let size = layout.access_size(context, ty);
-            if !strategy.holds_references(context, ty) {
-                self.data_accesses.push(DataAccess {
-                    inst,
-                    object,
-                    offsets,
-                    size,
-                });
-            } else if offsets.exact().is_none() && self.has_typed_references(object) {
-                // A variable index is taken to stay among the references that the type has.
-            } else if let Some(starts) = offsets.within(self.room(object), size) {
-                let apart = starts.count == 1 || starts.stride >= self.width;
-                let runs = self.types.of(ty);
-                let runs = runs.filter(|_| apart && places.len() <= Places::MAX_OBJECTS);
-                let repeat = |runs: Vec<Run>| {
-                    let repeated = runs.iter().map(|run| run.repeat(starts));
-                    Some(repeated.collect::<Option<Vec<_>>>()?.concat())
-                };
-                self.add(object, runs.and_then(repeat), Some(inst));
-            }
-        }
-    }
-
-    /// Returns whether the copy gave its destination more references.
-    fn follow_copy(&mut self, copy: &Transfer) -> bool {
-        let (from, to) = (copy.from.0, copy.to.0);
-        if self.sets[from].is_empty() {
-            return false;
-        }
-        let Some((start, target)) = copy.from.1.exact().zip(copy.to.1.exact()) else {
-            let known = self.has_typed_references(to).then(Vec::new);
-            return self.add(to, known, Some(copy.inst));
-        };
-        let size = copy.size.min(self.room(to).saturating_sub(target));
-        let Some(reach) = size.checked_sub(self.width) else {
-            return false;
-        };
-        let runs = self.sets[from].runs(self.width).into_iter();
-        let copied = runs.filter_map(|run| run.clip(start, start.saturating_add(reach)));
-        let moved = copied.map(|run| Run {
-            offset: run.offset - start + target,
-            ..run
-        });
-        self.add(to, Some(moved.collect()), Some(copy.inst))
-    }
-
-    fn follow_copies(&mut self) {
-        const MAX_ROUNDS: usize = 16;
-        let mut copies = std::mem::take(&mut self.copies);
-        for round in 1..=MAX_ROUNDS {
-            let mut settled = true;
-            for copy in &copies {
-                if self.follow_copy(copy) {
-                    settled = false;
-                    if round == MAX_ROUNDS {
-                        self.add(copy.to.0, None, Some(copy.inst));
-                    }
-                }
-            }
-            if settled {
-                break;
-            }
-            copies.reverse();
-        }
-    }
-
-    fn finish(mut self) -> Vec<StackObject> {
-        self.follow_copies();
-        for &DataAccess {
-            inst,
-            object,
-            offsets,
-            size,
-        } in &self.data_accesses
-        {
-            // As above, a variable index into a typed object is taken to stay among its data.
-            let trusted = offsets.exact().is_none() && self.has_typed_references(object);
-            let starts = offsets.within(self.room(object), size).filter(|_| !trusted);
-            if starts.is_some_and(|starts| self.sets[object].may_overlap(self.width, starts, size))
-            {
-                let conflict = &mut self.objects[object].conflict;
-                conflict.get_or_insert(Conflict::Mixed(inst));
-            }
-        }
-        for (object, set) in self.objects.iter_mut().zip(&self.sets) {
-            object.runs = set.runs(self.width);
-        }
-        self.objects
+impl<'a> Subject<'a> {
+    fn insts(self) -> impl Iterator<Item = Inst> + 'a {
+        (self.cfg.order().iter()).flat_map(move |&block| self.body.insts(block))
     }
 }

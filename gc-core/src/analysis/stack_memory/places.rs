@@ -1,15 +1,19 @@
 //! Which stack objects a pointer may point into, and where.
 //!
-//! Places flow forward through address arithmetic and merges. A merge that changes after the first
-//! round loses its bounds, and a stride can only shrink to one of its divisors, so rounds are few.
+//! Places flow forward through address arithmetic, merges, local pointer variables and callees. A
+//! merge that changes after the first sweep loses its bounds, and a stride can only shrink to one of
+//! its divisors, so each value changes a few times for each object.
 
-use rustc_hash::FxHashMap;
+use std::collections::VecDeque;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::runs::{Run, gcd};
+use super::{Callees, Subject};
 use crate::Context;
-use crate::analysis::{Cfg, DataLayout};
-use crate::ir::{Body, Inst, Intrinsic, Opcode, TypeKind, Value};
+use crate::analysis::{DataLayout, Groups};
+use crate::ir::{Body, Inst, Intrinsic, Opcode, Type, TypeKind, Value};
 
 /// The offsets in `low..=high` that differ from `anchor` by a multiple of `stride`.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -23,7 +27,7 @@ pub(super) struct Offsets {
 impl Offsets {
     const ANY: Self = Self::multiples(1, i64::MIN, i64::MAX);
 
-    fn exactly(offset: i64) -> Self {
+    pub(super) fn exactly(offset: i64) -> Self {
         Self {
             anchor: offset,
             ..Self::multiples(0, offset, offset)
@@ -39,7 +43,7 @@ impl Offsets {
         }
     }
 
-    fn plus(self, other: Self) -> Self {
+    pub(super) fn plus(self, other: Self) -> Self {
         Self {
             anchor: self.anchor.wrapping_add(other.anchor),
             stride: gcd(self.stride, other.stride),
@@ -48,7 +52,7 @@ impl Offsets {
         }
     }
 
-    fn or(self, other: Self, widen: bool) -> Self {
+    pub(super) fn or(self, other: Self, widen: bool) -> Self {
         let distance = self.anchor.abs_diff(other.anchor);
         let (low, high) = match widen {
             true => (i64::MIN, i64::MAX),
@@ -88,80 +92,155 @@ impl Offsets {
 /// An object, by its place among those of the function, and offsets in it.
 pub(super) type Place = (usize, Offsets);
 
+type PlaceList = SmallVec<[Place; 1]>;
+
 #[derive(Debug, Default)]
-pub(super) struct Places(FxHashMap<Value, SmallVec<[Place; 1]>>);
+pub(super) struct Places {
+    of_values: FxHashMap<Value, PlaceList>,
+    /// For each variable that is only loaded and stored, what any pointer in it may point into.
+    in_variables: FxHashMap<Value, PlaceList>,
+}
 
 impl Places {
     /// A pointer that may point into more objects than this is not followed further.
     pub(super) const MAX_OBJECTS: usize = 64;
 
     pub(super) fn trace(
-        context: &Context,
-        layout: &DataLayout,
-        body: &Body,
-        cfg: &Cfg,
+        subject: Subject,
+        callees: &Callees,
         objects: impl Iterator<Item = Value>,
     ) -> Self {
         let start = |object| SmallVec::from_buf([(object, Offsets::default())]);
         let starts = objects.enumerate().map(|(at, value)| (value, start(at)));
-        let mut places = Self(starts.collect());
-        for round in 0.. {
-            let mut merge_changed = false;
-            for inst in cfg.order().iter().flat_map(|&block| body.insts(block)) {
-                let is_phi = body.opcode(inst) == Opcode::Phi;
-                let changed = places.update(context, layout, body, inst, is_phi && round > 0);
-                merge_changed |= changed && (is_phi || round == 0);
-            }
-            if !merge_changed {
-                break;
+        let mut places = Self {
+            of_values: starts.collect(),
+            in_variables: FxHashMap::default(),
+        };
+        if places.of_values.is_empty() {
+            return places;
+        }
+        places.in_variables = pointer_variables(subject);
+        let (body, mut uses) = (subject.body, Vec::new());
+        let mut pending = VecDeque::new();
+        for inst in subject.insts() {
+            let changed = places.update(subject, callees, inst, false);
+            pending.extend(changed);
+            let used = body.operands(inst).iter().filter_map(|it| it.as_inst());
+            let pointers =
+                used.filter(|&it| subject.context.address_space(body.type_of(it)).is_some());
+            uses.extend(pointers.map(|used| (used.index() as u32, inst)));
+        }
+        // Users are gathered for a whole round, so that a merge is looked at once for all its inputs.
+        let users = Groups::new(body.inst_count(), &uses);
+        while !pending.is_empty() {
+            let (mut sources, mut seen) = (FxHashSet::default(), FxHashSet::default());
+            let round = pending.drain(..).filter(|&it| sources.insert(it));
+            let round = round.flat_map(|it: Inst| &users[it.index()]);
+            for user in Vec::from_iter(round.filter(|&&user| seen.insert(user))) {
+                pending.extend(places.update(subject, callees, *user, true));
             }
         }
         places
     }
 
     pub(super) fn of(&self, pointer: Value) -> &[Place] {
-        self.0.get(&pointer).map_or(&[], |places| places)
+        self.of_values.get(&pointer).map_or(&[], |places| places)
     }
 
+    /// A place that a callee names by its parameter, in terms of the caller's objects.
+    pub(super) fn behind(
+        &self,
+        arguments: &[Value],
+        (position, step): Place,
+    ) -> impl Iterator<Item = Place> + use<'_> {
+        let places = arguments.get(position).map_or(&[][..], |&it| self.of(it));
+        (places.iter()).map(move |&(object, offsets)| (object, offsets.plus(step)))
+    }
+
+    /// Returns the pointer or the variable that has changed, if one has.
     fn update(
         &mut self,
-        context: &Context,
-        layout: &DataLayout,
-        body: &Body,
+        subject: Subject,
+        callees: &Callees,
         inst: Inst,
-        widen: bool,
-    ) -> bool {
-        let operands = body.operands(inst);
-        let sources = match body.opcode(inst) {
-            Opcode::Phi | Opcode::Select => operands,
-            Opcode::GetElementPtr | Opcode::BitCast | Opcode::AddrSpaceCast | Opcode::Freeze => {
-                operands.get(..1).unwrap_or_default()
-            }
-            Opcode::Call if body.intrinsic(context, inst) == Some(Intrinsic::SameObject) => {
-                operands.get(1..2).unwrap_or_default()
-            }
-            _ => return false,
+        is_late: bool,
+    ) -> Option<Inst> {
+        let Subject {
+            context,
+            layout,
+            body,
+            ..
+        } = subject;
+        let (opcode, operands) = (body.opcode(inst), body.operands(inst));
+        let all = |values: &[Value]| {
+            PlaceList::from_iter(values.iter().flat_map(|&it| self.of(it)).copied())
         };
-        if sources.iter().all(|&source| self.of(source).is_empty()) {
-            return false;
-        }
-        let step = match body.opcode(inst) {
-            Opcode::GetElementPtr => gep_offsets(context, layout, body, inst),
-            _ => Some(Offsets::default()),
-        };
-        let mut merged = SmallVec::<[Place; 1]>::from_slice(self.of(inst.into()));
-        for &(object, offsets) in sources.iter().flat_map(|&source| self.of(source)) {
-            let offsets = offsets.plus(step.unwrap_or(Offsets::ANY));
-            match merged.iter().position(|place| place.0 == object) {
-                Some(held) => merged[held].1 = merged[held].1.or(offsets, widen),
-                None if merged.len() <= Self::MAX_OBJECTS => merged.push((object, offsets)),
-                None => {}
+        let arriving = match opcode {
+            Opcode::Phi | Opcode::Select => all(operands),
+            Opcode::BitCast | Opcode::AddrSpaceCast | Opcode::Freeze => all(operands),
+            Opcode::GetElementPtr if !self.of(operands[0]).is_empty() => {
+                let step = gep_offsets(context, layout, body, inst).unwrap_or(Offsets::ANY);
+                self.behind(operands, (0, step)).collect()
             }
+            Opcode::Load => self.in_variables.get(&operands[0])?.clone(),
+            Opcode::Store => {
+                let stored = all(&operands[..1]);
+                let held = self.in_variables.get_mut(&operands[1])?;
+                return operands[1]
+                    .as_inst()
+                    .filter(|_| merge(held, &stored, is_late));
+            }
+            _ => match body.call(context, inst)? {
+                call if call.intrinsic() == Some(Intrinsic::SameObject) => all(&operands[1..2]),
+                call => {
+                    let results = callees.of(&call)?.result.iter();
+                    results
+                        .flat_map(|&it| self.behind(call.arguments(), it))
+                        .collect()
+                }
+            },
+        };
+        if arriving.is_empty() {
+            return None;
         }
-        let changed = *merged != *self.of(inst.into());
-        self.0.insert(inst.into(), merged);
-        changed
+        let held = self.of_values.entry(inst.into()).or_default();
+        merge(held, &arriving, is_late && opcode == Opcode::Phi).then_some(inst)
     }
+}
+
+/// Returns whether `held` has changed.
+fn merge(held: &mut PlaceList, arriving: &[Place], widen: bool) -> bool {
+    let before = held.clone();
+    for &(object, offsets) in arriving {
+        match held.iter().position(|place| place.0 == object) {
+            Some(known) => held[known].1 = held[known].1.or(offsets, widen),
+            None if held.len() <= Places::MAX_OBJECTS => held.push((object, offsets)),
+            None => {}
+        }
+    }
+    *held != before
+}
+
+/// The `alloca`s of one pointer whose own address goes nowhere, as unoptimised code has them.
+fn pointer_variables(subject: Subject) -> FxHashMap<Value, PlaceList> {
+    let Subject { context, body, .. } = subject;
+    let is_variable = |&inst: &Inst| {
+        body.opcode(inst) == Opcode::Alloca
+            && context.details(body.details(inst)).ty == Some(Type::PTR)
+    };
+    let variables = subject.insts().filter(is_variable);
+    let mut variables: FxHashMap<_, _> =
+        variables.map(|it| (it.into(), PlaceList::new())).collect();
+    for inst in subject.insts() {
+        let escaping = match (body.opcode(inst), body.intrinsic(context, inst)) {
+            _ if variables.is_empty() => break,
+            (Opcode::Load, _) | (_, Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd)) => &[],
+            (Opcode::Store, _) => &body.operands(inst)[..1],
+            _ => body.operands(inst),
+        };
+        escaping.iter().for_each(|it| _ = variables.remove(it));
+    }
+    variables
 }
 
 /// What a `getelementptr` may add to its address.

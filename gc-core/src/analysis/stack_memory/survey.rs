@@ -1,0 +1,412 @@
+//! Goes through the accesses of one function, and tallies the references of each object.
+
+use super::callees::{Callees, Loan, registers};
+use super::places::{Offsets, Place, Places};
+use super::runs::{RunSet, TypeRuns};
+use super::{Conflict, Run, StackObject, Subject};
+use crate::ir::{Call, Inst, Intrinsic, Opcode, Type, Value};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Owner {
+    Frame,
+    /// It lies behind the parameter at this position.
+    Caller(usize),
+    /// It comes from `malloc` or its kin.
+    Nobody,
+}
+
+/// What is known of one object so far.
+pub(super) struct Tally {
+    pub(super) owner: Owner,
+    pub(super) object: StackObject,
+    pub(super) references: RunSet,
+    pub(super) first_reference: Option<Inst>,
+    pub(super) is_registered: bool,
+}
+
+impl Tally {
+    fn room(&self) -> u64 {
+        self.object.size.unwrap_or(i64::MAX as u64)
+    }
+
+    pub(super) fn is_irregular(&self) -> bool {
+        matches!(self.object.conflict, Some(Conflict::Irregular(_)))
+    }
+}
+
+/// Bytes that are read or written as something other than a reference.
+pub(super) struct DataAccess {
+    inst: Inst,
+    pub(super) place: Place,
+    pub(super) size: u64,
+    /// Whether it writes what was not just loaded, and so cannot be a reference in transit.
+    pub(super) makes_data: bool,
+}
+
+/// One direction of a `memcpy` or `memmove` between two objects.
+pub(super) struct Transfer {
+    inst: Inst,
+    pub(super) from: Place,
+    pub(super) to: Place,
+    pub(super) size: u64,
+}
+
+pub(super) struct Survey<'a> {
+    pub(super) subject: Subject<'a>,
+    /// The bytes of a reference.
+    pub(super) width: u64,
+    pub(super) tallies: Vec<Tally>,
+    pub(super) places: Places,
+    pub(super) data_accesses: Vec<DataAccess>,
+    pub(super) copies: Vec<Transfer>,
+}
+
+impl<'a> Survey<'a> {
+    /// Surveys the objects of the frame and, if `beyond_frame`, those that are lent or allocated.
+    pub(super) fn new(subject: Subject<'a>, callees: &Callees, beyond_frame: bool) -> Self {
+        let tallies = find_objects(subject, callees, beyond_frame);
+        let addresses = tallies.iter().map(|tally| tally.object.address);
+        let mut survey = Self {
+            subject,
+            width: subject.layout.size_of(subject.context, Type::PTR),
+            places: Places::trace(subject, callees, addresses),
+            tallies,
+            data_accesses: Vec::new(),
+            copies: Vec::new(),
+        };
+        if survey.tallies.is_empty() {
+            return survey;
+        }
+        survey.add_declared_types();
+        subject.insts().for_each(|inst| survey.visit(inst));
+        for call in subject
+            .insts()
+            .filter_map(|it| subject.body.call(subject.context, it))
+        {
+            survey.follow_callee(&call, callees);
+        }
+        survey.follow_copies();
+        survey.find_mixed_bytes();
+        survey
+    }
+
+    fn types(&self) -> TypeRuns<'a> {
+        TypeRuns {
+            context: self.subject.context,
+            layout: self.subject.layout,
+            strategy: self.subject.strategy,
+        }
+    }
+
+    fn holds_references(&self, ty: Type) -> bool {
+        (self.subject.strategy).holds_references(self.subject.context, ty)
+    }
+
+    fn has_typed_references(&self, object: usize) -> bool {
+        self.holds_references(self.tallies[object].object.ty)
+    }
+
+    /// Returns whether the object has more references than before.
+    fn add(&mut self, object: usize, runs: Option<Vec<Run>>, cause: Option<Inst>) -> bool {
+        let (tally, width) = (&mut self.tallies[object], self.width);
+        let add = |grew, run| Some(tally.references.add(run, width)? | grew);
+        let grew = runs.and_then(|runs| runs.into_iter().try_fold(false, add));
+        if grew.is_none() {
+            let conflict = &mut tally.object.conflict;
+            conflict.get_or_insert(Conflict::Irregular(cause));
+        }
+        if grew != Some(false) {
+            tally.first_reference = tally.first_reference.or(cause);
+        }
+        grew == Some(true)
+    }
+
+    fn add_declared_types(&mut self) {
+        for object in 0..self.tallies.len() {
+            let (ty, room) = (self.tallies[object].object.ty, self.tallies[object].room());
+            let element = self.subject.layout.size_of(self.subject.context, ty).max(1);
+            let runs = self.types().of_array(ty, room / element);
+            self.add(object, runs, None);
+        }
+    }
+
+    fn visit(&mut self, inst: Inst) {
+        let Subject { context, body, .. } = self.subject;
+        match (body.opcode(inst), body.operands(inst)) {
+            (Opcode::Load, &[address]) => self.access(inst, address, body.type_of(inst), false),
+            (Opcode::Store, &[value, address]) => {
+                // An optimiser writes a null as a zero of any type.
+                let is_blank = |held| context.is_zero(held) || context.is_undefined(held);
+                if !body.constant(value).is_some_and(is_blank) {
+                    self.access(inst, address, body.type_of(value), true);
+                }
+            }
+            (Opcode::CmpXchg | Opcode::AtomicRmw, &[address, value, ..]) => {
+                self.access(inst, address, body.type_of(value), true);
+            }
+            _ => {
+                if let Some(call) = body.call(context, inst) {
+                    self.visit_call(&call);
+                }
+            }
+        }
+    }
+
+    fn visit_call(&mut self, call: &Call) {
+        use Intrinsic::{AtomicMemcpy, AtomicMemmove, Masked, Memcpy, Memmove};
+        let (Subject { context, body, .. }, inst) = (self.subject, call.inst());
+        match (call.intrinsic(), call.arguments()) {
+            (Some(Memcpy | Memmove | AtomicMemcpy | AtomicMemmove), &[to, from, size, ..]) => {
+                let size = body.int(context, size).map_or(u64::MAX, |size| size as u64);
+                let [from, to] = [from, to].map(|it| self.places.of(it).to_vec());
+                self.add_copies(inst, &from, &to, size);
+                // What ends up among references was one.
+                let in_frame = |it: &Place| self.tallies[it.0].owner == Owner::Frame;
+                let [from, to] =
+                    [from, to].map(|it| Vec::from_iter(it.into_iter().filter(in_frame)));
+                self.add_copies(inst, &to, &from, size);
+            }
+            (Some(Masked), &[first, second, ..]) => {
+                let (address, ty, writes) = match body.type_of(inst) {
+                    Type::VOID => (second, body.type_of(first), true),
+                    loaded => (first, loaded, false),
+                };
+                if self.holds_references(ty) {
+                    self.access(inst, address, ty, writes);
+                }
+            }
+            (_, arguments) => {
+                for (&argument, &set) in arguments.iter().zip(&call.details().attributes.params) {
+                    for (name, writes) in [("sret", true), ("byval", false)] {
+                        let ty = context.type_attribute(set, name);
+                        if let Some(ty) = ty.filter(|&ty| self.holds_references(ty)) {
+                            self.access(inst, argument, ty, writes);
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    fn add_copies(&mut self, inst: Inst, sources: &[Place], destinations: &[Place], size: u64) {
+        for &to in destinations {
+            let sources = sources.iter().filter(|from| from.0 != to.0);
+            self.copies.extend(sources.map(|&from| Transfer {
+                inst,
+                from,
+                to,
+                size,
+            }));
+        }
+    }
+
+    /// Only writes count outside the frame: a callee may read as a reference what only some callers
+    /// keep one in.
+    fn access(&mut self, inst: Inst, address: Value, ty: Type, writes: bool) {
+        let Subject {
+            context,
+            layout,
+            body,
+            ..
+        } = self.subject;
+        let places = self.places.of(address).len();
+        for index in 0..places {
+            let place @ (object, offsets) = self.places.of(address)[index];
+            let size = layout.access_size(context, ty);
+            if !writes && self.tallies[object].owner != Owner::Frame {
+                continue;
+            }
+            if !self.holds_references(ty) {
+                let is_loaded = body.defined_by(body.operands(inst)[0], Opcode::Load);
+                self.data_accesses.push(DataAccess {
+                    inst,
+                    place,
+                    size,
+                    makes_data: writes && is_loaded.is_none(),
+                });
+            } else if offsets.exact().is_none() && self.has_typed_references(object) {
+                // A variable index is taken to stay among the references that the type has.
+            } else if let Some(starts) = offsets.within(self.tallies[object].room(), size) {
+                let runs = self.types().of(ty);
+                let runs = runs.filter(|_| places <= Places::MAX_OBJECTS);
+                self.add(
+                    object,
+                    runs.and_then(|it| self.repeated(&it, starts)),
+                    Some(inst),
+                );
+            }
+        }
+    }
+
+    fn repeated(&self, runs: &[Run], starts: Run) -> Option<Vec<Run>> {
+        let apart = starts.count == 1 || starts.stride >= self.width;
+        let repeated = runs.iter().map(|run| run.repeat(starts).filter(|_| apart));
+        Some(repeated.collect::<Option<Vec<_>>>()?.concat())
+    }
+
+    fn follow_callee(&mut self, call: &Call, callees: &Callees) {
+        let (arguments, summary) = (call.arguments(), callees.of(call));
+        for (position, &argument) in arguments.iter().enumerate() {
+            for index in 0..self.places.of(argument).len() {
+                let place = self.places.of(argument)[index];
+                match summary.and_then(|summary| summary.loans.get(position)) {
+                    Some(loan) => self.lend(call.inst(), place, loan),
+                    None => self.tallies[place.0].is_registered |= registers(call),
+                }
+            }
+        }
+        for &(from, to, size) in summary.iter().flat_map(|summary| &summary.copies) {
+            let [from, to] =
+                [from, to].map(|it| self.places.behind(arguments, it).collect::<Vec<_>>());
+            self.add_copies(call.inst(), &from, &to, size);
+        }
+    }
+
+    fn lend(&mut self, call: Inst, (object, offsets): Place, loan: &Loan) {
+        self.tallies[object].is_registered |= loan.registers;
+        let writes = loan.data.iter().map(|&(offset, size)| DataAccess {
+            inst: call,
+            place: (object, offsets.plus(Offsets::exactly(offset as i64))),
+            size,
+            makes_data: true,
+        });
+        self.data_accesses.extend(writes);
+        let (room, is_typed) = (
+            self.tallies[object].room(),
+            self.has_typed_references(object),
+        );
+        if loan.is_irregular && !is_typed {
+            self.add(object, None, Some(call));
+        }
+        let Some(starts) = offsets.within(room, self.width) else {
+            return;
+        };
+        for &run in &loan.references {
+            // As for the function's own accesses, a variable index keeps to the type.
+            if is_typed && (starts.count > 1 || run.last() >= room) {
+                continue;
+            }
+            let clip = |runs: Vec<Run>| {
+                let runs = runs.into_iter();
+                Vec::from_iter(runs.filter_map(|run| run.clip(0, room - self.width)))
+            };
+            let runs = self.repeated(&[run], starts).map(clip);
+            let first = runs.iter().flatten().next().map(|run| run.offset);
+            let grew = self.add(object, runs, Some(call));
+            // Code that is not in sight may rely on a type that says the bytes are data.
+            let (
+                Subject {
+                    context, layout, ..
+                },
+                tally,
+            ) = (self.subject, &mut self.tallies[object]);
+            if grew && first.is_some_and(|at| !tally.object.is_bytes(context, layout, at)) {
+                tally.object.conflict.get_or_insert(Conflict::Mixed(call));
+            }
+        }
+    }
+
+    /// Returns whether the copy gave its destination more references.
+    fn follow_copy(&mut self, copy: &Transfer) -> bool {
+        let (from, to) = (copy.from.0, copy.to.0);
+        if self.tallies[from].references.is_empty() {
+            return false;
+        }
+        let Some((start, target)) = copy.from.1.exact().zip(copy.to.1.exact()) else {
+            let known = self.has_typed_references(to).then(Vec::new);
+            return self.add(to, known, Some(copy.inst));
+        };
+        let size = copy
+            .size
+            .min(self.tallies[to].room().saturating_sub(target));
+        let Some(reach) = size.checked_sub(self.width) else {
+            return false;
+        };
+        let runs = self.tallies[from].references.runs(self.width).into_iter();
+        let copied = runs.filter_map(|run| run.clip(start, start.saturating_add(reach)));
+        let moved = copied.map(|run| Run {
+            offset: run.offset - start + target,
+            ..run
+        });
+        self.add(to, Some(moved.collect()), Some(copy.inst))
+    }
+
+    fn follow_copies(&mut self) {
+        const MAX_ROUNDS: usize = 16;
+        let mut copies = std::mem::take(&mut self.copies);
+        for round in 1..=MAX_ROUNDS {
+            let mut settled = true;
+            for copy in &copies {
+                if self.follow_copy(copy) {
+                    settled = false;
+                    if round == MAX_ROUNDS {
+                        self.add(copy.to.0, None, Some(copy.inst));
+                    }
+                }
+            }
+            if settled {
+                break;
+            }
+            copies.reverse();
+        }
+        self.copies = copies;
+    }
+
+    fn find_mixed_bytes(&mut self) {
+        for access in &self.data_accesses {
+            let (object, offsets) = access.place;
+            // As above, a variable index into a typed object is taken to stay among its data.
+            let trusted = offsets.exact().is_none() && self.has_typed_references(object);
+            let tally = &mut self.tallies[object];
+            let starts = offsets
+                .within(tally.room(), access.size)
+                .filter(|_| !trusted);
+            if starts.is_some_and(|at| tally.references.may_overlap(self.width, at, access.size)) {
+                let conflict = &mut tally.object.conflict;
+                conflict.get_or_insert(Conflict::Mixed(access.inst));
+            }
+        }
+    }
+}
+
+/// Parameters, then instructions.
+fn find_objects(subject: Subject, callees: &Callees, beyond_frame: bool) -> Vec<Tally> {
+    let Subject { context, body, .. } = subject;
+    let tally = |owner, address, ty, count: Option<i64>| Tally {
+        owner,
+        object: StackObject {
+            address,
+            ty,
+            size: count.map(|it| {
+                subject
+                    .layout
+                    .size_of(context, ty)
+                    .saturating_mul(it as u64)
+            }),
+            runs: Vec::new(),
+            conflict: None,
+        },
+        references: RunSet::default(),
+        first_reference: None,
+        is_registered: false,
+    };
+    let attributes = &context.global(subject.function).attributes;
+    let params = body.params().enumerate().filter_map(|(position, param)| {
+        match context.type_attribute(attributes.param(position), "byval") {
+            Some(ty) => Some(tally(Owner::Frame, param, ty, Some(1))),
+            None => (beyond_frame && body.type_of(param) == Type::PTR)
+                .then(|| tally(Owner::Caller(position), param, Type::I8, None)),
+        }
+    });
+    let insts = subject.insts().filter_map(|inst| {
+        if body.opcode(inst) != Opcode::Alloca {
+            let is_new = beyond_frame && callees.allocates(&body.call(context, inst)?);
+            return is_new.then(|| tally(Owner::Nobody, inst.into(), Type::I8, None));
+        }
+        let count = body.operands(inst).first();
+        let count = count.map_or(Some(1), |&count| body.int(context, count));
+        let ty = context.details(body.details(inst)).ty?;
+        Some(tally(Owner::Frame, inst.into(), ty, count))
+    });
+    params.chain(insts).collect()
+}
