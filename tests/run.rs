@@ -123,6 +123,10 @@ fn constructors_may_collect_and_the_status_is_the_programs() {
 #[ignore = "needs LLVM"]
 fn a_stale_access_names_the_function_and_the_collection() {
     let forgetful = USES_A_GLOBAL.replace("call void @tenure_add_root(ptr @global)", "");
+    let forgetful = forgetful.replace(
+        "addrspace(1) null\n",
+        "addrspace(1) null \"tenure-unlisted\"\n",
+    );
     let message = run_program(&forgetful, &[]).failure(70);
     assert_contains(
         &message,

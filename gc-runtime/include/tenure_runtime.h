@@ -55,10 +55,11 @@ void tenure_roots_update_derived(TenureRoots *roots);
 // Makes `slot` a global root. It must stay readable until it is removed.
 void tenure_roots_add_global(TenureRoots *roots, void **slot);
 
-// Forgets a global root, and returns whether it was one.
+// Undoes `tenure_roots_add_global`, and returns whether that had been called.
 bool tenure_roots_remove_global(TenureRoots *roots, void **slot);
 
-// Calls `visitor` for each global root that is not null.
+// Calls `visitor` once for each global root that is not null: those that lowering listed in the
+// executable and its loaded libraries, and those that were added.
 void tenure_roots_visit_globals(const TenureRoots *roots, TenureVisitor visitor, void *data);
 
 // Adds the relocated stack map section of generated code, and returns a number for it. Returns 0

@@ -86,7 +86,7 @@ pub unsafe extern "C" fn tenure_roots_add_global(roots: &mut TenureRoots, slot: 
     unsafe { roots.roots.add_global(slot.cast()) }
 }
 
-/// Forgets a global root, and returns whether it was one.
+/// Undoes `tenure_roots_add_global`, and returns whether that had been called.
 #[unsafe(no_mangle)]
 pub extern "C" fn tenure_roots_remove_global(
     roots: &mut TenureRoots,
@@ -95,7 +95,8 @@ pub extern "C" fn tenure_roots_remove_global(
     roots.roots.remove_global(slot.cast())
 }
 
-/// Calls `visitor` for each global root that is not null.
+/// Calls `visitor` once for each global root that is not null: those that lowering listed in the
+/// executable and its loaded libraries, and those that were added.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tenure_roots_visit_globals(
     roots: &TenureRoots,

@@ -6,6 +6,7 @@ use std::ops::Deref;
 use std::path::Path;
 
 use memmap2::Mmap;
+use tenure_core::analysis::GlobalRoots;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::ModuleId;
 
@@ -87,6 +88,7 @@ impl Pipeline {
             let module = tenure_text::parse(&mut this.context, source, text)?;
             if let Some(name) = this.strategy_override {
                 this.assign_strategy(module, name);
+                GlobalRoots::assign_strategy(&mut this.context, module, name);
             }
             Ok(module)
         })

@@ -105,6 +105,8 @@ static word forward(word p, const char *what) {
 typedef struct { word *slot, value; } Update;
 static VECTOR(Update) updates;
 static VECTOR(word *) globals;
+typedef struct { word address; size_t count, stride; } Run;
+extern const Run __start_tenure_globals[] __attribute__((weak)), __stop_tenure_globals[] __attribute__((weak));
 
 static void visit_derived(word base, word *slot, const char *what) {
   if (!is_immortal(base)) PUSH(updates, slot, *slot + (forward(base, what) - base));
@@ -325,6 +327,8 @@ static __attribute__((noinline)) void collect(void) {
   visit_machine_stack();
   visit_shadow_stack();
   for (size_t i = 0; i < globals.len; i++) visit_slot((word)globals.at[i], "global root");
+  for (const Run *run = __start_tenure_globals; run < __stop_tenure_globals; run++)
+    for (size_t i = 0; i < run->count; i++) visit_slot(run->address + i * run->stride, "listed global");
   for (Update *u = updates.at; u < updates.at + updates.len; u++) *u->slot = u->value;
   for (Update *u = updates.at; u < updates.at + updates.len; u++)
     if (*u->slot != u->value) fail("slot %p is reported with two different bases", (void *)u->slot);

@@ -75,6 +75,8 @@ codes! {
         "a GC intrinsic does not fit the way that the strategy finds roots";
     UNLISTED_SPACE "unlisted-space" allowable=true
         "a strategy's functions have no reference, but have pointers in an address space that it does not list";
+    UNLISTED_GLOBAL "unlisted-global" allowable=true
+        "a global holds references that the table of globals cannot describe";
     LATE_GCROOT "late-gcroot" allowable=true
         "llvm.gcroot is called outside the entry block";
     HOOK_SIGNATURE "hook-signature" allowable=false

@@ -62,6 +62,11 @@ pub fn verify(context: &Context, module: ModuleId) -> Vec<Diagnostic> {
             rules::check(&survey, &function, found);
         }
     }));
+    // This rule reads every body, so all must be well formed.
+    let is_fatal = |it: &Diagnostic| Code::find(&it.code).is_some_and(|code| !code.allowable);
+    if !findings.iter().any(is_fatal) {
+        findings.extend(rules::check_variables(context, module));
+    }
     // One such finding says all that there is to say of the target.
     let mut blamed_target = false;
     findings.retain(|finding| {

@@ -16,5 +16,6 @@ pub use cfg::Cfg;
 pub use data_layout::DataLayout;
 pub use dominators::Dominators;
 pub use groups::Groups;
+pub use stack_memory::variables::{GlobalRoots, Unlistable};
 pub use stack_memory::{Callees, Conflict, Run, StackMemory, StackObject, Stray};
 pub use target::{Architecture, Target};

@@ -24,6 +24,8 @@ pub enum Architecture {
 pub struct Target {
     /// Its architecture.
     pub architecture: Architecture,
+    /// Whether its object files are Mach-O.
+    pub is_mach_o: bool,
     /// Whether its object files are ELF.
     pub is_elf: bool,
     /// Whether its system is Linux.
@@ -93,6 +95,8 @@ impl Target {
         };
         Self {
             architecture,
+            is_mach_o: names(&["apple", "darwin", "macos", "ios", "macho"])
+                && !triple.ends_with("-elf"),
             is_elf: triple.ends_with("-elf") || !names(NOT_ELF),
             is_linux: names(&["linux"]),
             has_threads: names(THREADED),

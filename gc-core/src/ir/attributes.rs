@@ -21,6 +21,10 @@ impl Attribute {
     pub const LEAF: &str = "gc-leaf-function";
     /// Names the strategy that a function was lowered under.
     pub const STRATEGY: &str = "tenure-strategy";
+    /// On a variable, names a strategy that says which of its module's pointers are references.
+    pub const GC: &str = "tenure-gc";
+    /// Keeps a variable out of the table of globals.
+    pub const UNLISTED: &str = "tenure-unlisted";
     /// Gives the version of the format that a function was lowered to.
     pub const FORMAT: &str = "tenure-format";
     /// The value of [`Attribute::FORMAT`] that this release writes.

@@ -5,7 +5,9 @@ use std::time::Instant;
 use tenure_core::Context;
 use tenure_core::lifetime::{CollectionPolicy, Kind, Kinds, Removed};
 
-use super::{Collection, CollectionStats, is_discardable, is_wanted_by_any_strategy};
+use super::{
+    Collection, CollectionStats, is_discardable, is_wanted_by_any_strategy, remove_unused,
+};
 
 /// Keeps a long-lived context small. Call [`Collector::collect_if_due`] wherever every handle that
 /// you still need is pinned or in use by a module.
@@ -65,7 +67,7 @@ impl Collector {
         let start = Instant::now();
         let modules: Vec<_> = context.modules().filter(|_| globals).collect();
         let remove = |module| {
-            context.remove_unreachable(module, |context, id| {
+            remove_unused(context, module, |context, id| {
                 let global = context.global(id);
                 !is_discardable(global) || is_wanted_by_any_strategy(context, global)
             })

@@ -11,6 +11,7 @@ use tenure_core::ir::{Global, Linkage, ModuleId};
 pub use collector::Collector;
 pub use stats::{Collection, CollectionStats, Summary};
 
+use crate::lower::globals::remove_unused;
 use crate::{Pass, Report};
 
 /// Lowering and `llc` link shadow frames to this variable, and honour how the module declares it.
@@ -48,7 +49,7 @@ impl Pass for GlobalDce {
 
     fn run(&self, context: &mut Context, module: ModuleId, report: &mut Report) {
         let hooks = hooks_to_come(context, module, report);
-        let removed = context.remove_unreachable(module, |context, id| {
+        let removed = remove_unused(context, module, |context, id| {
             let global = context.global(id);
             !is_discardable(global) || hooks.contains(global.name())
         });

@@ -8,6 +8,7 @@ mod bases;
 mod derived;
 pub mod explain;
 mod finish;
+pub(crate) mod globals;
 mod intrinsics;
 mod liveness;
 pub(crate) mod llvm;
@@ -41,6 +42,7 @@ use crate::polls::{place_polls, poll_hook};
 /// an error in `report` it is not fit to print.
 pub fn lower(context: &mut Context, module: ModuleId, report: &mut Report) {
     let all = unlowered_functions(context, module, report);
+    globals::list_roots(context, module, report);
     let (by_hand, functions) = set_aside_statepoints(context, module, &all, report);
     let lowering = Lowering::new(context, module, &functions);
     let polls = lowering.each(context, report, prepare_and_poll);

@@ -42,6 +42,10 @@ impl Code {
         }
     }
 
+    pub(super) fn objects(&self) -> &Objects {
+        &self.objects
+    }
+
     pub(super) fn may_have_maps(&self) -> bool {
         !self.maps.is_empty() || self.objects.may_have_maps()
     }

@@ -3,6 +3,7 @@
 mod code;
 mod context;
 mod found;
+mod globals;
 mod objects;
 mod roots;
 mod shadow;

@@ -1,6 +1,6 @@
-//! The executable and libraries of this process, and where their stack maps are.
+//! The executable and libraries of this process, and where their tables are.
 //!
-//! A stack map has no global symbol, and no program header points to it. So its place comes from
+//! A table has no global symbol, and no program header points to it. So its place comes from
 //! the section headers in the object's file, and its relocated content from memory.
 
 use std::error::Error;
@@ -68,16 +68,34 @@ impl Objects {
     pub(super) fn may_have_maps(&self) -> bool {
         self.all
             .iter()
-            .any(|object| !object.maps.as_ref().is_ok_and(Vec::is_empty))
+            .any(|object| !object.tables.as_ref().is_ok_and(|it| it.maps.is_empty()))
+    }
+
+    /// Differs after each load and unload that a refresh has seen.
+    pub(super) fn generation(&self) -> (u64, u64) {
+        self.changes
+    }
+
+    /// The sections `tenure_globals`.
+    pub(super) fn global_tables(&self) -> impl Iterator<Item = &Range<usize>> {
+        let tables = self.all.iter().filter_map(|it| it.tables.as_ref().ok());
+        tables.flat_map(|tables| &tables.globals)
     }
 }
 
 pub(super) struct Object {
     path: PathBuf,
     image: Range<usize>,
-    /// The stack map sections. Not finding them matters only once the object is on a stack.
-    maps: Result<Vec<Range<usize>>, String>,
+    /// Not finding them is an error only once the object is on a stack.
+    tables: Result<Tables, String>,
     pub(super) indexed: bool,
+}
+
+/// Where an object's sections are in memory.
+#[derive(Clone, Default)]
+struct Tables {
+    maps: Vec<Range<usize>>,
+    globals: Vec<Range<usize>>,
 }
 
 impl Object {
@@ -85,22 +103,22 @@ impl Object {
         let (path, image) = (path(info).to_owned(), image(info));
         // SAFETY: `getauxval` has no preconditions.
         let kernel_library = unsafe { libc::getauxval(libc::AT_SYSINFO_EHDR) } as usize;
-        let maps = if image.contains(&kernel_library) {
-            Ok(Vec::new())
+        let tables = if image.contains(&kernel_library) {
+            Ok(Tables::default())
         } else {
-            find_maps(info)
+            find_tables(info)
         };
-        let maps = maps.or_else(|error| {
+        let tables = tables.or_else(|error| {
             // An upgrade may have replaced the file of a library that stayed loaded.
             let same = earlier
                 .iter()
                 .find(|old| old.path == path && old.image == image);
-            same.map_or(Err(error.to_string()), |old| old.maps.clone())
+            same.map_or(Err(error.to_string()), |old| old.tables.clone())
         });
         Self {
             path,
             image,
-            maps,
+            tables,
             indexed: false,
         }
     }
@@ -111,8 +129,13 @@ impl Object {
     /// Its code must be on a stack, which shows that it is still loaded and already relocated.
     pub(super) unsafe fn functions(&self) -> Result<Vec<Function>, WalkError> {
         let mut functions = Vec::new();
-        for map in self.maps.as_ref().map_err(|reason| self.error(reason))? {
-            // SAFETY: `find_maps` checked that the range is in a loaded segment.
+        for map in &self
+            .tables
+            .as_ref()
+            .map_err(|reason| self.error(reason))?
+            .maps
+        {
+            // SAFETY: `find_tables` checked that the range is in a loaded segment.
             let bytes = unsafe { slice::from_raw_parts(map.start as *const u8, map.len()) };
             functions.extend(stackmap::parse(bytes).map_err(|error| self.error(error))?);
         }
@@ -137,7 +160,7 @@ impl Object {
     }
 }
 
-fn find_maps(info: &dl_phdr_info) -> Result<Vec<Range<usize>>, Box<dyn Error>> {
+fn find_tables(info: &dl_phdr_info) -> Result<Tables, Box<dyn Error>> {
     let file = &ReadCache::new(File::open(path(info))?);
     let header = FileHeader64::<NativeEndian>::parse(file)?;
     let loaded = program_headers(info);
@@ -150,19 +173,22 @@ fn find_maps(info: &dl_phdr_info) -> Result<Vec<Range<usize>>, Box<dyn Error>> {
     if sections.is_empty() {
         return Err("the file has no section headers".into());
     }
-    let mut maps = Vec::new();
+    let mut tables = Tables::default();
     for section in sections.iter() {
         let size = section.sh_size(NativeEndian) as usize;
-        if size == 0 || sections.section_name(NativeEndian, section)? != b".llvm_stackmaps" {
-            continue;
-        }
+        let name = sections.section_name(NativeEndian, section)?;
+        let list = match name {
+            b".llvm_stackmaps" if size > 0 => &mut tables.maps,
+            b"tenure_globals" if size > 0 => &mut tables.globals,
+            _ => continue,
+        };
         let start = info.dlpi_addr.wrapping_add(section.sh_addr(NativeEndian)) as usize;
         if !segments(info).any(|segment| segment.contains(&start) && size <= segment.end - start) {
-            return Err(".llvm_stackmaps is not loaded into memory".into());
+            return Err(format!("{} is not loaded into memory", name.escape_ascii()).into());
         }
-        maps.push(start..start + size);
+        list.push(start..start + size);
     }
-    Ok(maps)
+    Ok(tables)
 }
 
 /// Names the function at `address`, for a message.

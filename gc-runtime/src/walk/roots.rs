@@ -1,9 +1,11 @@
 //! The interface for collectors.
 
 use std::collections::BTreeSet;
+use std::sync::{Mutex, PoisonError};
 
 use super::code::Code;
 use super::found::{Derived, Found};
+use super::globals::ListedGlobals;
 use super::{Context, MapId, Root, WalkError, load, shadow};
 
 /// Finds the roots of threads, and keeps a list of global ones.
@@ -11,11 +13,26 @@ use super::{Context, MapId, Root, WalkError, load, shadow};
 /// It notices by itself which executable and libraries are loaded. Keep one for the life of the
 /// process: once it has seen a stack, walking the same code again allocates nothing.
 pub struct Roots {
-    code: Code,
-    globals: BTreeSet<usize>,
+    /// `visit_globals` updates it through a shared borrow.
+    loaded: Mutex<Loaded>,
+    registered: BTreeSet<usize>,
     found: Found,
     /// From every scan since the last `update_derived`.
     derived: Vec<Derived>,
+}
+
+/// What the executable and its libraries say of themselves.
+#[derive(Default)]
+struct Loaded {
+    code: Code,
+    globals: ListedGlobals,
+}
+
+fn code(loaded: &mut Mutex<Loaded>) -> &mut Code {
+    &mut loaded
+        .get_mut()
+        .unwrap_or_else(PoisonError::into_inner)
+        .code
 }
 
 /// What a walk found.
@@ -37,13 +54,13 @@ impl Default for Roots {
 }
 
 impl Roots {
-    /// Locates the stack maps of the objects that are loaded now, while their files are in place.
+    /// Locates the tables of the objects that are loaded now, while their files are in place.
     pub fn new() -> Self {
-        let mut code = Code::default();
-        code.refresh();
+        let mut loaded = Mutex::default();
+        code(&mut loaded).refresh();
         Self {
-            code,
-            globals: BTreeSet::new(),
+            loaded,
+            registered: BTreeSet::new(),
             found: Found::default(),
             derived: Vec::new(),
         }
@@ -116,33 +133,39 @@ impl Roots {
     /// # Safety
     /// It must stay readable until it is removed.
     pub unsafe fn add_global(&mut self, slot: *mut usize) {
-        self.globals.insert(slot as usize);
+        self.registered.insert(slot as usize);
     }
 
-    /// Forgets a global root, and returns whether it was one.
+    /// Undoes `add_global`, and returns whether that had been called.
     pub fn remove_global(&mut self, slot: *mut usize) -> bool {
-        self.globals.remove(&(slot as usize))
+        self.registered.remove(&(slot as usize))
     }
 
-    /// Calls `visitor` for each global root that is not null.
+    /// Calls `visitor` once for each global root that is not null: those that lowering listed in
+    /// the executable and its loaded libraries, and those that were added.
     pub fn visit_globals(&self, visitor: impl FnMut(Root)) {
-        // SAFETY: `add_global` requires readable slots.
-        let filled = self
-            .globals
+        let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
+        let Loaded { code, globals } = &mut *loaded;
+        code.refresh();
+        let listed = globals.slots(code.objects());
+        let added = self.registered.iter();
+        let slots = listed
             .iter()
-            .filter(|&&slot| unsafe { load(slot) } != 0);
+            .chain(added.filter(|slot| listed.binary_search(slot).is_err()));
+        // SAFETY: listed slots are in loaded objects, and `add_global` requires readable ones.
+        let filled = slots.filter(|&&slot| unsafe { load(slot) } != 0);
         filled.map(|&slot| Root::plain(slot)).for_each(visitor);
     }
 
     /// Adds the relocated stack map section of generated code; the bytes are not needed afterwards.
     /// The code's unwind tables go to the system's `__register_frame`, as they do for exceptions.
     pub fn register(&mut self, section: &[u8]) -> Result<MapId, WalkError> {
-        self.code.register(section)
+        code(&mut self.loaded).register(section)
     }
 
     /// Forgets a map before its code is freed, and returns whether it was registered.
     pub fn unregister(&mut self, map: MapId) -> bool {
-        self.code.unregister(map)
+        code(&mut self.loaded).unregister(map)
     }
 
     /// Returns the number of statepoint frames.
@@ -150,15 +173,16 @@ impl Roots {
     /// # Safety
     /// As for `visit`.
     unsafe fn walk_machine_stack(&mut self, thread: &Context) -> Result<usize, WalkError> {
-        self.code.refresh();
+        let code = code(&mut self.loaded);
+        code.refresh();
         let (mut frame, mut frames) = (thread.newest_frame(), 0);
         // A program with only a shadow stack needs no unwind tables.
-        let mut more = self.code.may_have_maps();
+        let mut more = code.may_have_maps();
         while more {
             let pc = frame.pc;
             // SAFETY: the frame is live, and the site is the one for its return address.
             let popped = unsafe {
-                self.code.with_site(pc, |site| {
+                code.with_site(pc, |site| {
                     if let Some(statepoint) = &site.statepoint {
                         frames += 1;
                         self.found.add_frame(&frame, statepoint)?;

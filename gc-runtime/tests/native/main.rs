@@ -31,6 +31,7 @@ on_both_architectures!(
     finds_the_maps_of_several_objects_and_libraries,
     registers_and_removes_maps,
     visits_globals_and_passes_metadata,
+    visits_the_listed_globals_of_what_is_loaded,
     scans_threads_that_are_blocked,
     allocates_nothing_once_warm,
     refuses_a_malformed_map,
@@ -121,6 +122,14 @@ fn visits_globals_and_passes_metadata(build: &Build) {
     build.compile("metadata", &program("metadata.ll"), "-O2");
     build.cc("globals.c metadata.o -ltenure_runtime");
     assert_eq!(build.output(&[]), "metadata 99\n");
+}
+
+fn visits_the_listed_globals_of_what_is_loaded(build: &Build) {
+    build.compile("listed", &program("listed.ll"), "-O2");
+    build.cc("-shared listed.o -Wl,--gc-sections -o library.so");
+    build.cc("listed.c listed.o -rdynamic -ltenure_runtime -Wl,--gc-sections");
+    // The library has an array of its own, and shares the single variable.
+    assert_eq!(build.output(&["./library.so"]), "3\n3\n5\n3\n5\n3\n");
 }
 
 fn scans_threads_that_are_blocked(build: &Build) {

@@ -2,6 +2,7 @@
 
 mod bases;
 mod contracts;
+mod globals;
 mod held;
 mod hidden;
 mod hooks;
@@ -15,6 +16,7 @@ use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Call, Intrinsic};
 use tenure_core::strategy::{GcStrategy, Roots};
 
+pub(crate) use self::globals::check_variables;
 pub(crate) use self::hooks::check_hooks;
 use crate::analysis::{Reports, Safepoints, Subject, Survey, is_hook, without_dead_code};
 use crate::function::Function;

@@ -8,6 +8,7 @@ mod callees;
 mod places;
 mod runs;
 mod survey;
+pub(super) mod variables;
 
 pub use callees::{Callees, Stray};
 pub use runs::Run;

@@ -1,0 +1,29 @@
+@own = thread_local global ptr addrspace(1) null ; error: is thread-local
+@registered = thread_local global ptr addrspace(1) null
+@by_hand = thread_local global ptr addrspace(1) null #0
+@either = global i64 0
+@typed = global { ptr addrspace(1), double } zeroinitializer
+@arena = global [64 x i8] zeroinitializer
+@unsized = external global [0 x i64]
+@preset = global { i64, double } { i64 0, double 1.5 } ; error: the same bytes
+
+declare void @rt_add_root(ptr) "gc-leaf-function"
+declare ptr @llvm.threadlocal.address.p0(ptr)
+
+define void @f(ptr addrspace(1) %p, i64 %n, double %x) gc "statepoint-example" {
+  %mine = call ptr @llvm.threadlocal.address.p0(ptr @registered)
+  call void @rt_add_root(ptr %mine)
+  store ptr addrspace(1) %p, ptr @either
+  store i64 0, ptr @either
+  store i64 %n, ptr @either ; error: the same bytes
+  store double %x, ptr getelementptr (i8, ptr @typed, i64 8)
+  store double %x, ptr @typed ; error: the same bytes
+  %anywhere = getelementptr i8, ptr @arena, i64 %n
+  store ptr addrspace(1) %p, ptr %anywhere ; error: cannot be listed
+  %beyond = getelementptr i64, ptr @unsized, i64 %n
+  store ptr addrspace(1) %p, ptr %beyond ; error: cannot be listed
+  store ptr addrspace(1) %p, ptr getelementptr (i8, ptr @preset, i64 8)
+  ret void
+}
+
+attributes #0 = { "tenure-unlisted" }

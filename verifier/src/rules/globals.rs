@@ -1,0 +1,65 @@
+//! Every reference in a global must be one that the table of globals can describe.
+
+use tenure_core::Context;
+use tenure_core::analysis::{GlobalRoots, Unlistable};
+use tenure_core::diagnostic::{Diagnostic, excerpt};
+use tenure_core::ir::{Attribute, ModuleId};
+
+use crate::codes::UNLISTED_GLOBAL;
+
+/// Checks a well-formed module. One whose functions are all lowered has been accepted before.
+pub(crate) fn check_variables(context: &Context, module: ModuleId) -> Vec<Diagnostic> {
+    if !GlobalRoots::are_due(context, module) {
+        return Vec::new();
+    }
+    let globals = context.module(module).globals().iter();
+    let unknown = globals.filter_map(|&id| {
+        let name = context.text_attribute(context.global(id).attributes.function, Attribute::GC)?;
+        let error = context.strategy(context.gc_name(name)).err()?;
+        Some(error.to_diagnostic().in_global(context, id))
+    });
+    let unknown: Vec<_> = unknown.collect();
+    if !unknown.is_empty() {
+        return unknown;
+    }
+    let found = GlobalRoots::find(context, module).into_iter();
+    found.filter_map(|roots| refusal(context, &roots)).collect()
+}
+
+fn refusal(context: &Context, roots: &GlobalRoots) -> Option<Diagnostic> {
+    const BY_HAND: &str = "or give the variable the attribute \"tenure-unlisted\", and show the collector its references yourself";
+    let (problem, help) = match roots.runs.as_ref().err()? {
+        Unlistable::ThreadLocal => (
+            "is thread-local, and no code registers its references",
+            "in each thread, pass its address to a function such as `tenure_add_root`",
+        ),
+        Unlistable::Mixed => (
+            "holds a reference and other data in the same bytes",
+            "give the reference a field of its own",
+        ),
+        Unlistable::Width => (
+            "has an address or a reference that is not a pointer-sized word of memory",
+            "use address spaces whose pointers are as wide as those of space 0",
+        ),
+        Unlistable::NoStrategy => (
+            "may hold references, but its module names no strategy",
+            "pass `--gc NAME`, or give it the attribute \"tenure-gc\"=\"NAME\"",
+        ),
+        _ => (
+            "holds references at offsets that cannot be listed",
+            "give it a type that shows them, such as an array of references",
+        ),
+    };
+    let variable = context.global(roots.variable);
+    let message = format!("`@{}` {problem}", excerpt(variable.name()));
+    let error = UNLISTED_GLOBAL
+        .error(message)
+        .help(format!("{help}; {BY_HAND}"));
+    Some(match roots.cause {
+        Some((function, inst)) => error
+            .at_inst(context.global(function).body()?, inst)
+            .in_global(context, function)
+            .label(variable.location, "this is the variable"),
+        None => error.in_global(context, roots.variable),
+    })
+}
