@@ -15,36 +15,37 @@ struct Header {
 impl Function {
     pub(crate) fn sequence(&mut self, mut budget: usize, depth: usize) {
         while budget > 0 {
-            if budget < 3 || depth == DEEPEST || self.rng.f64() > 0.2 {
+            if budget < 3 || depth == DEEPEST || self.rng.f64() > 0.25 {
                 self.statement();
                 budget -= 1;
                 continue;
             }
             let inner = self.rng.usize(2..=budget.min(16));
-            match self.rng.u8(..11) {
+            match self.rng.u8(..16) {
                 0..3 => self.conditional(inner, depth + 1),
                 3..5 => self.switch(inner, depth + 1),
                 5..7 => self.tangle(1, inner, depth + 1),
                 7..9 => self.tangle(2 + inner % 2, inner, depth + 1),
-                _ => self.guarded(inner, depth + 1),
+                9..11 => self.guarded(inner, depth + 1),
+                _ => self.scoped(inner, depth + 1),
             }
             budget -= inner;
         }
     }
 
-    fn value(&mut self, code: &str) -> String {
+    pub(crate) fn value(&mut self, code: &str) -> String {
         let name = self.fresh("%c");
         self.expand(&format!("{name} = {code}"));
         name
     }
 
-    fn jump(&mut self, target: &str) -> Edge {
+    pub(crate) fn jump(&mut self, target: &str) -> Edge {
         self.lines.push(format!("br label %{target}"));
         self.here.clone()
     }
 
     /// Starts a block, with phis for the variables that differ and now and then for others.
-    fn merge(&mut self, block: &str, edges: &[Edge]) {
+    pub(crate) fn merge(&mut self, block: &str, edges: &[Edge]) {
         self.start(block);
         for variable in 0..self.kinds.len() {
             let mut value = edges[0].values[variable].clone();

@@ -3,6 +3,7 @@
 //! `TENURE_SEEDS=1000..3000` picks other seeds. A failing program is saved in Cargo's `target/tmp`.
 
 mod control;
+mod locals;
 mod mutation;
 mod program;
 #[path = "../support/mod.rs"]
@@ -157,6 +158,38 @@ fn lowered_programs_print_the_same_while_objects_move() {
         });
     });
     assert!(collections.into_inner() > 0);
+}
+
+/// Inlining puts several frames in one function, and a plain chain is optimised like any variable.
+#[test]
+#[ignore = "needs LLVM"]
+fn lowered_programs_stay_right_when_they_are_optimised() {
+    const PLAIN_CHAIN: &str = "@llvm_gc_root_chain = external global ptr\n";
+    for_each_seed(8, |seed| {
+        let (strategy, chain) = [
+            ("shadow", PLAIN_CHAIN),
+            ("shadow", ""),
+            ("slots", ""),
+            ("statepoint-example", ""),
+        ][seed as usize % 4];
+        with_program(seed, strategy, |text| {
+            let scratch = Scratch::new();
+            scratch.write(
+                "lowered.ll",
+                Unit::lower(&(text.to_owned() + chain), strategy, false).text(),
+            );
+            scratch
+                .llvm("opt", &["-O3", "-S", "lowered.ll", "-o", "optimised.ll"])
+                .success();
+            let optimised = scratch.read("optimised.ll");
+            if let Err(error) = Unit::read(&optimised).verify() {
+                save(&format!("seed-{seed}-optimised.ll"), &optimised);
+                panic!("optimised under {strategy}: {error}");
+            }
+            let printed = scratch.judge("optimised.ll", "-O2", &[]).success();
+            assert_eq!(printed, expected_output(&scratch, text));
+        });
+    });
 }
 
 /// The verifier, like LLVM's, lets a constant cross a safepoint without a relocate. `llc` does not

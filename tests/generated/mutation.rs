@@ -19,6 +19,12 @@ pub(crate) enum Break {
     OmitRoot,
     /// A reference that was reloaded after a safepoint is used as it was before.
     DropReload,
+    /// A local is not nulled when its lifetime starts.
+    DropNulling,
+    /// A local's lifetime starts only after the next call.
+    StartLate,
+    /// A shadow frame goes on pointing at a local that has ended.
+    KeepAddress,
 }
 
 impl Break {
@@ -30,6 +36,10 @@ impl Break {
         (Self::OmitRoot, "shadow"),
         (Self::DropReload, "slots"),
         (Self::DropReload, "shadow"),
+        (Self::DropNulling, "statepoint-example"),
+        (Self::DropNulling, "shadow"),
+        (Self::StartLate, "slots"),
+        (Self::KeepAddress, "shadow"),
     ];
 
     /// Breaks one random place in the first generated function, which always runs.
@@ -46,6 +56,9 @@ impl Break {
                 Self::OmitSlot => omit_slot(context, body, inst),
                 Self::OmitRoot => omit_root(context, body, inst),
                 Self::DropReload => drop_reload(context, body, &cfg, inst),
+                Self::DropNulling => drop_nulling(context, body, inst),
+                Self::StartLate => start_late(context, body, inst),
+                Self::KeepAddress => keep_address(context, body, inst),
             })
         });
         results.pop()?.1
@@ -157,4 +170,36 @@ fn drop_reload(context: &Context, body: &mut Body, cfg: &Cfg, load: Inst) -> Opt
     })?;
     let stale = body.operands(store)[0];
     (crosses_call && body.type_of(stale) == body.type_of(load)).then(|| replace(body, load, stale))
+}
+
+/// The `memset` that nulls the local which `start` begins.
+fn nulling_after(context: &Context, body: &Body, start: Inst) -> Option<Inst> {
+    let is = |inst, intrinsic| body.intrinsic(context, inst) == Some(intrinsic);
+    let mut following = std::iter::successors(Some(start), |&it| body.next(it)).take(3);
+    let memset = following.find(|&it| is(it, Intrinsic::Memset))?;
+    let is_null = body.int(context, body.operands(memset)[2]) == Some(0);
+    (is(start, Intrinsic::LifetimeStart) && is_null).then_some(memset)
+}
+
+fn drop_nulling(context: &Context, body: &mut Body, start: Inst) -> Option<()> {
+    body.remove(nulling_after(context, body, start)?);
+    Some(())
+}
+
+fn start_late(context: &Context, body: &mut Body, start: Inst) -> Option<()> {
+    let memset = nulling_after(context, body, start)?;
+    let mut following = std::iter::successors(Some(start), |&it| body.next(it));
+    let call = following.find(|&it| body.intrinsic(context, it) == Some(Intrinsic::Statepoint))?;
+    let next = body.next(call)?;
+    body.insert_before(start, next);
+    body.insert_before(memset, next);
+    Some(())
+}
+
+fn keep_address(context: &Context, body: &mut Body, end: Inst) -> Option<()> {
+    let store = body.defined_by(body.next(end)?.into(), Opcode::Store)?;
+    let stored = body.operands(store)[0];
+    let is_clearing = body.type_of(stored) == Type::PTR && stored.is_constant();
+    (is_clearing && body.intrinsic(context, end) == Some(Intrinsic::LifetimeEnd))
+        .then(|| body.remove(store))
 }

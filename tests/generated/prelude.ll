@@ -12,6 +12,9 @@ declare void @rt_collect()
 declare void @rt_print(i64) "gc-leaf-function"
 declare void @rt_add_root(ptr) "gc-leaf-function"
 declare REF @llvm.ptrmask.p1.i64(REF, i64)
+declare void @llvm.lifetime.start.p0(i64, ptr)
+declare void @llvm.lifetime.end.p0(i64, ptr)
+declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
 declare i32 @__gxx_personality_v0(...)
 declare ptr @__cxa_allocate_exception(i64) "gc-leaf-function"
 declare void @__cxa_throw(ptr, ptr, ptr) "gc-leaf-function"
@@ -75,6 +78,14 @@ define internal void @rotate_in_place(ptr %memory) uwtable GC {
   %before = load %Record, ptr %memory
   %after = call %Record @rotate(%Record %before)
   store %Record %after, ptr %memory
+  ret void
+}
+
+define internal void @follow_in_place(ptr %memory) uwtable GC {
+  call void @rt_collect()
+  %object = load REF, ptr %memory
+  %next = load REF, REF %object
+  store REF %next, ptr %memory
   ret void
 }
 

@@ -1,7 +1,7 @@
 //! Random programs that always end, and whose output does not depend on where objects lie.
 //!
 //! A function has a few variables of each kind, kept in SSA form as it is written. Straight-line
-//! code comes from `statements.txt`; control flow from `control.rs`.
+//! code comes from `statements.txt`; control flow from `control.rs`; lifetimes from `locals.rs`.
 
 use std::collections::HashMap;
 use std::fmt::Write;
@@ -114,6 +114,10 @@ pub(crate) struct Function {
     /// In a `try`: its pad, and the edges to it so far.
     pub(crate) handler: Option<(String, Vec<Edge>)>,
     pub(crate) has_token_pads: bool,
+    /// Whether stack memory may hold more than one reference.
+    pub(crate) has_records: bool,
+    /// The `alloca` of each local that has lifetime markers.
+    pub(crate) locals: Vec<String>,
     /// Each function uses only some statements, so that rare mixtures become common.
     statements: Vec<&'static str>,
     callees: std::ops::Range<usize>,
@@ -132,6 +136,8 @@ impl Function {
         statements.extend(collections);
         Self {
             has_token_pads: rng.bool() && !banned.contains(&"token"),
+            has_records: !banned.contains(&"%frame.record"),
+            locals: Vec::new(),
             rng,
             lines: Vec::new(),
             kinds: Vec::new(),
@@ -170,7 +176,10 @@ impl Function {
             let mut words = setup.split_whitespace();
             words.any(|word| word.starts_with("%frame.") && code.contains(word))
         };
-        let frame: Vec<_> = FRAME.iter().copied().filter(is_used).collect();
+        let locals = self.locals.iter().map(String::as_str);
+        let frame: Vec<_> = locals
+            .chain(FRAME.iter().copied().filter(is_used))
+            .collect();
         format!(
             "\ndefine internal REF @f{number}(REF %object, %Record %record, <2 x REF> %objects, \
              i64 %number) uwtable GC personality ptr @__gxx_personality_v0 {{\nentry:\n{}\n\

@@ -39,3 +39,19 @@ define ptr addrspace(1) @declares_after_a_call(ptr addrspace(1) %object) gc "mov
   call void @llvm.gcroot(ptr %cast, ptr null)
   ret ptr addrspace(1) %object
 }
+
+declare void @lend(ptr) nounwind
+declare void @llvm.lifetime.start.p0(i64, ptr)
+declare void @llvm.lifetime.end.p0(i64, ptr)
+
+; [shadow gcroot] 0 @llvm.lifetime
+; [shadow gcroot] @lend .. store ptr addrspace(1) null, ptr %slot .. @lend
+define void @declares_its_root() gc "shadow" {
+  %slot = alloca ptr addrspace(1)
+  call void @llvm.gcroot(ptr %slot, ptr null)
+  call void @llvm.lifetime.start.p0(i64 8, ptr %slot)
+  call void @lend(ptr %slot)
+  call void @llvm.lifetime.end.p0(i64 8, ptr %slot)
+  call void @lend(ptr null)
+  ret void
+}

@@ -117,6 +117,8 @@ codes! {
         "a reference is read from stack memory that a safepoint did not report";
     UNINITIALIZED_ROOT "uninitialized-root" allowable=false
         "stack memory is reported to the collector before anything is stored in it";
+    EXPIRED_ROOT "expired-root" allowable=false
+        "stack memory is reported to the collector outside its lifetime";
     INVALID_ROOTS "invalid-roots" allowable=false
         "the runs of a statepoint or a shadow frame are malformed, or a frame outlives its function";
 }

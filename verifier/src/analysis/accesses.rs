@@ -18,7 +18,7 @@ pub(crate) enum Kind {
     CopyOut(Value),
     /// A copy from this address.
     CopyIn(Value),
-    /// `memset`, or the start of a lifetime.
+    /// `memset`, or a lifetime marker.
     Fill,
     /// A callee may read the memory.
     CalleeRead,
@@ -36,8 +36,18 @@ pub(crate) struct Access {
     pub(crate) is_exact: bool,
 }
 
+/// The positions of an object's lifetime markers, in order.
+#[derive(Debug, Default)]
+pub(crate) struct Markers {
+    pub(crate) starts: Vec<u32>,
+    pub(crate) ends: Vec<u32>,
+    /// Whether one names only a part of the object, or may name another.
+    is_vague: bool,
+}
+
 #[derive(Debug, Default)]
 struct ObjectAccesses {
+    markers: Markers,
     reads: Vec<Access>,
     /// In order of their offset.
     short_writes: Vec<Access>,
@@ -82,6 +92,12 @@ impl Accesses {
 
     pub(crate) fn objects(&self) -> &[StackObject] {
         self.memory.objects()
+    }
+
+    /// `None` if it has none, or their meaning is not plain.
+    pub(crate) fn markers(&self, object: usize) -> Option<&Markers> {
+        let markers = &self.of_objects[object].markers;
+        (!markers.is_vague && markers.starts.len() + markers.ends.len() > 0).then_some(markers)
     }
 
     /// In the order of their positions.
@@ -153,8 +169,17 @@ impl Accesses {
                 self.add(inst, Kind::CopyIn(from), to, bytes(size));
             }
             (Some(Memset), &[to, _, size, ..]) => self.add(inst, Kind::Fill, to, bytes(size)),
-            (Some(LifetimeStart), &[.., slot]) => {
-                self.add(inst, Kind::Fill, slot, || Some(u64::MAX))
+            (Some(which @ (LifetimeStart | LifetimeEnd)), &[.., slot]) => {
+                self.add(inst, Kind::Fill, slot, || Some(u64::MAX));
+                let is_certain = self.memory.targets(slot).count() == 1;
+                for (object, offset) in self.memory.targets(slot) {
+                    let markers = &mut self.of_objects[object].markers;
+                    markers.is_vague |= !is_certain || offset != Some(0);
+                    match which {
+                        LifetimeStart => markers.starts.push(subject.position(inst)),
+                        _ => markers.ends.push(subject.position(inst)),
+                    }
+                }
             }
             (None | Some(Statepoint | Masked), arguments) => {
                 for (position, &argument) in arguments.iter().enumerate() {

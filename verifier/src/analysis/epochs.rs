@@ -40,6 +40,11 @@ impl Safepoints {
         self.0.binary_search(&position).is_ok()
     }
 
+    /// How many of them come before a position.
+    pub(crate) fn place(&self, position: u32) -> usize {
+        self.0.partition_point(|&other| other < position)
+    }
+
     pub(crate) fn within(&self, span: Range<u32>) -> &[u32] {
         let later = &self.0[self.0.partition_point(|&position| position < span.start)..];
         &later[..later.partition_point(|&position| position < span.end)]

@@ -8,7 +8,7 @@ use tenure_core::analysis::Run;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Bundle, Call, Constant, GlobalKind, Inst, Intrinsic, Opcode, Type, Value};
 
-use super::{Kind, Safepoints, Subject, references_in, shadow_frames};
+use super::{Kind, SafepointSet, Safepoints, Subject, references_in, shadow_frames};
 use crate::codes::INVALID_ROOTS;
 use crate::statepoint::live_values;
 
@@ -24,7 +24,9 @@ pub(super) const WHOLE: Run = Run {
 pub(crate) struct Report {
     pub(crate) runs: Vec<Run>,
     /// `None` for all of them.
-    pub(crate) at: Option<Safepoints>,
+    pub(crate) at: Option<SafepointSet>,
+    /// Whether they do so whatever the path to them.
+    pub(crate) is_certain: bool,
     /// Whether the collector reads the memory from the first of them on, whatever it holds.
     pub(crate) needs_initialization: bool,
 }
@@ -50,7 +52,12 @@ impl Reports {
         let mut known = FxHashMap::default();
         for call in &subject.calls {
             match call.intrinsic() {
-                Some(Intrinsic::Statepoint) => reports.add_statepoint(subject, call, &mut known),
+                Some(Intrinsic::Statepoint)
+                    if safepoints.contains(subject.position(call.inst())) =>
+                {
+                    let place = safepoints.place(subject.position(call.inst()));
+                    reports.add_statepoint(subject, call, place, &mut known);
+                }
                 Some(Intrinsic::GcRoot) => reports.add_gcroot(subject, call),
                 _ => {}
             }
@@ -101,15 +108,19 @@ impl Reports {
         &mut self,
         subject: &Subject,
         call: &Call,
-        known: &mut FxHashMap<(usize, Vec<[u64; 3]>), usize>,
+        place: usize,
+        known: &mut FxHashMap<(usize, bool, Vec<[u64; 3]>), usize>,
     ) {
         let mut listed = Vec::new();
         if !self.of_objects.is_empty() {
             let slots = live_values(call)
                 .iter()
                 .filter(|&&value| !subject.holds(value));
-            let slots = slots.flat_map(|&slot| subject.accesses().memory.targets(slot));
-            listed.extend(slots.map(|(object, _)| (object, WHOLE)));
+            for &slot in slots {
+                let objects = || subject.accesses().memory.targets(slot);
+                let is_certain = objects().count() == 1;
+                listed.extend(objects().map(|(object, _)| (object, WHOLE, is_certain)));
+            }
         }
         if add_runs(
             subject,
@@ -124,18 +135,20 @@ impl Reports {
                 finding.help("each run is four `i64`: address, offset, count and a stride above 0"),
             );
         }
-        listed.sort_by_key(|&(object, _)| object);
+        listed.sort_by_key(|&(object, ..)| object);
         for of_object in listed.chunk_by(|a, b| a.0 == b.0) {
-            let runs = of_object.iter().map(|&(_, run)| run);
+            let runs = of_object.iter().map(|&(_, run, _)| run);
+            let (object, is_certain) = (of_object[0].0, of_object.iter().all(|it| it.2));
             let key = runs
                 .clone()
                 .map(|run| [run.offset, run.count, run.stride])
                 .collect();
-            let reports = &mut self.of_objects[of_object[0].0];
-            let index = *known.entry((of_object[0].0, key)).or_insert_with(|| {
+            let reports = &mut self.of_objects[object];
+            let index = *known.entry((object, is_certain, key)).or_insert_with(|| {
                 reports.push(Report {
                     runs: runs.collect(),
                     at: None,
+                    is_certain,
                     needs_initialization: true,
                 });
                 reports.len() - 1
@@ -143,7 +156,7 @@ impl Reports {
             reports[index]
                 .at
                 .get_or_insert_default()
-                .push(subject.position(call.inst()));
+                .add(place..place + 1);
         }
     }
 
@@ -154,6 +167,7 @@ impl Reports {
         let always = |runs| Report {
             runs,
             at: None,
+            is_certain: true,
             needs_initialization: false,
         };
         for (root, _) in subject.accesses().memory.targets(slot) {
@@ -173,8 +187,13 @@ impl Reports {
     }
 }
 
-/// Appends the runs that end a `"deopt"` bundle. `None` if they are malformed.
-fn add_runs(subject: &Subject, deopt: &[Value], listed: &mut Vec<(usize, Run)>) -> Option<()> {
+/// Appends the runs that end a `"deopt"` bundle, each with its object and whether it is sure to be
+/// reported. `None` if they are malformed.
+fn add_runs(
+    subject: &Subject,
+    deopt: &[Value],
+    listed: &mut Vec<(usize, Run, bool)>,
+) -> Option<()> {
     let Some((&tag, rest)) = deopt
         .split_last()
         .filter(|(tag, _)| subject.body.type_of(**tag) == Type::I32)
@@ -193,6 +212,7 @@ fn add_runs(subject: &Subject, deopt: &[Value], listed: &mut Vec<(usize, Run)>) 
         if !are_words || number(3) == Some(0) {
             return None;
         }
+        let is_certain = number(2).is_some() && is_plain_address(subject, group[0]);
         for (object, start) in objects_at(subject, group[0], 0) {
             let run = start
                 .zip(number(1))
@@ -202,7 +222,8 @@ fn add_runs(subject: &Subject, deopt: &[Value], listed: &mut Vec<(usize, Run)>) 
                     count: number(2).unwrap_or(u64::MAX),
                     stride,
                 });
-            listed.extend(Some((object, run.unwrap_or(WHOLE))).filter(|(_, run)| run.count > 0));
+            let run = run.unwrap_or(WHOLE);
+            listed.extend((run.count > 0).then_some((object, run, is_certain)));
         }
     }
     Some(())
@@ -247,19 +268,27 @@ pub(super) fn described_runs(subject: &Subject, metadata: Constant) -> Option<Ve
 }
 
 /// The stack objects whose addresses are stored at an offset of another.
-pub(super) fn objects_stored_at(subject: &Subject, holder: usize, offset: u64) -> Vec<usize> {
+fn objects_stored_at(subject: &Subject, holder: usize, offset: u64) -> Vec<usize> {
     let addresses = subject.accesses().stored_at(holder, offset);
     let objects = addresses.flat_map(|address| objects_at(subject, address, 0));
     objects.map(|(object, _)| object).collect()
 }
 
+/// Whether a pointer or a number is the address of one and the same `alloca` on every path.
+pub(super) fn is_plain_address(subject: &Subject, address: Value) -> bool {
+    let cast = subject.body.defined_by(address, Opcode::PtrToInt);
+    let pointer = cast.map_or(address, |cast| subject.body.operands(cast)[0]);
+    subject.alloca_behind(pointer).is_some()
+}
+
 /// The stack objects that an address may name, be it a pointer, a number or a copy kept in a cell.
-fn objects_at(
+pub(super) fn objects_at(
     subject: &Subject,
     address: Value,
     depth: u32,
 ) -> SmallVec<[(usize, Option<u64>); 1]> {
     const MAX_DEPTH: u32 = 4;
+    const MAX_SOURCES: usize = 16;
     let (body, accesses) = (subject.body, subject.accesses());
     let mut objects: SmallVec<_> = accesses.memory.targets(address).collect();
     let inst: Option<Inst> = address
@@ -268,6 +297,12 @@ fn objects_at(
     let mut follow = |source| objects.extend(objects_at(subject, source, depth + 1));
     match inst.map(|inst| (body.opcode(inst), body.operands(inst))) {
         Some((Opcode::PtrToInt | Opcode::ZExt, &[source])) => follow(source),
+        // An optimiser merges calls, and joins the stores to neighbouring cells.
+        Some((Opcode::Phi | Opcode::Select | Opcode::InsertElement, sources))
+            if sources.len() <= MAX_SOURCES =>
+        {
+            sources.iter().copied().for_each(follow);
+        }
         Some((Opcode::Load, &[cell])) => {
             for (holder, offset) in accesses.memory.targets(cell) {
                 accesses

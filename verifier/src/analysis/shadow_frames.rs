@@ -4,13 +4,14 @@
 //! roots at the safepoints where it is linked on every path.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use tenure_core::analysis::Run;
 use tenure_core::ir::{Inst, Opcode, TailKind};
 
 use super::chain::{CHAIN, Chain};
-use super::reports::{Report, WHOLE, described_runs, members_behind, objects_stored_at};
-use super::{Reports, Safepoints, Subject};
+use super::reports::{Report, WHOLE, described_runs, is_plain_address, members_behind, objects_at};
+use super::{Bounds, Kind, Reach, Reports, SafepointSet, Safepoints, Subject};
 use crate::codes::INVALID_ROOTS;
 
 pub(super) fn add(reports: &mut Reports, subject: &Subject, safepoints: &Safepoints) {
@@ -31,27 +32,20 @@ pub(super) fn add(reports: &mut Reports, subject: &Subject, safepoints: &Safepoi
                 .push(finding.help(format!("store the caller's frame to `@{CHAIN}` first")));
         }
     }
-    let mut linked_at = BTreeMap::<usize, Safepoints>::new();
-    for &position in safepoints.all() {
+    let mut linked_at = BTreeMap::<usize, SafepointSet>::new();
+    for (place, &position) in safepoints.all().iter().enumerate() {
         for frame in chain.linked_before(subject.insts[position as usize]) {
-            let at = linked_at.entry(frame).or_default();
-            if at.all().last() != Some(&position) {
-                at.push(position);
-            }
+            linked_at.entry(frame).or_default().add(place..place + 1);
         }
     }
-    for (frame, at) in linked_at {
-        for (object, runs) in reported_runs(subject, frame) {
-            let needs_initialization = object == frame;
-            reports.add(
-                object,
-                Report {
-                    runs,
-                    at: Some(at.clone()),
-                    needs_initialization,
-                },
-            );
-        }
+    for (object, linked) in linked_at {
+        let frame = Frame {
+            subject,
+            safepoints,
+            object,
+            linked,
+        };
+        frame.report(reports);
     }
 }
 
@@ -68,50 +62,109 @@ fn leaves_function(subject: &Subject, inst: Inst) -> bool {
     }
 }
 
-/// The frame's own roots, and the references of the stack memory that they point to.
-fn reported_runs(subject: &Subject, frame: usize) -> Vec<(usize, Vec<Run>)> {
-    let (context, layout) = (subject.context, &subject.survey.layout);
-    let word = u64::from(layout.pointer_bits(0) / 8);
-    let root = |index: u64| (2 + index) * word;
-    let room = subject.accesses().objects()[frame]
-        .size
-        .unwrap_or(0)
-        .saturating_sub(root(0))
-        / word;
-    let map = subject.accesses().stored_at(frame, word).find_map(|map| {
+struct Frame<'a> {
+    subject: &'a Subject<'a>,
+    safepoints: &'a Safepoints,
+    object: usize,
+    linked: SafepointSet,
+}
+
+impl Frame<'_> {
+    /// Adds the frame's own roots, and the references of the stack memory that they point to.
+    fn report(&self, reports: &mut Reports) {
+        let (subject, context) = (self.subject, self.subject.context);
+        let word = u64::from(subject.survey.layout.pointer_bits(0) / 8);
+        let root = |index: u64| (2 + index) * word;
+        let size = subject.accesses().objects()[self.object].size;
+        let room = size.unwrap_or(0).saturating_sub(root(0)) / word;
         let map = subject
-            .body
-            .constant(map)
-            .filter(|&map| !context.is_zero(map))?;
-        Some(members_behind(subject, map).unwrap_or_default())
-    });
-    let count = |place: usize| Some(context.as_int(*map?.get(place)?)? as u64);
-    // A map on the stack is built at run time, so it is taken to describe everything.
-    let roots = map.map_or(room, |_| count(0).unwrap_or(0));
-    let metadata = map
-        .and_then(|map| map.get(2))
-        .map_or(&[][..], |&all| &context.constant(all).operands);
-    let mut reported = Vec::new();
-    if roots > 0 {
-        reported.push((
-            frame,
-            vec![Run {
+            .accesses()
+            .stored_at(self.object, word)
+            .find_map(|map| {
+                let map = subject
+                    .body
+                    .constant(map)
+                    .filter(|&map| !context.is_zero(map))?;
+                Some(members_behind(subject, map).unwrap_or_default())
+            });
+        let count = |place: usize| Some(context.as_int(*map?.get(place)?)? as u64);
+        // A map on the stack is built at run time, so it is taken to describe everything.
+        let roots = map.map_or(room, |_| count(0).unwrap_or(0));
+        let metadata = map
+            .and_then(|map| map.get(2))
+            .map_or(&[][..], |&all| &context.constant(all).operands);
+        if roots > 0 {
+            let run = Run {
                 offset: root(0),
                 count: roots,
                 stride: word,
-            }],
-        ));
-    }
-    for index in 0..map.map_or(room, |_| count(1).unwrap_or(0).min(roots).min(room)) {
-        let runs = match map {
-            Some(_) => metadata
-                .get(index as usize)
-                .and_then(|&held| described_runs(subject, held)),
-            None => Some(vec![WHOLE]),
-        };
-        for object in objects_stored_at(subject, frame, root(index)) {
-            reported.extend(runs.clone().map(|runs| (object, runs)));
+            };
+            reports.add(self.object, self.while_linked(vec![run], true));
+        }
+        for index in 0..map.map_or(room, |_| count(1).unwrap_or(0).min(roots).min(room)) {
+            let runs = match map {
+                Some(_) => metadata
+                    .get(index as usize)
+                    .and_then(|&held| described_runs(subject, held)),
+                None => Some(vec![WHOLE]),
+            };
+            if let Some(runs) = runs {
+                self.report_cell(root(index)..root(index + 1), &runs, reports);
+            }
         }
     }
-    reported
+
+    fn while_linked(&self, runs: Vec<Run>, needs_initialization: bool) -> Report {
+        Report {
+            runs,
+            at: Some(self.linked.clone()),
+            is_certain: true,
+            needs_initialization,
+        }
+    }
+
+    /// Adds the objects whose addresses are stored in some bytes of the frame. One with lifetime
+    /// markers is reported until the cell is written again.
+    fn report_cell(&self, cell: Range<u64>, runs: &[Run], reports: &mut Reports) {
+        let (subject, accesses) = (self.subject, self.subject.accesses());
+        // For each object, the stores, and whether all are sure to put it there.
+        let mut shown = BTreeMap::<usize, (Vec<u32>, bool)>::new();
+        let mut overwrites = Vec::new();
+        for write in accesses.writes(self.object, cell) {
+            let position = subject.position(write.inst);
+            overwrites.extend(write.is_exact.then_some(position));
+            if let Kind::Store(address) = write.kind {
+                for (object, _) in objects_at(subject, address, 0) {
+                    let (stores, is_plain) = shown.entry(object).or_insert((Vec::new(), true));
+                    stores.push(position);
+                    *is_plain &= write.is_exact && is_plain_address(subject, address);
+                }
+            }
+        }
+        overwrites.sort_unstable();
+        for (object, (mut stores, is_plain)) in shown {
+            if accesses.markers(object).is_none() {
+                reports.add(object, self.while_linked(runs.to_vec(), false));
+                continue;
+            }
+            stores.sort_unstable();
+            stores.dedup();
+            let bounds = Bounds {
+                holds_on_entry: false,
+                begins: &stores,
+                ends: &overwrites,
+            };
+            let held = Reach::new(subject, self.safepoints, &bounds);
+            let surely = is_plain.then_some((held.on_every_path, true));
+            for (at, is_certain) in surely.into_iter().chain([(held.on_some_path, false)]) {
+                let report = Report {
+                    runs: runs.to_vec(),
+                    at: Some(at.intersection(&self.linked)),
+                    is_certain,
+                    needs_initialization: true,
+                };
+                reports.add(object, report);
+            }
+        }
+    }
 }

@@ -7,6 +7,7 @@ mod held;
 mod hidden;
 mod hooks;
 mod interior;
+mod lifetimes;
 mod slots;
 mod stack_bytes;
 mod stale;
@@ -143,6 +144,7 @@ fn check_lowered(subject: &Subject, found: &mut Vec<Diagnostic>) {
     let stale_users = stale::check(subject, &safepoints, &reports, found);
     bases::check(subject, found);
     interior::check_roots(subject, &reports, found);
+    lifetimes::check(subject, &safepoints, &reports, found);
     slots::check(subject, &safepoints, &reports, found);
     held::check_unwrapped(subject, &unwrapped, &stale_users, found);
 }

@@ -1,5 +1,4 @@
-//! In lowered code, stack memory that keeps a reference across a safepoint is reported there, and
-//! reported memory is initialised.
+//! In lowered code, stack memory that keeps a reference across a safepoint is reported there.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -8,9 +7,10 @@ use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Inst, Intrinsic, Opcode};
 
 use crate::analysis::{
-    Access, Epochs, Kind, Loss, MemoryFlow, Reports, Safepoints, Subject, references_in,
+    Access, Bounds, Epochs, Kind, Loss, MemoryFlow, Reach, Reports, SafepointSet, Safepoints,
+    Subject, references_in,
 };
-use crate::codes::{UNINITIALIZED_ROOT, UNREPORTED_SLOT};
+use crate::codes::UNREPORTED_SLOT;
 
 /// A read of more references than this is followed as one.
 const FOLLOWED_APART: usize = 32;
@@ -23,7 +23,6 @@ pub(super) fn check(
 ) {
     let mut watch = Watch::new(subject, safepoints, Some(reports));
     for (object, memory) in subject.accesses().objects().iter().enumerate() {
-        found.extend(check_initialized(subject, object, reports));
         let mut losses = watch.losses(object);
         // A callee may not read what it is given, so it is blamed only for want of anything better.
         let is_certain = |&(read, _): &(Inst, Loss)| {
@@ -55,9 +54,9 @@ pub(super) struct Watch<'a> {
     subject: &'a Subject<'a>,
     safepoints: &'a Safepoints,
     reports: Option<&'a Reports>,
-    /// The latest safepoints that were asked about, as the reports that left them out, and their
-    /// epochs. Most memory of one function is reported alike.
-    latest: Option<(Vec<&'a Safepoints>, Epochs)>,
+    /// The reporting safepoints that were last asked about, and the epochs of all the others. Most
+    /// memory of one function is reported alike.
+    latest: Option<(SafepointSet, Epochs)>,
 }
 
 impl<'a> Watch<'a> {
@@ -79,7 +78,9 @@ impl<'a> Watch<'a> {
         let subject = self.subject;
         let memory = &subject.accesses().objects()[object];
         let whole = 0..memory.size.unwrap_or(u64::MAX);
-        if memory.runs.is_empty() || self.partial_reports(object, &whole).is_none() {
+        let is_safe =
+            |reporting| self.reports.is_some() && self.is_empty_unless(object, &reporting);
+        if memory.runs.is_empty() || self.partial_reports(object, &whole).is_none_or(is_safe) {
             return Vec::new();
         }
         let mut losses = BTreeMap::new();
@@ -98,29 +99,52 @@ impl<'a> Watch<'a> {
         losses.into_iter().collect()
     }
 
-    /// The safepoints that report some bytes, each in one list; `None` if all of them do.
-    fn partial_reports(&self, object: usize, bytes: &Range<u64>) -> Option<Vec<&'a Safepoints>> {
+    /// The safepoints that report some bytes; `None` if all of them do.
+    fn partial_reports(&self, object: usize, bytes: &Range<u64>) -> Option<SafepointSet> {
         let covering = self
             .reports
             .map(|reports| reports.covering(self.subject, object, bytes));
-        let lists = covering
-            .into_iter()
-            .flatten()
-            .map(|report| report.at.as_ref());
-        let lists: Vec<_> = lists.collect::<Option<_>>()?;
-        let reporting: usize = lists.iter().map(|list| list.all().len()).sum();
-        (reporting < self.safepoints.all().len()).then_some(lists)
+        let sets = covering.into_iter().flatten().map(|it| it.at.as_ref());
+        let sets: Vec<_> = sets.collect::<Option<_>>()?;
+        let reporting = SafepointSet::union(sets.into_iter().flat_map(SafepointSet::ranges));
+        (reporting.len() < self.safepoints.all().len()).then_some(reporting)
     }
 
-    fn epochs_without(&mut self, reporting: Vec<&'a Safepoints>) -> &Epochs {
-        let is_same = |(a, b): (&&Safepoints, &&Safepoints)| std::ptr::eq(*a, *b) || a == b;
-        self.latest.take_if(|(known, _)| {
-            known.len() != reporting.len() || !known.iter().zip(&reporting).all(is_same)
-        });
+    /// Whether an object holds no reference at any safepoint but these. That takes time only for the
+    /// code in which it holds one, unlike following its reads.
+    fn is_empty_unless(&self, object: usize, reporting: &SafepointSet) -> bool {
+        let subject = self.subject;
+        let memory = &subject.accesses().objects()[object];
+        let first = memory.runs.iter().map(|run| run.offset).min();
+        let last = memory.runs.iter().map(|run| run.last()).max();
+        let end = last.unwrap_or(0).saturating_add(subject.reference_size());
+        let bytes = first.unwrap_or(0)..end;
+        let (mut fills, mut clears) = (Vec::new(), Vec::new());
+        for write in subject.accesses().writes(object, bytes.clone()) {
+            if may_write_reference(subject, write.inst) {
+                fills.push(subject.position(write.inst));
+            } else if write.is_exact && write.bytes.start <= bytes.start && end <= write.bytes.end {
+                clears.push(subject.position(write.inst));
+            }
+        }
+        fills.sort_unstable();
+        fills.dedup();
+        clears.sort_unstable();
+        let bounds = Bounds {
+            holds_on_entry: memory.address.as_inst().is_none(),
+            begins: &fills,
+            ends: &clears,
+        };
+        let filled = Reach::new(subject, self.safepoints, &bounds).on_some_path;
+        filled.first_outside(reporting).is_none()
+    }
+
+    fn epochs_without(&mut self, reporting: SafepointSet) -> &Epochs {
+        self.latest.take_if(|(known, _)| *known != reporting);
         let (_, epochs) = self.latest.get_or_insert_with(|| {
             let mut silent = Safepoints::default();
-            for &position in self.safepoints.all() {
-                if !reporting.iter().any(|list| list.contains(position)) {
+            for (place, &position) in self.safepoints.all().iter().enumerate() {
+                if reporting.first_from(place) != Some(place) {
                     silent.push(position);
                 }
             }
@@ -136,7 +160,7 @@ fn may_write_reference(subject: &Subject, write: Inst) -> bool {
         subject.body.opcode(write),
         subject.body.operands(write),
     ) {
-        (Some(Intrinsic::Memset | Intrinsic::LifetimeStart), ..) => false,
+        (Some(Intrinsic::Memset | Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd), ..) => false,
         (_, Opcode::Store, &[value, _]) => subject.holds(value) && !subject.is_static(value),
         _ => true,
     }
@@ -188,47 +212,4 @@ fn may_read_reference(subject: &Subject, read: &Access) -> bool {
     };
     let may_hold_one = read.is_exact || subject.holds(read.inst);
     read.kind != Kind::Load || (may_hold_one && subject.users(read.inst).iter().any(needs_address))
-}
-
-/// Every write that comes earlier in the order of positions counts, so this errs on the quiet side.
-fn check_initialized(subject: &Subject, object: usize, reports: &Reports) -> Option<Diagnostic> {
-    let memory = &subject.accesses().objects()[object];
-    let (birth, size) = (subject.position(memory.address.as_inst()?), memory.size?);
-    let direct = reports
-        .of(object)
-        .iter()
-        .filter(|report| report.needs_initialization);
-    let firsts = direct.filter_map(|report| {
-        Some((
-            *report.at.as_ref()?.within(birth..u32::MAX).first()?,
-            report,
-        ))
-    });
-    let (first, report) = firsts.min_by_key(|&(first, _)| first)?;
-    let writes = subject.accesses().writes(object, 0..size).filter(|write| {
-        subject.position(write.inst) < first
-            && subject.intrinsic(write.inst) != Some(Intrinsic::LifetimeStart)
-    });
-    let mut written: Vec<_> = writes.map(|write| write.bytes.clone()).collect();
-    written.sort_by_key(|bytes| bytes.start);
-    let mut end = 0;
-    let mut gaps = written
-        .into_iter()
-        .chain(std::iter::once(size..size))
-        .map(|bytes| {
-            let gap = end..bytes.start.min(size);
-            end = end.max(bytes.end);
-            gap
-        });
-    let is_reported = |&offset: &u64| report.runs.iter().any(|run| run.contains(offset));
-    let offset = gaps.find_map(|gap| {
-        references_in(&memory.runs, gap)
-            .take(FOLLOWED_APART)
-            .find(is_reported)
-    })?;
-    let name = subject.body.describe(memory.address);
-    let message = format!("this reports {name} before anything is stored at offset {offset}");
-    let finding = subject.error(UNINITIALIZED_ROOT, subject.insts[first as usize], message);
-    let finding = finding.label(subject.definition(memory.address), "allocated here");
-    Some(finding.help("store null there first, since the collector reads whatever it is told of"))
 }

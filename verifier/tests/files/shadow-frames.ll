@@ -28,6 +28,38 @@ late:
   ret ptr addrspace(1) %b
 }
 
+; As inlining leaves them: the outer frame is linked only through the inner one.
+define ptr addrspace(1) @nested(ptr addrspace(1) %p, i1 %c) "tenure-format"="1" "tenure-strategy"="shadow" gc "shadow-stack" {
+entry:
+  %outer = alloca { ptr, ptr, ptr addrspace(1) }
+  %inner = alloca { ptr, ptr, ptr addrspace(1) }
+  %outer.map = getelementptr i8, ptr %outer, i64 8
+  %outer.slot = getelementptr i8, ptr %outer, i64 16
+  %inner.map = getelementptr i8, ptr %inner, i64 8
+  %inner.slot = getelementptr i8, ptr %inner, i64 16
+  %caller = load ptr, ptr @llvm_gc_root_chain
+  store ptr %caller, ptr %outer
+  store ptr @one, ptr %outer.map
+  store ptr addrspace(1) %p, ptr %outer.slot
+  store ptr %outer, ptr %inner
+  store ptr @one, ptr %inner.map
+  store ptr addrspace(1) %p, ptr %inner.slot
+  store ptr %inner, ptr @llvm_gc_root_chain
+  call void @collect()
+  %popped = load ptr, ptr %inner
+  store ptr %popped, ptr @llvm_gc_root_chain
+  call void @collect()
+  br i1 %c, label %wrong, label %right
+wrong:
+  %lost = load ptr addrspace(1), ptr %inner.slot ; error: unreported-slot
+  ret ptr addrspace(1) %lost ; error: invalid-roots
+right:
+  %kept = load ptr addrspace(1), ptr %outer.slot
+  %first = load ptr, ptr %outer
+  store ptr %first, ptr @llvm_gc_root_chain
+  ret ptr addrspace(1) %kept
+}
+
 define ptr addrspace(1) @unlinked_too_soon(ptr addrspace(1) %p) "tenure-format"="1" "tenure-strategy"="shadow" gc "shadow-stack" {
   %frame = alloca { ptr, ptr, [1 x ptr addrspace(1)] }
   %map = getelementptr i8, ptr %frame, i64 8

@@ -20,15 +20,18 @@ fn declarations(scope: &Scope, body: &Body) -> Vec<Inst> {
     body.all_insts().filter(is_declaration).collect()
 }
 
-/// The casts between a declaration and its slot, and then the slot.
-fn path_to_slot(body: &Body, declaration: Inst) -> impl Iterator<Item = Inst> {
+/// The casts between an address and its slot, and then the slot.
+fn path_to_slot(body: &Body, address: Value) -> impl Iterator<Item = Inst> {
     let uncast = |&inst: &Inst| {
-        body.operands(inst)
-            .first()?
-            .as_inst()
-            .filter(|_| body.opcode(inst) != Opcode::Alloca)
+        let source = body.operands(inst).first()?.as_inst();
+        source.filter(|_| {
+            matches!(
+                body.opcode(inst),
+                Opcode::BitCast | Opcode::AddrSpaceCast | Opcode::GetElementPtr
+            )
+        })
     };
-    std::iter::successors(body.operands(declaration)[1].as_inst(), uncast)
+    std::iter::successors(address.as_inst(), uncast)
 }
 
 /// The front end's slots. If `keep`, each keeps one declaration: `llc` crashes on a second.
@@ -39,7 +42,7 @@ pub(super) fn adopt_slots(
 ) -> Result<Vec<Inst>, Diagnostic> {
     let (mut slots, mut metadata_of) = (Vec::new(), FxHashMap::default());
     for call in declarations(scope, body) {
-        let slot = path_to_slot(body, call).last();
+        let slot = path_to_slot(body, body.operands(call)[1]).last();
         let slot = slot.filter(|&it| body.opcode(it) == Opcode::Alloca);
         let metadata = body.constant(body.operands(call)[2]);
         let earlier = slot.and_then(|slot| metadata_of.insert(slot, metadata));
@@ -52,7 +55,35 @@ pub(super) fn adopt_slots(
             body.remove(call);
         }
     }
+    if !slots.is_empty() {
+        replace_markers(scope, body, |slot| metadata_of.contains_key(&slot));
+    }
     Ok(slots)
+}
+
+/// A declared slot is a root throughout, so nothing else may use its memory. It is nulled instead.
+fn replace_markers(scope: &Scope, body: &mut Body, is_declared: impl Fn(Inst) -> bool) {
+    let context = scope.context;
+    let marked = |marker: Inst| {
+        let call = body.call(context, marker)?;
+        let is_marker = matches!(
+            call.intrinsic()?,
+            Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd
+        );
+        let address = *call.arguments().last().filter(|_| is_marker)?;
+        let slot = path_to_slot(body, address).find(|&it| is_declared(it))?;
+        let is_whole = address == slot.into();
+        let ty = context.details(body.details(slot)).ty.filter(|_| is_whole);
+        Some((marker, slot, ty))
+    };
+    for (marker, slot, ty) in body.all_insts().filter_map(marked).collect::<Vec<_>>() {
+        if let Some(ty) = ty {
+            let mut builder = scope.before(body, marker);
+            let nulls = builder.zero(ty);
+            builder.store(nulls, slot.into());
+        }
+        body.remove(marker);
+    }
 }
 
 /// Inlined hooks and new invokes split the entry block, where declarations belong.
@@ -62,7 +93,7 @@ pub(super) fn return_declarations_to_entry(scope: &Scope, body: &mut Body) {
         return;
     };
     for call in declarations(scope, body) {
-        let path = std::iter::once(call).chain(path_to_slot(body, call));
+        let path = std::iter::once(call).chain(path_to_slot(body, body.operands(call)[1]));
         let strayed: Vec<Inst> = path.filter(|&it| body.block_of(it) != entry).collect();
         for &inst in strayed.iter().rev() {
             body.insert_before(inst, end);
@@ -115,7 +146,10 @@ pub(super) fn declare_slots(
     start: Inst,
 ) -> Result<Vec<Value>, Diagnostic> {
     let context = scope.context;
-    for Region { object, is_dynamic } in regions {
+    for Region {
+        object, is_dynamic, ..
+    } in regions
+    {
         let is_pointer =
             context.address_space(object.ty).is_some() && context.lane_count(object.ty).is_none();
         let is_single = object.size == Some(scope.layout.size_of(context, object.ty));

@@ -18,11 +18,11 @@ pub(super) use chain::declare_chain;
 pub(super) use statepoint::Memo;
 use tenure_core::analysis::{Cfg, Run};
 use tenure_core::diagnostic::Diagnostic;
-use tenure_core::ir::{Body, Bundle, Inst, Type, TypeKind, Value};
+use tenure_core::ir::{Body, Inst, Type, TypeKind, Value};
 use tenure_core::strategy::{Optimization, Roots};
 
 use self::chain::Chain;
-use self::regions::{Region, RunList, find_regions};
+use self::regions::{Regions, RunList};
 use self::shadow::Frame;
 use self::slots::Slots;
 use self::spill::Spiller;
@@ -68,9 +68,16 @@ impl Job<'_> {
             ..Outcome::default()
         };
         let (chain, mut frame) = (Chain::of(scope), None);
-        if outcome.safepoints > 0 {
-            if roots != Roots::None {
-                let regions = find_regions(scope, body, cfg, &declared, llc_reports_declared)?;
+        if roots != Roots::None {
+            let regions = Regions::prepare(
+                scope,
+                body,
+                cfg,
+                safepoints,
+                &declared,
+                llc_reports_declared,
+            )?;
+            if outcome.safepoints > 0 {
                 let liveness = Liveness::new(body, cfg, safepoints, |it| (self.is_root)(body, it))?;
                 let reporter = Reporter {
                     job: self,
@@ -81,9 +88,9 @@ impl Job<'_> {
                 };
                 frame = reporter.report(body, memo, &mut outcome)?;
             }
-            if !declared.is_empty() {
-                drop_markers(scope, body, safepoints.all());
-            }
+        }
+        if !declared.is_empty() {
+            drop_markers(scope, body, safepoints.all());
         }
         if let Some(chain) = chain {
             shadow::restore_chain_after_setjmp(scope, body, chain);
@@ -105,7 +112,7 @@ struct Reporter<'a> {
     job: &'a Job<'a>,
     safepoints: &'a Safepoints,
     liveness: &'a Liveness,
-    regions: &'a [Region],
+    regions: &'a Regions,
     chain: Option<Chain>,
 }
 
@@ -158,19 +165,20 @@ impl Reporter<'_> {
             }
             return Ok(None);
         }
-        if slots.count == 0 && self.regions.is_empty() {
+        let regions = &self.regions.reported;
+        if slots.count == 0 && regions.is_empty() {
             return Ok(None);
         }
         drop_markers(scope, body, self.safepoints.all());
         let Some(chain) = self.chain else {
-            let addresses = declared::declare_slots(scope, body, self.regions, slots.count, start)?;
+            let addresses = declared::declare_slots(scope, body, regions, slots.count, start)?;
             return self.spill(body, &slots, &addresses, start).map(|()| None);
         };
         let frame = Frame::push(
             scope,
             body,
             chain,
-            self.regions,
+            regions,
             slots.count,
             start,
             function_number,
@@ -219,19 +227,6 @@ impl Reporter<'_> {
                 return Err(cannot_lower(body, value, message)
                     .help("load the vector again after the safepoint"));
             }
-        }
-        if self
-            .regions
-            .iter()
-            .map(|it| it.object.runs.len())
-            .sum::<usize>()
-            >= Bundle::MAX_RUNS as usize
-        {
-            let message =
-                "the references in this function's stack memory are too scattered to list";
-            return Err(
-                Diagnostic::error("limit-exceeded", message).help("keep them together, in arrays")
-            );
         }
         let holds_state = |&&call: &&Inst| {
             let state = body

@@ -1,12 +1,12 @@
 //! Frames linked from `llvm_gc_root_chain`, in LLVM's layout.
 //!
 //! A frame is `{ caller, map, [K x ptr], [N x reference] }`: the addresses of K regions, whose runs the
-//! map's metadata gives, then N slots.
+//! map's metadata gives, then N slots. Regions that never live together take turns in one of those cells.
 
 use tenure_core::ir::{Body, Builder, Constant, Global, GlobalKind, Inst, Linkage, Type, Value};
 
 use super::chain::Chain;
-use super::regions::Region;
+use super::regions::{Extent, Region};
 use crate::lower::intrinsics::zero_memory;
 use crate::lower::scope::{Scope, after_definition, entry_alloca};
 
@@ -51,7 +51,8 @@ impl Frame {
         function_number: usize,
     ) -> Self {
         let context = scope.context;
-        let addresses = context.array_type(Type::PTR, regions.len() as u64);
+        let cell_count = regions.iter().filter(|it| it.leader.is_none()).count();
+        let addresses = context.array_type(Type::PTR, cell_count as u64);
         let ty = context.struct_type(&[
             Type::PTR,
             Type::PTR,
@@ -62,15 +63,21 @@ impl Frame {
         let address = entry_alloca(&mut builder, ty, "frame");
         let size = builder.int(Type::I64, scope.layout.size_of(context, ty) as i64);
         zero_memory(scope, &mut builder, address, size);
-        let mut tables = Vec::new();
-        for (index, region) in (0..).zip(regions) {
-            let mut builder = scope.before(body, start);
+        let (mut tables, mut cells) = (Vec::new(), Vec::new());
+        for region in regions {
+            if let Some(leader) = region.leader {
+                cells.push(cells[leader]);
+                continue;
+            }
+            let (mut builder, index) = (scope.before(body, start), tables.len() as u32);
             let cell = builder.member_address(ty, address, &[REGIONS, index]);
+            cells.push(cell);
             tables.push(if region.is_dynamic {
                 region.track(scope, body, cell, start)
             } else {
-                region.null(scope, &mut builder);
-                builder.store(region.object.address, cell);
+                if region.extent != Extent::Scoped {
+                    builder.store(region.object.address, cell);
+                }
                 let numbers: Vec<_> = region
                     .table()
                     .map(|it| context.int(Type::I64, it))
@@ -99,10 +106,16 @@ impl Frame {
             let slot = builder.member_address(ty, address, &[SLOTS, index]);
             builder.named(slot, "slot")
         };
+        let slots = (0..slots as u32).map(slot).collect();
+        for (region, &cell) in regions.iter().zip(&cells) {
+            if region.extent == Extent::Scoped {
+                show_while_alive(scope, body, region, cell);
+            }
+        }
         Self {
             address,
             chain,
-            slots: (0..slots as u32).map(slot).collect(),
+            slots,
         }
     }
 
@@ -114,6 +127,21 @@ impl Frame {
     /// Makes it the newest frame again.
     pub(super) fn relink(&self, builder: &mut Builder) {
         self.chain.set(builder, self.address);
+    }
+}
+
+/// Keeps the address of a region in its cell from each start to the next end.
+fn show_while_alive(scope: &Scope, body: &mut Body, region: &Region, cell: Value) {
+    for marker in &region.markers {
+        let Some(next) = body.next(marker.inst) else {
+            continue;
+        };
+        let mut builder = scope.before(body, next);
+        let address = match marker.starts {
+            true => region.object.address,
+            false => builder.zero(Type::PTR),
+        };
+        builder.store(address, cell);
     }
 }
 

@@ -1,0 +1,119 @@
+//! The runs that end the `"deopt"` bundle of each statepoint.
+
+use rustc_hash::FxHashMap;
+use tenure_core::analysis::Run;
+use tenure_core::ir::{Body, Builder, Inst, Opcode, Type, Value};
+
+use super::dynamic::count_address;
+use super::{Extent, Regions};
+use crate::lower::scope::{Scope, entry_alloca};
+
+#[derive(Default)]
+pub(in crate::lower::roots) struct RunList {
+    /// Four operands for each run that every safepoint reports.
+    fixed: Vec<Value>,
+    /// The address and the runs of each region that only some of them report.
+    scoped: Vec<(Value, Vec<Run>)>,
+    /// For each of those safepoints, places in `scoped`.
+    living: FxHashMap<Inst, Vec<u32>>,
+    /// The cell, the table and the runs of each dynamic region.
+    dynamic: Vec<(Value, Value, Vec<Run>)>,
+}
+
+fn append_groups(builder: &mut Builder, object: Value, runs: &[Run], operands: &mut Vec<Value>) {
+    // The cast also tells the optimiser that the memory escapes.
+    let address = builder.cast(Opcode::PtrToInt, object, Type::I64);
+    builder.body().name_after(address, object);
+    for run in runs {
+        operands.push(address);
+        operands.extend(
+            [run.offset, run.count, run.stride].map(|it| builder.int(Type::I64, it as i64)),
+        );
+    }
+}
+
+impl RunList {
+    pub(in crate::lower::roots) fn new(
+        scope: &Scope,
+        body: &mut Body,
+        regions: &Regions,
+        start: Inst,
+    ) -> Self {
+        let mut list = Self::default();
+        for region in &regions.reported {
+            let (address, runs) = (region.object.address, &region.object.runs);
+            let mut builder = scope.before(body, start);
+            if region.is_dynamic {
+                let (cell, null) = (
+                    entry_alloca(&mut builder, Type::PTR, "region"),
+                    builder.zero(Type::PTR),
+                );
+                builder.store(null, cell);
+                let table = region.track(scope, body, cell, start);
+                list.dynamic.push((cell, table, runs.clone()));
+            } else if region.extent == Extent::Function {
+                list.add(&mut builder, address, runs);
+            } else {
+                let place = list.scoped.len() as u32;
+                list.scoped.push((address, runs.clone()));
+                for safepoint in regions.safepoints_of(region) {
+                    let living = list.living.entry(safepoint).or_default();
+                    // The ranges of regions that were merged may overlap.
+                    living.extend((living.last() != Some(&place)).then_some(place));
+                }
+            }
+        }
+        list
+    }
+
+    /// Has every safepoint report these runs.
+    pub(in crate::lower::roots) fn add(
+        &mut self,
+        builder: &mut Builder,
+        object: Value,
+        runs: &[Run],
+    ) {
+        append_groups(builder, object, runs, &mut self.fixed);
+    }
+
+    fn living_at(&self, safepoint: Inst) -> impl Iterator<Item = &(Value, Vec<Run>)> {
+        let places = self.living.get(&safepoint).into_iter().flatten();
+        places.map(|&place| &self.scoped[place as usize])
+    }
+
+    /// How many runs a safepoint reports.
+    pub(in crate::lower::roots) fn count_at(&self, safepoint: Inst) -> usize {
+        let scoped = self.living_at(safepoint).map(|(_, runs)| runs.len());
+        let dynamic = self.dynamic.iter().map(|(.., runs)| runs.len());
+        self.fixed.len() / 4 + scoped.chain(dynamic).sum::<usize>()
+    }
+
+    /// Appends the groups, without the tag. The builder is before the statepoint.
+    pub(in crate::lower::roots) fn append_to(
+        &self,
+        safepoint: Inst,
+        builder: &mut Builder,
+        operands: &mut Vec<Value>,
+    ) {
+        // Cast here, the address is a place in the frame to `llc`, and needs no slot of its own.
+        for (object, runs) in self.living_at(safepoint) {
+            append_groups(builder, *object, runs, operands);
+        }
+        operands.extend_from_slice(&self.fixed);
+        for (cell, table, runs) in &self.dynamic {
+            let address = builder.load(Type::PTR, *cell);
+            let (address, zero) = (
+                builder.cast(Opcode::PtrToInt, address, Type::I64),
+                builder.zero(Type::I64),
+            );
+            let exists = builder.icmp("ne", address, zero);
+            for (index, run) in runs.iter().enumerate() {
+                let place = count_address(builder, *table, index);
+                let count = builder.load(Type::I64, place);
+                let [offset, stride] =
+                    [run.offset, run.stride].map(|it| builder.int(Type::I64, it as i64));
+                operands.extend([address, offset, builder.select(exists, count, zero), stride]);
+            }
+        }
+    }
+}
