@@ -1,4 +1,7 @@
 ; run: lower --check
+; With a plain chain, `llc` builds the frame of the declared roots.
+@llvm_gc_root_chain = external global ptr
+
 declare void @collect()
 declare void @llvm.gcroot(ptr, ptr)
 

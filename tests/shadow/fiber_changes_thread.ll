@@ -1,8 +1,9 @@
-; `@yield` resumes on another thread, whose chain must then get the inner frame and lose both.
+; `@yield` resumes on another thread, whose chain must then get the inner frame and lose them all.
 target triple = "x86_64-unknown-linux-gnu"
 
 @llvm_gc_root_chain = external thread_local global ptr
 
+declare void @llvm.gcroot(ptr, ptr)
 declare void @yield() nounwind
 declare void @nothing() nounwind
 
@@ -12,6 +13,8 @@ define internal ptr addrspace(1) @inner(ptr addrspace(1) %object) nounwind gc "s
 }
 
 define ptr addrspace(1) @task(ptr addrspace(1) %object) nounwind gc "shadow" {
+  %slot = alloca ptr
+  call void @llvm.gcroot(ptr %slot, ptr null)
   call void @yield()
   %same = call ptr addrspace(1) @inner(ptr addrspace(1) %object)
   ret ptr addrspace(1) %same

@@ -44,6 +44,12 @@ fn each_thread_has_its_own_chain() {
 
 #[test]
 #[ignore = "needs LLVM"]
+fn declared_roots_have_a_frame_of_their_own() {
+    assert_runs("declared_roots");
+}
+
+#[test]
+#[ignore = "needs LLVM"]
 fn setjmp_is_known_without_its_attribute() {
     assert_runs("setjmp_without_attribute");
 }

@@ -8,9 +8,10 @@
 mod facts;
 mod leaves;
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::ir::{Inst, Intrinsic, Opcode, Value};
 
-use self::facts::{Fact, Facts};
+use self::facts::Facts;
 use super::{ALIGNMENT, Epochs, Subject};
 
 /// What is wrong with a use.
@@ -92,8 +93,7 @@ impl<'a> Staleness<'a> {
             .find_map(|&operand| Some((operand, self.facts.seen(operand, user, user).cause()?)))?;
         let (fault, is_harmless) = match (body.opcode(user), body.operands(user)) {
             (Opcode::ICmp, &[left, right]) => {
-                let [left, right] = [left, right].map(|side| self.facts.seen(side, user, user));
-                (Fault::Comparison, left.is_comparable_with(&right))
+                (Fault::Comparison, self.are_contemporaries(left, right))
             }
             (Opcode::PtrToInt | Opcode::PtrToAddr, _) => (Fault::Use, self.is_only_measured(user)),
             (Opcode::AddrSpaceCast, _) => (Fault::Use, !subject.is_needed(user)),
@@ -108,16 +108,67 @@ impl<'a> Staleness<'a> {
         })
     }
 
+    /// Whether two addresses were valid at the same time. That time may depend on the path, where an
+    /// optimiser has sunk a subtraction past merges of both its operands.
+    fn are_contemporaries(&self, left: Value, right: Value) -> bool {
+        const MOST_PAIRS: usize = 256;
+        let (subject, body) = (self.subject, self.subject.body);
+        let (mut pending, mut seen) = (vec![[left, right]], FxHashSet::default());
+        while let Some(mut pair) = pending.pop() {
+            if self
+                .facts
+                .of(pair[0])
+                .is_comparable_with(&self.facts.of(pair[1]))
+                || !seen.insert(pair)
+            {
+                continue;
+            }
+            pair.sort_by_key(|value| value.as_inst().map(|inst| subject.position(inst)));
+            let [earlier, later] = pair;
+            let is_made =
+                |&inst: &Inst| facts::only_computes(subject, inst) && !subject.is_marked_base(inst);
+            let Some(later) = later
+                .as_inst()
+                .filter(is_made)
+                .filter(|_| seen.len() <= MOST_PAIRS)
+            else {
+                return false;
+            };
+            if body.opcode(later) != Opcode::Phi {
+                let sources = body
+                    .operands(later)
+                    .iter()
+                    .filter(|&&it| subject.is_reference(it) || subject.holds(it));
+                pending.extend(sources.map(|&source| [earlier, source]));
+                continue;
+            }
+            let beside = body.defined_by(earlier, Opcode::Phi);
+            let beside = beside.filter(|&phi| subject.block(phi) == subject.block(later));
+            let sent: FxHashMap<_, _> = beside
+                .iter()
+                .flat_map(|&phi| subject.incoming(phi))
+                .map(|(value, sender)| (sender, value))
+                .collect();
+            let partner = |sender| sent.get(&sender).copied().unwrap_or(earlier);
+            pending.extend(
+                subject
+                    .incoming(later)
+                    .map(|(value, sender)| [partner(sender), value]),
+            );
+        }
+        true
+    }
+
     /// Whether a stale address becomes a number only for its tag, or to be set against another of the
     /// same age.
     fn is_only_measured(&self, conversion: Inst) -> bool {
         let (subject, body) = (self.subject, self.subject.body);
         let converted = |number: Value| {
             let Some(inst) = number.as_inst() else {
-                return (subject.int(number) == Some(0)).then(Fact::default);
+                return (subject.int(number) == Some(0)).then_some(number);
             };
             let converts = matches!(body.opcode(inst), Opcode::PtrToInt | Opcode::PtrToAddr);
-            converts.then(|| self.facts.seen(body.operands(inst)[0], inst, inst))
+            converts.then(|| body.operands(inst)[0])
         };
         let mut users = subject
             .users(conversion)
@@ -126,7 +177,7 @@ impl<'a> Staleness<'a> {
         users.all(|&user| match (body.opcode(user), body.operands(user)) {
             (Opcode::Sub | Opcode::ICmp, &[left, right]) => converted(left)
                 .zip(converted(right))
-                .is_some_and(|(left, right)| left.is_comparable_with(&right)),
+                .is_some_and(|(left, right)| self.are_contemporaries(left, right)),
             (Opcode::And, &[_, mask]) => matches!(subject.int(mask), Some(0..ALIGNMENT)),
             _ => false,
         })

@@ -50,6 +50,25 @@ b:
   ret i1 %n
 }
 
+define i1 @merged_side_by_side(ptr addrspace(1) %p, ptr addrspace(1) %q, ptr %global, i1 %c) gc "strict" {
+entry:
+  br i1 %c, label %a, label %b
+a:
+  %t = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, ptr elementtype(void ()) @collect, i32 0, i32 0, i32 0, i32 0)
+  %r = load ptr addrspace(1), ptr %global
+  %s = getelementptr i8, ptr addrspace(1) %r, i64 8
+  %u = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, ptr elementtype(void ()) @collect, i32 0, i32 0, i32 0, i32 0)
+  br label %b
+b:
+  %left = phi ptr addrspace(1) [ %p, %entry ], [ %r, %a ]
+  %right = phi ptr addrspace(1) [ %q, %entry ], [ %s, %a ]
+  %mixed = phi ptr addrspace(1) [ %q, %entry ], [ %q, %a ]
+  %same_age = icmp eq ptr addrspace(1) %left, %right
+  %other_age = icmp eq ptr addrspace(1) %left, %mixed ; error: stale-comparison
+  %both = and i1 %same_age, %other_age
+  ret i1 %both
+}
+
 declare void @collect()
 declare token @llvm.experimental.gc.statepoint.p0(i64, i32, ptr, i32, i32, ...)
 declare ptr addrspace(1) @llvm.experimental.gc.relocate.p1(token, i32, i32)

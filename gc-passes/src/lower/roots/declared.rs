@@ -86,6 +86,27 @@ fn replace_markers(scope: &Scope, body: &mut Body, is_declared: impl Fn(Inst) ->
     }
 }
 
+/// Removes the declarations, and returns each slot with its metadata. Changes nothing unless all the
+/// slots are single pointers, the only roots whose layout a frame's map gives.
+pub(super) fn take_pointer_slots(scope: &Scope, body: &mut Body) -> Option<Vec<(Inst, Value)>> {
+    let (context, calls) = (scope.context, declarations(scope, body));
+    let root = |&call: &Inst| {
+        let slot = path_to_slot(body, body.operands(call)[1]).last()?;
+        let ty = context.details(body.details(slot)).ty?;
+        let is_pointer = context.address_space(ty).is_some()
+            && scope.layout.size_of(context, ty) == scope.layout.size_of(context, Type::PTR);
+        let is_single = body
+            .operands(slot)
+            .iter()
+            .all(|&count| body.int(context, count) == Some(1));
+        (is_pointer && is_single && body.type_of(slot) == Type::PTR)
+            .then_some((slot, body.operands(call)[2]))
+    };
+    let roots = calls.iter().map(root).collect::<Option<_>>()?;
+    calls.into_iter().for_each(|call| body.remove(call));
+    Some(roots)
+}
+
 /// Inlined hooks and new invokes split the entry block, where declarations belong.
 pub(super) fn return_declarations_to_entry(scope: &Scope, body: &mut Body) {
     let entry = body.entry();

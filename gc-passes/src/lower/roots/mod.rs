@@ -61,7 +61,7 @@ impl Job<'_> {
         let (scope, cfg) = (self.scope, self.cfg);
         let roots = scope.strategy.spec().roots;
         let llc_reports_declared = matches!(roots, Roots::ShadowStack | Roots::Gcroot);
-        let declared = declared::adopt_slots(scope, body, llc_reports_declared)?;
+        let mut declared = declared::adopt_slots(scope, body, llc_reports_declared)?;
         let safepoints = self.safepoints;
         let mut outcome = Outcome {
             safepoints: safepoints.all().len(),
@@ -91,6 +91,14 @@ impl Job<'_> {
         }
         if !declared.is_empty() {
             drop_markers(scope, body, safepoints.all());
+        }
+        // `llc` would unlink its frame from the thread that linked it.
+        if let Some(chain @ Chain::Accessor(_)) = chain
+            && !declared.is_empty()
+            && let Some(slots) = declared::take_pointer_slots(scope, body)
+        {
+            frame = Frame::push_declared(scope, body, chain, slots, frame, self.function_number);
+            declared.clear();
         }
         if let Some(chain) = chain {
             shadow::restore_chain_after_setjmp(scope, body, chain);

@@ -87,8 +87,7 @@ impl Regions {
                 accesses.push((regions.len(), mentions.accesses));
             }
             regions.push(Region {
-                hides_references: object.conflict.is_some()
-                    || mentions.is_copied && !scope.holds_references(object.ty),
+                hides_references: object.conflict.is_some() || mentions.is_copied,
                 object,
                 is_dynamic,
                 extent: Extent::Function,

@@ -3,12 +3,13 @@
 //! A frame is `{ caller, map, [K x ptr], [N x reference] }`: the addresses of K regions, whose runs the
 //! map's metadata gives, then N slots. Regions that never live together take turns in one of those cells.
 
+use rustc_hash::FxHashMap;
 use tenure_core::ir::{Body, Builder, Constant, Global, GlobalKind, Inst, Linkage, Type, Value};
 
 use super::chain::Chain;
 use super::regions::{Extent, Region};
 use crate::lower::intrinsics::zero_memory;
-use crate::lower::scope::{Scope, after_definition, entry_alloca};
+use crate::lower::scope::{Scope, after_definition, entry_alloca, first_after_allocas};
 
 const CALLER: u32 = 0;
 const MAP: u32 = 1;
@@ -16,7 +17,9 @@ const REGIONS: u32 = 2;
 const SLOTS: u32 = 3;
 
 pub(super) struct Frame {
-    address: Value,
+    /// The first and the last to be linked. They differ if the front end's roots have a frame too.
+    oldest: Value,
+    newest: Value,
     chain: Chain,
     pub(super) slots: Vec<Value>,
 }
@@ -60,9 +63,7 @@ impl Frame {
             context.array_type(scope.reference_type(), slots as u64),
         ]);
         let mut builder = scope.before(body, start);
-        let address = entry_alloca(&mut builder, ty, "frame");
-        let size = builder.int(Type::I64, scope.layout.size_of(context, ty) as i64);
-        zero_memory(scope, &mut builder, address, size);
+        let address = nulled_frame(scope, &mut builder, ty);
         let (mut tables, mut cells) = (Vec::new(), Vec::new());
         for region in regions {
             if let Some(leader) = region.leader {
@@ -94,14 +95,14 @@ impl Frame {
             });
         }
         let mut builder = scope.before(body, start);
-        let map = frame_map(scope, &mut builder, &tables, slots, function_number);
-        let head = chain.address(&mut builder);
-        let caller = builder.load(Type::PTR, head);
-        for (field, value) in [(CALLER, caller), (MAP, map)] {
-            let place = builder.member_address(ty, address, &[field]);
-            builder.store(value, place);
-        }
-        builder.store(address, head);
+        let map = frame_map(
+            scope,
+            &mut builder,
+            &tables,
+            slots,
+            &format!("tenure.map.{function_number}"),
+        );
+        link(&mut builder, chain, ty, address, map);
         let slot = |index| {
             let slot = builder.member_address(ty, address, &[SLOTS, index]);
             builder.named(slot, "slot")
@@ -113,21 +114,87 @@ impl Frame {
             }
         }
         Self {
-            address,
+            oldest: address,
+            newest: address,
             chain,
             slots,
         }
     }
 
+    /// Builds the frame that `llc` would of declared roots, each a pointer with its metadata, and
+    /// links it in before `inner`.
+    pub(super) fn push_declared(
+        scope: &Scope,
+        body: &mut Body,
+        chain: Chain,
+        mut roots: Vec<(Inst, Value)>,
+        inner: Option<Self>,
+        function_number: usize,
+    ) -> Option<Self> {
+        let context = scope.context;
+        let is_plain =
+            |it: &(Inst, Value)| body.constant(it.1).is_none_or(|it| context.is_zero(it));
+        roots.sort_by_key(is_plain);
+        let described = roots.iter().filter(|it| !is_plain(it));
+        let metadata: Vec<_> = described.map(|it| it.1).collect();
+        let types = roots
+            .iter()
+            .filter_map(|it| context.details(body.details(it.0)).ty);
+        let ty = context.struct_type(&Vec::from_iter([Type::PTR; 2].into_iter().chain(types)));
+        let start = first_after_allocas(body)?;
+        let mut builder = scope.before(body, start);
+        let address = nulled_frame(scope, &mut builder, ty);
+        let name = format!("tenure.declared.{function_number}");
+        let map = frame_map(
+            scope,
+            &mut builder,
+            &metadata,
+            roots.len() - metadata.len(),
+            &name,
+        );
+        link(&mut builder, chain, ty, address, map);
+        let mut fields = FxHashMap::<Value, Value>::default();
+        for (field, &(slot, _)) in (MAP + 1..).zip(&roots) {
+            let field = builder.member_address(ty, address, &[field]);
+            builder.body().name_after(field, slot);
+            builder.body().remove(slot);
+            fields.insert(slot.into(), field);
+        }
+        body.replace_values(|it| fields.get(&it).copied().unwrap_or(it));
+        Some(Self {
+            oldest: address,
+            newest: inner.map_or(address, |it| it.newest),
+            chain,
+            slots: Vec::new(),
+        })
+    }
+
     pub(super) fn pop(&self, builder: &mut Builder) {
-        let caller = builder.load(Type::PTR, self.address);
+        let caller = builder.load(Type::PTR, self.oldest);
         self.chain.set(builder, caller);
     }
 
     /// Makes it the newest frame again.
     pub(super) fn relink(&self, builder: &mut Builder) {
-        self.chain.set(builder, self.address);
+        self.chain.set(builder, self.newest);
     }
+}
+
+fn nulled_frame(scope: &Scope, builder: &mut Builder, ty: Type) -> Value {
+    let address = entry_alloca(builder, ty, "frame");
+    let size = builder.int(Type::I64, scope.layout.size_of(scope.context, ty) as i64);
+    zero_memory(scope, builder, address, size);
+    address
+}
+
+fn link(builder: &mut Builder, chain: Chain, ty: Type, frame: Value, map: Value) {
+    let head = chain.address(builder);
+    let caller = builder.load(Type::PTR, head);
+    for (field, value) in [(CALLER, caller), (MAP, map)] {
+        let place = builder.member_address(ty, frame, &[field]);
+        builder.store(value, place);
+    }
+    builder.store(frame, head);
 }
 
 /// Keeps the address of a region in its cell from each start to the next end.
@@ -151,7 +218,7 @@ fn frame_map(
     builder: &mut Builder,
     tables: &[Value],
     slots: usize,
-    function_number: usize,
+    name: &str,
 ) -> Value {
     let context = scope.context;
     let list_type = context.array_type(Type::PTR, tables.len() as u64);
@@ -169,7 +236,7 @@ fn frame_map(
     if tables.iter().all(|table| table.is_constant()) {
         let name = match tables {
             [] => format!("tenure.slots.{slots}"),
-            _ => format!("tenure.map.{function_number}"),
+            _ => name.to_owned(),
         };
         return builder.constant(private_constant(scope, name, map));
     }
