@@ -4,8 +4,8 @@ use tenure::Context;
 use tenure::analysis::DataLayout;
 use tenure::ir::{FloatKind, Module, Type, TypeKind};
 
+use crate::support::Scratch;
 use crate::support::judge::check_all;
-use crate::support::{Scratch, llvm_tool};
 
 const TRIPLES: &str =
     "x86_64-linux-gnu x86_64-pc-linux-gnux32 x86_64-apple-macos x86_64-windows-msvc
@@ -37,7 +37,7 @@ fn types(context: &Context) -> Vec<Type> {
 #[ignore = "needs LLVM"]
 fn types_are_laid_out_as_by_llc() {
     // Older releases align `i128` less, and lack some of the targets.
-    if tenure::llvm::major_version(&llvm_tool("llc")) < Some(22) {
+    if crate::llc_version() < 22 {
         return;
     }
     let context = Context::new(tenure::strategy::Registry::default());

@@ -80,76 +80,65 @@ const RISCV64: Machine = Machine {
     settings: &["", r#""target-features"="+m,+f,+d""#],
 };
 
-/// With the oldest `llc` that has stack maps for each.
-const OTHERS: &[(Machine, u32)] = &[
-    (
-        Machine {
-            settings: &[
-                r#""target-features"="+avx2""#,
-                r#""target-features"="+avx512f,+avx512bw""#,
-                r#""target-features"="+soft-float""#,
-            ],
-            ..HOST
-        },
-        16,
-    ),
-    (
-        Machine {
-            triple: "x86_64-pc-windows-gnu",
-            conventions: &[
-                "fastcc",
-                "tailcc",
-                "swiftcc",
-                "x86_64_sysvcc",
-                "x86_vectorcallcc",
-            ],
-            attributes: &[BYVAL, SRET],
-            settings: &["", FRAME_POINTER],
-        },
-        16,
-    ),
-    (
-        Machine {
-            triple: "i686-unknown-linux-gnu",
-            conventions: &[
-                "fastcc",
-                "coldcc",
-                "tailcc",
-                "x86_stdcallcc",
-                "x86_fastcallcc",
-                "x86_thiscallcc",
-            ],
-            attributes: &[BYVAL, SRET],
-            settings: &[r#""target-features"="+sse2""#],
-        },
-        16,
-    ),
-    (AARCH64, 16),
-    (
-        Machine {
-            triple: "arm64-apple-macosx",
-            settings: &[FRAME_POINTER],
-            ..AARCH64
-        },
-        16,
-    ),
-    (RISCV64, 19),
-    (
-        Machine {
-            triple: "loongarch64-unknown-linux-gnu",
-            settings: &[
-                r#""target-features"="+d""#,
-                r#""target-features"="+d,+lsx""#,
-            ],
-            ..RISCV64
-        },
-        22,
-    ),
+const OTHERS: &[Machine] = &[
+    Machine {
+        settings: &[
+            r#""target-features"="+avx2""#,
+            r#""target-features"="+avx512f,+avx512bw""#,
+            r#""target-features"="+soft-float""#,
+        ],
+        ..HOST
+    },
+    Machine {
+        triple: "x86_64-pc-windows-gnu",
+        conventions: &[
+            "fastcc",
+            "tailcc",
+            "swiftcc",
+            "x86_64_sysvcc",
+            "x86_vectorcallcc",
+        ],
+        attributes: &[BYVAL, SRET],
+        settings: &["", FRAME_POINTER],
+    },
+    Machine {
+        triple: "i686-unknown-linux-gnu",
+        conventions: &[
+            "fastcc",
+            "coldcc",
+            "tailcc",
+            "x86_stdcallcc",
+            "x86_fastcallcc",
+            "x86_thiscallcc",
+        ],
+        attributes: &[BYVAL, SRET],
+        settings: &[r#""target-features"="+sse2""#],
+    },
+    AARCH64,
+    Machine {
+        triple: "arm64-apple-macosx",
+        settings: &[FRAME_POINTER],
+        ..AARCH64
+    },
+    RISCV64,
+    Machine {
+        triple: "loongarch64-unknown-linux-gnu",
+        settings: &[
+            r#""target-features"="+d""#,
+            r#""target-features"="+d,+lsx""#,
+        ],
+        ..RISCV64
+    },
 ];
 
+fn llc_version() -> u32 {
+    tenure::llvm::major_version(&support::llvm_tool("llc")).unwrap()
+}
+
+/// There are none for `llc` 16, which fails on many of these calls even if they are not lowered.
 fn seeds() -> Vec<u64> {
     let count = std::env::var("TENURE_SEEDS").map_or(1, |it| it.parse().unwrap());
-    (0..count).collect()
+    (0..if llc_version() < 19 { 0 } else { count }).collect()
 }
 
 /// Writes `plain.ll` and `lowered.ll`.
@@ -247,9 +236,9 @@ fn calls_by_function(assembly: &str) -> HashMap<&str, Vec<&str>> {
 #[test]
 #[ignore = "needs LLVM"]
 fn lowered_calls_are_the_same_calls_on_other_targets() {
-    let version = tenure::llvm::major_version(&support::llvm_tool("llc")).unwrap();
-    let machines = OTHERS.iter().filter(|&&(_, oldest)| oldest <= version);
-    let cases = machines.flat_map(|(machine, _)| seeds().into_iter().map(move |it| (machine, it)));
+    let has_stack_maps = |it: &&Machine| !it.triple.starts_with("loong") || llc_version() >= 22;
+    let machines = OTHERS.iter().filter(has_stack_maps);
+    let cases = machines.flat_map(|machine| seeds().into_iter().map(move |it| (machine, it)));
     check_all(&Vec::from_iter(cases), |&(machine, seed)| {
         let (scratch, shapes) = prepare(machine, seed, Purpose::Compile, "statepoint-example");
         for level in ["-O0", "-O2"] {

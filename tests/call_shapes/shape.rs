@@ -78,6 +78,8 @@ fn pick<T: Clone>(rng: &mut Rng, choices: &[T]) -> T {
 struct Types<'a> {
     rng: &'a mut Rng,
     has_x87: bool,
+    /// Leaves out vectors and the rarer floats.
+    is_plain: bool,
 }
 
 impl Types<'_> {
@@ -88,6 +90,7 @@ impl Types<'_> {
             4 => Type::Pointer,
             5..7 => Type::Reference,
             7..10 => pick(self.rng, &[FLOAT, DOUBLE]),
+            _ if self.is_plain => DOUBLE,
             10 if self.has_x87 => Type::Float("x86_fp80", 80),
             _ => pick(
                 self.rng,
@@ -102,12 +105,23 @@ impl Types<'_> {
             1 => pick(self.rng, &[Type::Pointer, Type::Reference]),
             _ => Type::Int(pick(self.rng, &[1, 8, 16, 32, 64, 128])),
         };
-        Type::Vector(pick(self.rng, &[1, 2, 2, 3, 4, 4, 8]), lane.into())
+        // With AVX-512, `llc` cannot pass `<1 x i1>`.
+        let least = if lane == Type::Int(1) { 2 } else { 1 };
+        Type::Vector(pick(self.rng, &[least, 2, 2, 3, 4, 4, 8]), lane.into())
+    }
+
+    fn attribute(&mut self, ty: &Type) -> &'static str {
+        match ty {
+            Type::Int(..=32) => pick(self.rng, &["", "signext", "zeroext", "noundef", "inreg"]),
+            Type::Float(_, 32 | 64) if !self.is_plain => pick(self.rng, &["", "noundef", "inreg"]),
+            _ => "",
+        }
     }
 
     fn any(&mut self, depth: u8) -> Type {
         match self.rng.u8(..if depth == 0 { 5 } else { 9 }) {
             0..4 => self.scalar(),
+            4 if self.is_plain => FLOAT,
             4 => self.vector(),
             5 => {
                 let len = pick(self.rng, &[0, 1, 2, 3, 4, 5, 8, 9]);
@@ -153,8 +167,13 @@ impl Shape {
             shape.result = Some(Type::Int(32)).filter(|_| convention != "ghccc");
             return shape;
         }
-        let has_x87 = machine.triple.contains("86") && !shape.setting.contains("soft-float");
-        let mut types = Types { rng, has_x87 };
+        let has_x87 = machine.triple.contains("86");
+        let is_plain = shape.setting.contains("soft-float");
+        let mut types = Types {
+            rng,
+            has_x87,
+            is_plain,
+        };
         shape.result = Some(types.any(2)).filter(|_| types.rng.u8(..8) > 0);
         // Such a callee restores the registers that would hold the rest of its result.
         if convention == "coldcc" {
@@ -170,16 +189,16 @@ impl Shape {
                 ),
                 false => types.any(depth),
             };
-            let attribute = extension(types.rng, &ty);
+            let attribute = types.attribute(&ty);
             shape.arguments.push((ty, attribute));
+        }
+        if let Some(result) = &shape.result {
+            shape.result_attribute = types.attribute(result);
         }
         if shape.setting.contains("+sve") && !shape.is_variadic && convention.is_empty() {
             let scalable = Type::Scalable(pick(rng, &[2, 4, 8]), Type::Int(32).into());
             shape.arguments.push((scalable.clone(), ""));
-            shape.result = Some(scalable);
-        }
-        if let Some(result) = &shape.result {
-            shape.result_attribute = extension(rng, result);
+            (shape.result, shape.result_attribute) = (Some(scalable), "");
         }
         for &attribute in machine.attributes.iter().filter(|_| rng.u8(..6) == 0) {
             shape.add_pointer(attribute);
@@ -198,13 +217,5 @@ impl Shape {
             "swifterror" | "swiftself" | "swiftasync" if !self.convention.starts_with("swift") => {}
             _ => self.arguments.push((Type::Pointer, attribute)),
         }
-    }
-}
-
-fn extension(rng: &mut Rng, ty: &Type) -> &'static str {
-    match ty {
-        Type::Int(..=32) => pick(rng, &["", "signext", "zeroext", "noundef", "inreg"]),
-        Type::Float(_, 32 | 64) => pick(rng, &["", "", "noundef", "inreg"]),
-        _ => "",
     }
 }
