@@ -28,3 +28,31 @@ fn each_case_runs_under_each_kind_of_roots() {
         }
     });
 }
+
+#[test]
+fn a_token_pad_relocates_what_cannot_fold() {
+    let program = r#"
+        declare ptr addrspace(1) @make()
+        define void @f(ptr addrspace(1) %given, i1 %c) gc "statepoint-example" personality ptr @make {
+        entry:
+          %made = call ptr addrspace(1) @make()
+          br label %loop
+        loop:
+          %cell = phi ptr addrspace(1) [ %made, %entry ], [ %next, %again ]
+          %either = select i1 %c, ptr addrspace(1) %cell, ptr addrspace(1) OTHER
+          invoke ptr addrspace(1) @make() to label %again unwind label %pad
+        again:
+          %next = load ptr addrspace(1), ptr addrspace(1) %cell
+          br label %loop
+        pad:
+          landingpad token cleanup
+          store i64 1, ptr addrspace(1) %either
+          ret void
+        }"#;
+    for (other, relocates) in [("%given", true), ("null", false)] {
+        let scratch = Scratch::new();
+        scratch.write("in.ll", program.replace("OTHER", other));
+        let lowered = scratch.tenure(&["lower", "in.ll", "--check"]).success();
+        assert_eq!(lowered.contains("gc.relocate"), relocates, "{lowered}");
+    }
+}
