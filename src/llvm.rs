@@ -1,4 +1,4 @@
-//! The user's own LLVM tools. tenure needs them only for bitcode and to run a program.
+//! The user's own LLVM tools. tenure needs them only for bitcode, to optimise, and to run a program.
 
 use std::env;
 use std::fs::File;
@@ -67,6 +67,7 @@ pub(crate) fn is_bitcode(contents: &[u8]) -> bool {
 /// "cannot ...".
 pub(crate) fn convert(
     tool: &str,
+    options: &[&str],
     purpose: &str,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<Vec<u8>, Error> {
@@ -75,6 +76,7 @@ pub(crate) fn convert(
     let tool = find_tool(tool).map_err(|error| failure(&error))?;
     let input = spool(write).map_err(Error::io("write", "a temporary file"))?;
     let output = Command::new(&tool)
+        .args(options)
         .args(["-", "-o", "-"])
         .stdin(input)
         .output();

@@ -6,19 +6,20 @@ mod input;
 mod levels;
 mod link;
 mod memory;
+mod optimize;
 mod passes;
 mod soundness;
+mod stages;
 mod stats;
 
 use std::io::Write;
 use std::mem;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use tenure_core::Context;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::ModuleId;
 use tenure_core::strategy::{Config, ConfigError, GcName, Registry};
-use tenure_passes::explain::Account;
 use tenure_passes::{Collector, Report};
 
 use self::levels::Levels;
@@ -40,6 +41,7 @@ pub struct Pipeline {
     levels: Levels,
     collector: Collector,
     strategy_override: Option<GcName>,
+    dump_folder: Option<PathBuf>,
     warnings: Vec<Finding>,
     given_warnings: GivenWarnings,
     spoiled: Spoiled,
@@ -74,6 +76,7 @@ impl Pipeline {
             levels: Levels::default(),
             collector: Collector::default(),
             strategy_override: None,
+            dump_folder: None,
             warnings: Vec::new(),
             given_warnings: GivenWarnings::default(),
             spoiled: Spoiled::default(),
@@ -111,6 +114,24 @@ impl Pipeline {
         Ok(())
     }
 
+    /// Gives this strategy to every definition of a module that has no `gc` clause, as in code from C.
+    pub fn adopt(&mut self, module: ModuleId, name: &str) -> Result<(), Error> {
+        self.require_sound(module)?;
+        let name = self.context.gc_name(name);
+        self.context.strategy(name).map_err(Clone::clone)?;
+        let functions = self.context.bodies(module).map(|(id, _)| id);
+        for id in Vec::from_iter(functions) {
+            let global = self.context.global_mut(id);
+            // Lowering's own helpers hold no references.
+            if !global.name().starts_with(b"tenure.")
+                && let Some(function) = global.as_function_mut()
+            {
+                function.gc.get_or_insert(name);
+            }
+        }
+        Ok(())
+    }
+
     fn assign_strategy(&mut self, module: ModuleId, name: GcName) {
         for id in self.context.module(module).globals().to_vec() {
             if !self.context.is_lowered(id)
@@ -128,39 +149,6 @@ impl Pipeline {
             tenure_verifier::verify_structure(&this.context, module)
         });
         self.report(found)
-    }
-
-    /// Checks a module, lowered or not, against every rule. Hooks are part of what is checked, so it
-    /// first links in the libraries of the strategies that unlowered functions use.
-    pub fn verify(&mut self, module: ModuleId) -> Result<(), Error> {
-        self.change_whole(module, "verify", |this| this.link_hook_libraries(module))?;
-        let found = self.phase("verify", |this| {
-            tenure_verifier::verify(&this.context, module)
-        });
-        self.report(found)
-    }
-
-    /// Verifies a module, then adds polls, barriers and roots. Lowered functions stay as they are.
-    pub fn lower(&mut self, module: ModuleId) -> Result<(), Error> {
-        self.change_whole(module, "lower", |this| {
-            this.verify(module)?;
-            this.transform("lower", |context, report| {
-                tenure_passes::lower(context, module, report)
-            })
-        })
-    }
-
-    /// Verifies a module, then says what lowering would decide. That spoils the module.
-    pub fn explain(&mut self, module: ModuleId) -> Result<Vec<Account>, Error> {
-        let mut accounts = Vec::new();
-        self.change_whole(module, "explain", |this| {
-            this.verify(module)?;
-            this.transform("explain", |context, report| {
-                accounts = tenure_passes::explain::explain(context, module, report);
-            })
-        })?;
-        self.spoil(module, "`explain` left it half lowered".into());
-        Ok(accounts)
     }
 
     pub(crate) fn sources(&self) -> &Sources {
@@ -204,7 +192,7 @@ impl Pipeline {
     pub fn write_bitcode(&mut self, module: ModuleId, path: impl AsRef<Path>) -> Result<(), Error> {
         self.require_sound(module)?;
         self.phase("print", |this| {
-            let bitcode = llvm::convert("llvm-as", "write bitcode", |out| {
+            let bitcode = llvm::convert("llvm-as", &[], "write bitcode", |out| {
                 tenure_text::print(&this.context, module, out)
             })?;
             output::write(path.as_ref(), |out| out.write_all(&bitcode))

@@ -5,15 +5,13 @@ mod dce;
 mod edit;
 mod fold_relocates;
 mod inline;
-mod leaves;
 mod link;
 mod lower;
 mod pass;
-mod polls;
 
 pub use dce::{Collection, CollectionStats, Collector, GlobalDce, Summary};
 pub use link::Linker;
-pub use lower::{explain, lower};
+pub use lower::{Lowering, Rehearsal, Stage, explain, protect};
 pub use pass::{Pass, Report};
 
 /// The passes that `tenure opt --passes` knows, sorted by name.
@@ -22,7 +20,7 @@ pub fn builtin_passes() -> Vec<Box<dyn Pass>> {
         Box::new(lower::ElideBarriers),
         Box::new(fold_relocates::FoldRelocates),
         Box::new(GlobalDce),
-        Box::new(leaves::InferLeaves),
+        Box::new(lower::plan::InferLeaves),
         Box::new(inline::Inline),
     ]
 }

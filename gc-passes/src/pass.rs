@@ -29,11 +29,18 @@ impl Report {
     /// The codes of the warnings that the built-in passes and the linker give, which users may allow
     /// or deny. An outside pass writes its codes as `crate/rule`.
     pub const WARNINGS: &[&str] = &[
-        "copy-without-barrier",
         "flag-clash",
         "layout-clash",
         "triple-clash",
         "unknown-hooks",
+    ];
+
+    /// The codes of the errors that only lowering gives, and that users may allow.
+    pub const ALLOWABLE_ERRORS: &[&str] = &[
+        "copy-without-barrier",
+        "unlisted-space",
+        "unregistered-memory",
+        "untyped-copy",
     ];
 
     /// Adds to a count.

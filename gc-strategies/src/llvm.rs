@@ -1,14 +1,11 @@
 //! LLVM's five strategies, with LLVM's meaning.
 
 use tenure_core::register_plugin;
-use tenure_core::strategy::{
-    GcStrategy, InteriorPointers, NoOptions, Plugin, Roots, StrategySpec, TableFormat,
-};
+use tenure_core::strategy::{GcStrategy, NoOptions, Plugin, Roots, StrategySpec, TableFormat};
 
 fn statepoints() -> StrategySpec {
     let mut spec = StrategySpec::default();
     spec.address_spaces = vec![1];
-    spec.interior_pointers = InteriorPointers::Warn;
     spec.poll.hook = Some("gc.safepoint_poll".to_owned());
     spec.poll.only_if_defined = true;
     spec
@@ -18,7 +15,6 @@ fn statepoints() -> StrategySpec {
 fn declared_roots(roots: Roots) -> StrategySpec {
     let mut spec = StrategySpec::default();
     spec.roots = roots;
-    spec.interior_pointers = InteriorPointers::Warn;
     spec
 }
 

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use tenure_core::ir::ModuleId;
 use tenure_passes::Pass;
 
-use super::options::{OutputOptions, SharedOptions};
+use super::options::{InputOptions, OutputOptions, SharedOptions};
 use super::progress::Progress;
 use super::reporter::Reporter;
 use crate::output::is_standard_stream;
@@ -46,6 +46,28 @@ impl Driver {
 
     pub(super) fn read(&mut self, path: &Path) -> Result<ModuleId, Error> {
         self.pipeline.read(path)
+    }
+
+    /// Reads a module that is to go through the stages.
+    pub(super) fn read_for_lowering(
+        &mut self,
+        path: &Path,
+        options: &InputOptions,
+    ) -> Result<ModuleId, Error> {
+        let adopted = match &self.options.gc {
+            None if options.adopt => {
+                return Err(Error::Usage("`--adopt` needs `--gc NAME`".into()));
+            }
+            name => name.clone().filter(|_| options.adopt),
+        };
+        let module = self.read(path)?;
+        if let Some(name) = adopted {
+            self.pipeline.adopt(module, &name)?;
+        }
+        if let Some(folder) = &options.dump_stages {
+            self.pipeline.dump_stages(folder);
+        }
+        self.pipeline.optimize(module, options.optimize)
     }
 
     pub(super) fn write(&mut self, module: ModuleId, to: &OutputOptions) -> Result<(), Error> {

@@ -9,6 +9,7 @@ use std::path::PathBuf;
 
 use self::story::Story;
 use super::driver::Driver;
+use super::options::InputOptions;
 use super::reporter::Format;
 use crate::{Error, output};
 
@@ -24,6 +25,9 @@ Examples:
 pub(super) struct Explain {
     /// LLVM assembly or bitcode that is not lowered yet; `-` is standard input
     file: PathBuf,
+
+    #[command(flatten)]
+    input: InputOptions,
     /// Show only this function
     #[arg(long, value_name = "NAME")]
     function: Option<String>,
@@ -35,8 +39,9 @@ pub(super) struct Explain {
 impl Explain {
     pub(super) fn run(self, driver: &mut Driver) -> Result<(), Error> {
         output::refuse_to_replace(&self.file, &self.output)?;
-        let source = driver.pipeline.sources().next_id();
-        let module = driver.read(&self.file)?;
+        let module = driver.read_for_lowering(&self.file, &self.input)?;
+        let start = driver.pipeline.context().module(module).location;
+        let source = start.map(|at| at.source).unwrap_or_default();
         let mut accounts = driver.pipeline.explain(module)?;
         driver.release_terminal();
         let (context, sources) = (driver.pipeline.context(), driver.pipeline.sources());

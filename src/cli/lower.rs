@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use super::driver::Driver;
-use super::options::OutputOptions;
+use super::options::{InputOptions, OutputOptions};
 use crate::Error;
 
 const EXAMPLES: &str = "\
 Examples:
   tenure lower program.ll -o lowered.ll
-  opt -O2 -S program.ll | tenure lower - --gc mylang | llc -o program.s";
+  tenure lower runtime.ll --adopt --gc mylang --optimize | llc -o runtime.s";
 
 /// Check a module, then add polls, barriers and roots as its strategies ask
 #[derive(clap::Args)]
@@ -17,6 +17,9 @@ Examples:
 pub(super) struct Lower {
     /// LLVM assembly or bitcode; `-` is standard input
     file: PathBuf,
+
+    #[command(flatten)]
+    input: InputOptions,
     #[command(flatten)]
     output: OutputOptions,
     /// Verify the lowered code too, before writing it
@@ -26,7 +29,7 @@ pub(super) struct Lower {
 
 impl Lower {
     pub(super) fn run(self, driver: &mut Driver) -> Result<(), Error> {
-        let module = driver.read(&self.file)?;
+        let module = driver.read_for_lowering(&self.file, &self.input)?;
         driver.pipeline.lower(module)?;
         if self.check {
             driver.pipeline.check_lowered(module)?;

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
 
 use super::reporter::Format;
 use crate::{Error, Pipeline};
@@ -54,6 +56,7 @@ pub(super) struct SharedOptions {
 impl SharedOptions {
     /// Starts the threads, and makes the pipeline that the options describe.
     pub(super) fn start(&self, read_config: bool) -> Result<Pipeline, Error> {
+        start_log()?;
         self.start_threads()?;
         let default = Path::new(DEFAULT_CONFIG);
         // A dangling link must be an error, not an absent file.
@@ -83,6 +86,46 @@ impl SharedOptions {
         let started = threads.build_global().map_err(std::io::Error::other);
         started.map_err(Error::io("start", "threads"))
     }
+}
+
+/// Shows the events that `TENURE_LOG` picks, such as `debug` or `tenure::plan=debug`.
+fn start_log() -> Result<(), Error> {
+    let Ok(wanted) = std::env::var("TENURE_LOG") else {
+        return Ok(());
+    };
+    let filter: Targets =
+        (wanted.parse()).map_err(|error| Error::Usage(format!("TENURE_LOG: {error}")))?;
+    let lines = tracing_subscriber::fmt::layer()
+        .without_time()
+        .with_writer(std::io::stderr);
+    // A program that has a subscriber of its own keeps it.
+    let _ = tracing_subscriber::registry()
+        .with(lines)
+        .with(filter)
+        .try_init();
+    Ok(())
+}
+
+/// What happens to a module before its safepoints are planned.
+#[derive(Args)]
+pub(super) struct InputOptions {
+    /// Also give the strategy of --gc to every definition that has no `gc` clause, as in code from C
+    #[arg(long)]
+    pub(super) adopt: bool,
+
+    /// Run LLVM's `opt` first, in a way that hides no reference; 2 if no level is given
+    #[arg(long, value_name = "LEVEL", num_args = 0..=1, require_equals = true)]
+    #[arg(
+        default_value = "0",
+        default_missing_value = "2",
+        hide_default_value = true
+    )]
+    #[arg(value_parser = clap::value_parser!(u8).range(0..=3))]
+    pub(super) optimize: u8,
+
+    /// Write the module into this folder after each stage of lowering
+    #[arg(long, value_name = "FOLDER")]
+    pub(super) dump_stages: Option<PathBuf>,
 }
 
 #[derive(Args)]

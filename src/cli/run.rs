@@ -23,6 +23,7 @@ use tenure_core::ir::{Metadata, Module, ModuleId};
 use tenure_core::strategy::Roots;
 
 use super::driver::Driver;
+use super::options::InputOptions;
 use crate::{Error, llvm};
 
 const EXAMPLES: &str = "\
@@ -48,6 +49,9 @@ const ENTRY_POINTS: &str = "entry_points.so";
 pub(super) struct Run {
     /// LLVM assembly or bitcode that defines `main`; `-` is standard input
     file: PathBuf,
+
+    #[command(flatten)]
+    input: InputOptions,
     /// Give this to the C compiler that links the program: a library, an object or a C file
     #[arg(long, value_name = "ARG", allow_hyphen_values = true)]
     link: Vec<OsString>,
@@ -78,7 +82,7 @@ impl Run {
                 .chain(self.arguments);
             return host::load_and_run(folder, self.every, arguments);
         }
-        let module = driver.read(&self.file)?;
+        let module = driver.read_for_lowering(&self.file, &self.input)?;
         driver.pipeline.lower(module)?;
         driver.pipeline.check_lowered(module)?;
         check_runnable(driver.pipeline.context(), module)?;

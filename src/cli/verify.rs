@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::driver::Driver;
+use super::options::InputOptions;
 use crate::Error;
 
 const EXAMPLES: &str = "\
@@ -17,25 +18,28 @@ pub(super) struct Verify {
     /// LLVM assembly or bitcode; `-` is standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
+
+    #[command(flatten)]
+    input: InputOptions,
 }
 
 impl Verify {
     pub(super) fn run(self, driver: &mut Driver) -> Result<(), Error> {
         let mut files = self.files.iter().peekable();
         while let Some(file) = files.next() {
-            if let Err(error) = verify(driver, file, files.peek().is_some()) {
+            if let Err(error) = self.verify(driver, file, files.peek().is_some()) {
                 driver.fail(error);
             }
         }
         Ok(())
     }
-}
 
-fn verify(driver: &mut Driver, file: &Path, more_follow: bool) -> Result<(), Error> {
-    let module = driver.read(file)?;
-    let verdict = driver.pipeline.verify(module);
-    if more_follow {
-        driver.pipeline.context_mut().remove_module(module);
+    fn verify(&self, driver: &mut Driver, file: &Path, more_follow: bool) -> Result<(), Error> {
+        let module = driver.read_for_lowering(file, &self.input)?;
+        let verdict = driver.pipeline.verify(module);
+        if more_follow {
+            driver.pipeline.context_mut().remove_module(module);
+        }
+        verdict
     }
-    verdict
 }

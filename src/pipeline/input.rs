@@ -68,7 +68,7 @@ impl Pipeline {
         if llvm::is_bitcode(&contents) {
             let purpose = format!("read the bitcode of {name}");
             let text = self.phase("read", |_| {
-                llvm::convert("llvm-dis", &purpose, |out| out.write_all(&contents))
+                llvm::convert("llvm-dis", &[], &purpose, |out| out.write_all(&contents))
             })?;
             return self.parse(&name.to_string(), text);
         }

@@ -63,8 +63,7 @@ impl Levels {
     pub(super) fn apply(&self, mut found: Diagnostic) -> Option<Diagnostic> {
         let own = self.0.get(&*found.code);
         if found.is_error() {
-            let allowable = || Code::find(&found.code).is_some_and(|rule| rule.allowable);
-            return (own != Some(&Level::Allow) || !allowable()).then_some(found);
+            return (own != Some(&Level::Allow) || !is_allowable(&found.code)).then_some(found);
         }
         match own.or(self.0.get(ALL_WARNINGS)) {
             Some(Level::Allow) => return None,
@@ -75,10 +74,16 @@ impl Levels {
     }
 }
 
+/// Whether users may switch off an error with this code.
+pub(super) fn is_allowable(code: &str) -> bool {
+    Code::find(code).is_some_and(|rule| rule.allowable) || Report::ALLOWABLE_ERRORS.contains(&code)
+}
+
 fn adjustable_codes() -> impl Iterator<Item = &'static str> {
     let rules = CODES.iter().filter(|rule| rule.allowable);
     let codes = rules.map(|rule| rule.name);
     codes
+        .chain(Report::ALLOWABLE_ERRORS.iter().copied())
         .chain(Report::WARNINGS.iter().copied())
         .chain([ALL_WARNINGS])
 }

@@ -73,8 +73,6 @@ codes! {
         "the strategy needs statepoints, and llc has none for the target";
     FOREIGN_INTRINSIC "foreign-intrinsic" allowable=false
         "a GC intrinsic does not fit the way that the strategy finds roots";
-    UNLISTED_SPACE "unlisted-space" allowable=true
-        "a strategy's functions have no reference, but have pointers in an address space that it does not list";
     UNLISTED_GLOBAL "unlisted-global" allowable=true
         "a global holds references that the table of globals cannot describe";
     LATE_GCROOT "late-gcroot" allowable=true
@@ -98,10 +96,6 @@ codes! {
         "a pointer into the middle of an object is returned, passed or stored";
     LIVE_ACROSS_SETJMP "live-across-setjmp" allowable=true
         "a reference is live across a call that returns twice";
-    MIXED_STACK_MEMORY "mixed-stack-memory" allowable=false
-        "the references in stack memory cannot be told from its other bytes";
-    UNTYPED_COPY "untyped-copy" allowable=true
-        "bytes of an object wait out a safepoint in untyped stack memory, and are copied back";
 
     STALE_REFERENCE "stale-reference" allowable=false
         "a reference is used after a safepoint that did not update it";

@@ -15,18 +15,17 @@
 //!
 //! - the strategy exists, and fits the target and the GC intrinsics that the function uses;
 //! - hooks have the right types, and neither a barrier nor a leaf may collect;
-//! - no address crosses a safepoint as a number, a raw pointer or untyped bytes to be used again;
+//! - the strategy's own rules hold, and coroutines are split;
+//! - a module that handles references names a strategy, and its globals can be listed.
+//!
+//! Lowering judges the functions that it changes, against its own plan. In any other, this crate checks
+//! that:
+//!
+//! - no address crosses a safepoint as a number or a raw pointer to be used again;
 //! - no reference is live across `setjmp`, is a variadic argument of a safepoint, or is held across
 //!   a safepoint by a function without `gc`.
 //!
-//! Before lowering, it also checks that:
-//!
-//! - a strategy does not seem to list the wrong address space;
-//! - no interior pointer is returned, passed to a safepoint or stored;
-//! - no bytes of stack memory are used both as a reference and as data;
-//! - coroutines are split, and the strategy's own rules hold.
-//!
-//! A function that tenure has lowered, or that has a statepoint, is checked instead for these:
+//! A function that tenure has lowered, or that has a statepoint, is also checked for these:
 //!
 //! - each reference that is used after a safepoint was relocated or reloaded there;
 //! - each relocate names the latest statepoint and the true base;
@@ -45,27 +44,69 @@ mod statepoint;
 mod structure;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 use tenure_core::Context;
+use tenure_core::analysis::CallGraph;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{GlobalId, ModuleId};
 
 use analysis::Survey;
 pub use codes::{CODES, Code};
+use function::Function;
 
-/// Checks a module against every rule. Findings are in the order of the input.
+/// Checks a module as it stands. Findings are in the order of the input.
 pub fn verify(context: &Context, module: ModuleId) -> Vec<Diagnostic> {
-    let survey = Survey::new(context, module);
-    let mut findings = rules::check_hooks(&survey);
-    findings.extend(rules::check_spaces(context, module));
-    findings.extend(check_globals(context, module, |id, found| {
+    verify_rest(
+        context,
+        module,
+        &[],
+        &CallGraph::new(context, module, |_, _| false),
+    )
+}
+
+/// Checks what lowering relies on in the functions that it is about to change.
+pub fn verify_inputs(context: &Context, module: ModuleId, inputs: &[GlobalId]) -> Vec<Diagnostic> {
+    let _ = module;
+    in_order(check_globals(context, inputs, |id, found| {
         if let Some(function) = structure::check(context, id, found) {
-            rules::check(&survey, &function, found);
+            rules::check_contracts(&function, found);
         }
-    }));
-    // This rule reads every body, so all must be well formed.
+    }))
+}
+
+/// Checks all that [`verify_inputs`] left out, once the `inputs` have their polls.
+pub fn verify_rest(
+    context: &Context,
+    module: ModuleId,
+    inputs: &[GlobalId],
+    graph: &CallGraph,
+) -> Vec<Diagnostic> {
+    let survey = Survey::new(context, module, graph);
+
+    let inputs: FxHashSet<_> = inputs.iter().collect();
+    let mut findings = rules::check_hooks(&survey);
+    findings.extend(check_globals(
+        context,
+        context.module(module).globals(),
+        |id, found| {
+            let function = match context.global(id).body().filter(|_| inputs.contains(&id)) {
+                Some(body) => {
+                    let is_leaf = survey.judges(id).iter().any(|judge| judge.is_promised_leaf);
+                    is_leaf.then(|| Function::new(context, id, body))
+                }
+                None => structure::check(context, id, found)
+                    .filter(|it| rules::check_contracts(it, found)),
+            };
+            if let Some(function) = function {
+                rules::check_safepoints(&survey, &function, found);
+            }
+        },
+    ));
+    // These rules read every body, so all must be well formed.
     let is_fatal = |it: &Diagnostic| Code::find(&it.code).is_some_and(|code| !code.allowable);
     if !findings.iter().any(is_fatal) {
         findings.extend(rules::check_variables(context, module));
+        findings.extend(rules::check_strategy_is_named(&survey));
     }
     // One such finding says all that there is to say of the target.
     let mut blamed_target = false;
@@ -78,18 +119,21 @@ pub fn verify(context: &Context, module: ModuleId) -> Vec<Diagnostic> {
 
 /// Checks only that a module is well formed, which needs no strategy.
 pub fn verify_structure(context: &Context, module: ModuleId) -> Vec<Diagnostic> {
-    in_order(check_globals(context, module, |id, found| {
-        structure::check(context, id, found);
-    }))
+    in_order(check_globals(
+        context,
+        context.module(module).globals(),
+        |id, found| {
+            structure::check(context, id, found);
+        },
+    ))
 }
 
 fn check_globals(
     context: &Context,
-    module: ModuleId,
+    globals: &[GlobalId],
     check: impl Fn(GlobalId, &mut Vec<Diagnostic>) + Sync,
 ) -> Vec<Diagnostic> {
-    let globals = context.module(module).globals().par_iter();
-    let findings = globals.flat_map_iter(|&id| {
+    let findings = globals.par_iter().flat_map_iter(|&id| {
         let mut found = Vec::new();
         check(id, &mut found);
         found.into_iter().map(move |finding| match finding.global {

@@ -6,7 +6,7 @@ use tenure_core::ir::{
     Block, Body, Call, ConstantKind, GlobalId, Inst, Intrinsic, Opcode, TailKind,
 };
 
-use crate::calls::{is_naked, marked_as_leaf};
+use crate::calls::marked_as_leaf;
 use crate::edit::remove_unreachable_blocks;
 
 /// Metadata that speaks of one activation or one loop, and would be false of two copies.
@@ -111,7 +111,7 @@ fn obstacle(context: &Context, function: GlobalId, body: &Body) -> Option<&'stat
     };
     if signature.is_none_or(|signature| signature.variadic) {
         Some("it is variadic")
-    } else if is_naked(context, function) || global.attributes.params.iter().any(pins_argument) {
+    } else if context.is_naked(function) || global.attributes.params.iter().any(pins_argument) {
         Some("it depends on its own frame")
     } else if body.constants().any(is_block_address) {
         Some("it takes the address of a block")

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use tenure_core::Context;
 use tenure_core::diagnostic::{Diagnostic, excerpt};
-use tenure_core::ir::{Attachment, Body, Call, GlobalId, MetadataNode, ModuleId, Opcode};
+use tenure_core::ir::{Attachment, Body, Call, GlobalId, ModuleId, Opcode};
 use tenure_core::strategy::{GcName, GcStrategy};
 
 use super::{Callee, Site, inline_calls};
@@ -12,10 +12,15 @@ use super::{Callee, Site, inline_calls};
 const LARGEST_HOOK: usize = 50_000;
 
 /// Copies of the hooks of each strategy that a module uses.
+#[derive(Default)]
 pub(crate) struct Hooks {
     tables: FxHashMap<GcName, Table>,
-    base_mark: Attachment,
+    base_mark: Option<Attachment>,
 }
+
+/// Brings the copy of a hook to the form of the functions that it will join.
+pub(crate) type Prepare<'a> =
+    &'a dyn Fn(GlobalId, &dyn GcStrategy, &mut Body) -> Result<(), Diagnostic>;
 
 /// The hooks of one strategy that have a body.
 type Table = FxHashMap<GlobalId, Hook>;
@@ -29,17 +34,19 @@ struct Hook {
 
 impl Hooks {
     /// Copies the hooks, with the hooks that they call inlined.
-    pub(crate) fn collect(context: &Context, module: ModuleId) -> Result<Self, Diagnostic> {
+    pub(crate) fn collect(
+        context: &Context,
+        module: ModuleId,
+        base_mark: Attachment,
+        prepare: Prepare,
+    ) -> Result<Self, Diagnostic> {
         let mut hooks = Self {
             tables: FxHashMap::default(),
-            base_mark: Attachment {
-                kind: context.symbol(Attachment::BASE),
-                node: context.add_node(MetadataNode::default()),
-            },
+            base_mark: Some(base_mark),
         };
         for name in context.strategies_used(module) {
             if let Ok(strategy) = context.strategy(name) {
-                let table = hooks.table(context, module, strategy)?;
+                let table = hooks.table(context, module, strategy, prepare)?;
                 hooks.tables.insert(name, table);
             }
         }
@@ -70,6 +77,7 @@ impl Hooks {
         context: &Context,
         module: ModuleId,
         strategy: &dyn GcStrategy,
+        prepare: Prepare,
     ) -> Result<Table, Diagnostic> {
         let names = strategy.spec().hooks();
         let functions = names.filter_map(|name| context.find_global(module, name));
@@ -89,7 +97,9 @@ impl Hooks {
                 return Err(recursion(context, culprit.unwrap_or(first)));
             };
             let (function, body) = waiting.remove(ready);
-            let hook = self.flatten(context, function, body.clone(), strategy, &table)?;
+            let mut body = body.clone();
+            prepare(function, strategy, &mut body).map_err(|it| it.in_global(context, function))?;
+            let hook = self.flatten(context, function, body, strategy, &table)?;
             table.insert(function, hook);
         }
         Ok(table)
@@ -104,7 +114,7 @@ impl Hooks {
         table: &Table,
     ) -> Result<Hook, Diagnostic> {
         let name = context.global(function).name();
-        let is_leaf = strategy.spec().lists_as_leaf(name) || context.is_marked_leaf(function);
+        let is_leaf = strategy.takes_for_leaf(context, function);
         let sites = self.sites(context, function, &body, strategy, table)?;
         if sites.iter().map(|site| site.callee.size).sum::<usize>() > LARGEST_HOOK {
             let name = excerpt(name);
@@ -153,7 +163,7 @@ impl Hooks {
                     call: call.inst(),
                     callee,
                     leaf: !strategy.may_collect(&call),
-                    base_mark: returns_reference.then_some(self.base_mark),
+                    base_mark: self.base_mark.filter(|_| returns_reference),
                 }),
                 _ if hook.can_be_called || !strategy.may_collect(&call) => {}
                 other => {

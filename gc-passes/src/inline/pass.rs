@@ -7,8 +7,9 @@ use tenure_core::strategy::{GcStrategy, Optimization};
 
 use super::hooks::touches_references;
 use super::{Callee, Site, inline_calls};
-use crate::calls::{is_hook, may_be_interposed, may_have_cycle};
-use crate::{Pass, Report, polls};
+use crate::calls::may_have_cycle;
+use crate::lower::plan::polls;
+use crate::{Pass, Report};
 
 /// The most instructions in a function that is inlined unasked.
 const SMALL: usize = 40;
@@ -83,7 +84,7 @@ fn is_candidate(context: &Context, function: GlobalId, body: &Body) -> bool {
     use Linkage::{AvailableExternally, LinkOnceOdr, WeakOdr};
     let linkage = context.global(function).linkage;
     let means_the_same_everywhere = matches!(linkage, AvailableExternally | LinkOnceOdr | WeakOdr)
-        || (linkage.is_exact() && !may_be_interposed(context, function));
+        || context.is_exact_definition(function);
     let limit = match has_attribute(context, function, "alwaysinline") {
         true => LARGEST,
         false => SMALL,
@@ -180,7 +181,7 @@ fn strategy_allows(
         && may_have_cycle(body);
     let involves_hook = [caller, function]
         .iter()
-        .any(|&id| is_hook(strategy, context.global(id).name()));
+        .any(|&id| strategy.is_hook(context.global(id).name()));
     agrees
         && !gains_polls
         && !involves_hook

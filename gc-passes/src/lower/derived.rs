@@ -1,52 +1,63 @@
 //! Leaves only bases live across safepoints.
 //!
-//! A derived pointer that would be is computed again from its base where it is used: by repeating
-//! its arithmetic if that is short, and otherwise from its distance, which is an integer.
+//! A derived pointer that would be is computed again from its base where it is used: by repeating its
+//! arithmetic if that is short, and otherwise from its distance, which is an integer. So is an address
+//! in an integer or a raw pointer, wherever it is used as an address.
 
-use crate::lower::prepare::is_funclet_pad;
-use crate::lower::scope::cannot_lower;
-use smallvec::SmallVec;
+mod keep_alive;
+mod recipe;
+
 use tenure_core::analysis::Cfg;
 use tenure_core::diagnostic::Diagnostic;
-use tenure_core::ir::{Body, Builder, Bundle, Bytes, ConstantKind, Inst, Opcode, Type, Value};
-use tenure_core::strategy::{InteriorPointers, Roots};
+use tenure_core::ir::{Body, Bundle, DetailsId, Inst, Opcode, Value};
+use tenure_core::strategy::Roots;
 
-use crate::lower::bases::{Bases, convert, distance};
-use crate::lower::liveness::{Liveness, Safepoints};
-use crate::lower::scope::{Scope, after_definition, no_place_after};
-
-/// The most instructions that are repeated at a use.
-const LONGEST_REPEAT: usize = 3;
+pub(super) use self::keep_alive::keep_alive;
+use self::recipe::Recipe;
+use super::liveness::{Liveness, Safepoints};
+use super::provenance::{AddressUses, Provenance, convert};
+use super::scope::{Scope, after_definition};
+use super::ssa::Forwarding;
 
 /// A bundle of our own, which pairs each derived pointer of `"deopt"` with its base until the
 /// statepoint is made. As operands, both are kept current like any others.
 pub(super) const PAIRS: &str = "tenure.pairs";
 
-enum Recipe {
-    /// These instructions, last first, each on the result of the one that follows in the list.
-    Repeat(SmallVec<[Inst; LONGEST_REPEAT]>),
-    Add(Value),
-}
-
 struct Derived {
-    base: Value,
     recipe: Recipe,
     /// A copy that is right during one stretch between safepoints.
     copy: (u32, Value),
 }
 
-/// Returns how many pointers it derives again.
+/// Returns how many addresses it derives again.
 pub(super) fn derive_again(
     scope: &Scope,
     body: &mut Body,
     cfg: &Cfg,
     safepoints: &Safepoints,
-    bases: &mut Bases,
+    provenance: &mut Provenance,
 ) -> Result<usize, Diagnostic> {
-    let mut may_cross = bases.movable_derived();
-    if scope.strategy.spec().roots.uses_statepoints() {
-        pair_deopt_operands(scope, body, safepoints, bases, &may_cross)?;
+    let spec = scope.strategy.spec();
+    if spec.roots == Roots::None {
+        keep_alive::show_bases(scope, body, cfg, provenance);
+        return Ok(0);
     }
+    if safepoints.all().is_empty() {
+        return Ok(0);
+    }
+    if spec.roots.uses_statepoints() {
+        pair_deopt_operands(scope, body, safepoints, provenance);
+    }
+    if !spec.moving {
+        keep_alive::outlive_calls(scope, body, safepoints, provenance);
+    }
+    let uses = AddressUses::find(scope, body, provenance);
+    let mut may_cross = Vec::from_iter((0..body.inst_count()).map(|index| {
+        let value = Inst::from_index(index).into();
+        (provenance.is_derived(value) || provenance.unknown_behind(value).is_some())
+            && (scope.is_reference(body.type_of(value)) || uses.has_value(value))
+            && !provenance.is_foreign(value)
+    }));
     if !keep_distant_uses(body, cfg, safepoints, &mut may_cross) {
         return Ok(0);
     }
@@ -55,13 +66,80 @@ pub(super) fn derive_again(
             .as_inst()
             .is_some_and(|it| may_cross.get(it.index()) == Some(&true))
     };
+    let numbers = set_numbers_apart(scope, body, &uses, is_tracked);
     let liveness = Liveness::new(body, cfg, safepoints, is_tracked)?;
-    let plan = |&value: &Value| plan(scope, body, bases, value);
+    let plan = |&value: &Value| {
+        let recipe = Recipe::of(scope, body, provenance, value)?;
+        Ok(recipe.map(|recipe| Derived {
+            recipe,
+            copy: (0, value),
+        }))
+    };
     let mut derived = liveness
         .values
         .iter()
         .map(plan)
-        .collect::<Result<Vec<_>, _>>()?;
+        .collect::<Result<Vec<_>, Diagnostic>>()?;
+    if derived.iter().any(Option::is_none) {
+        let crossings = liveness.first_crossings(body, cfg, safepoints);
+        let is_lost = |value| {
+            liveness
+                .variable(body, value)
+                .is_some_and(|it| derived[it as usize].is_none())
+        };
+        report_lost(
+            scope,
+            body,
+            provenance,
+            crossings.into_iter().filter(|it| is_lost(it.0)),
+        );
+    }
+    refresh_uses(scope, body, cfg, safepoints, &liveness, &mut derived);
+
+    let mut forwarding = Forwarding::default();
+    for alias in numbers {
+        forwarding.set(alias, body.operands(alias)[0]);
+        body.remove(alias);
+    }
+    forwarding.apply(body);
+    Ok(derived.iter().flatten().count())
+}
+
+/// Gives the uses of an address as a mere number an alias of it, so that they do not count. Returns the
+/// aliases.
+fn set_numbers_apart(
+    scope: &Scope,
+    body: &mut Body,
+    uses: &AddressUses,
+    is_tracked: impl Fn(Value) -> bool,
+) -> Vec<Inst> {
+    let mut aliases = rustc_hash::FxHashMap::default();
+    for user in Vec::from_iter(body.all_insts().filter(|_| !uses.is_empty())) {
+        for position in 0..body.operands(user).len() {
+            let value = body.operands(user)[position];
+            if is_tracked(value)
+                && uses.has_value(value)
+                && !uses.has_use(user, position)
+                && let Some(anchor) = after_definition(body, value)
+            {
+                let (ty, mut builder) = (body.type_of(value), scope.before(body, anchor));
+                let alias = || builder.inst(Opcode::Freeze, ty, DetailsId::default(), &[value]);
+                let alias = *aliases.entry(value).or_insert_with(alias);
+                body.operands_mut(user)[position] = alias.into();
+            }
+        }
+    }
+    aliases.into_values().collect()
+}
+
+fn refresh_uses(
+    scope: &Scope,
+    body: &mut Body,
+    cfg: &Cfg,
+    safepoints: &Safepoints,
+    liveness: &Liveness,
+    derived: &mut [Option<Derived>],
+) {
     let mut stretch = 0;
     for &block in cfg.order().iter().filter(|_| !liveness.values.is_empty()) {
         stretch += 1;
@@ -69,11 +147,18 @@ pub(super) fn derive_again(
         while let Some(inst) = next {
             next = body.next(inst);
             let mut refresh = |body: &mut Body, user: Inst, position: usize| {
-                if let Some(variable) = liveness.variable(body, body.operands(user)[position]) {
-                    let ty = body.type_of(liveness.values[variable as usize]);
-                    let copy =
-                        derived[variable as usize].copy_before(scope, body, inst, ty, stretch);
-                    body.operands_mut(user)[position] = copy;
+                let value = body.operands(user)[position];
+                let variable = liveness.variable(body, value);
+                if let Some(Derived { recipe, copy }) =
+                    variable.and_then(|it| derived[it as usize].as_mut())
+                {
+                    if copy.0 != stretch {
+                        *copy = (
+                            stretch,
+                            recipe.cook(scope, &mut scope.before(body, inst), value),
+                        );
+                    }
+                    body.operands_mut(user)[position] = copy.1;
                 }
             };
             if body.opcode(inst) != Opcode::Phi {
@@ -86,12 +171,47 @@ pub(super) fn derive_again(
                 refresh(body, phi, position as usize);
             }
             stretch += u32::from(safepoints.contains(inst));
-            if let Some(variable) = liveness.variable(body, inst) {
-                derived[variable as usize].copy = (stretch, inst.into());
+            if let Some(known) = liveness
+                .variable(body, inst)
+                .and_then(|it| derived[it as usize].as_mut())
+            {
+                known.copy = (stretch, inst.into());
             }
         }
     }
-    Ok(derived.len())
+}
+
+/// Each cause is blamed once, however many values it spoils.
+fn report_lost(
+    scope: &Scope,
+    body: &Body,
+    provenance: &Provenance,
+    lost: impl Iterator<Item = (Value, Inst)>,
+) {
+    let mut blamed = rustc_hash::FxHashSet::default();
+    for (value, safepoint) in lost {
+        if let Some(cause) = provenance
+            .unknown_behind(value)
+            .or(value.as_inst())
+            .filter(|&it| blamed.insert(it))
+        {
+            let message = format!(
+                "cannot tell which object {} belongs to, and it is needed as an address after a safepoint",
+                body.describe(cause)
+            );
+            let help = "compute the address from a single reference, best with `getelementptr`, or after \
+                        the safepoint; make a value that is a base or an immediate with `tenure.base`";
+            let finding = Diagnostic::error("hidden-reference", message).at_inst(body, cause);
+            scope.report(
+                finding
+                    .label(
+                        body.location(safepoint),
+                        "the object may move or be freed here",
+                    )
+                    .help(help),
+            );
+        }
+    }
 }
 
 /// Most derived pointers are used at once. Unmarks those, and returns whether any mark is left.
@@ -124,116 +244,21 @@ fn keep_distant_uses(
     marks.contains(&true)
 }
 
-/// The position of the pointer that an instruction adds to or converts, if it can be repeated.
-fn pointer_operand(body: &Body, inst: Inst) -> Option<usize> {
-    match body.opcode(inst) {
-        Opcode::GetElementPtr | Opcode::AddrSpaceCast | Opcode::BitCast => Some(0),
-        // Of calls, only the likes of `llvm.ptrmask` give a derived pointer.
-        Opcode::Call => Some(1),
-        _ => None,
-    }
-}
-
-fn plan(
-    scope: &Scope,
-    body: &mut Body,
-    bases: &mut Bases,
-    value: Value,
-) -> Result<Derived, Diagnostic> {
-    let base = bases.base_of(scope, body, value)?;
-    let (mut steps, mut reached) = (SmallVec::new(), value);
-    while let Some(inst) = reached
-        .as_inst()
-        .filter(|_| bases.is_derived(reached) && steps.len() < LONGEST_REPEAT)
-        && let Some(position) = pointer_operand(body, inst)
-    {
-        steps.push(inst);
-        reached = body.operands(inst)[position];
-    }
-    let recipe = if reached == base {
-        Recipe::Repeat(steps)
-    } else {
-        let anchor = after_definition(body, value).ok_or_else(|| no_place_after(body, value))?;
-        Recipe::Add(distance(
-            scope,
-            &mut scope.before(body, anchor),
-            base,
-            value,
-        ))
-    };
-    Ok(Derived {
-        base,
-        recipe,
-        copy: (0, value),
-    })
-}
-
-impl Derived {
-    fn copy_before(
-        &mut self,
-        scope: &Scope,
-        body: &mut Body,
-        user: Inst,
-        ty: Type,
-        stretch: u32,
-    ) -> Value {
-        if self.copy.0 == stretch {
-            return self.copy.1;
-        }
-        let mut builder = scope.before(body, user);
-        if scope.strategy.spec().roots == Roots::None {
-            keep_alive(&mut builder, self.base);
-        }
-        let copy = match &self.recipe {
-            Recipe::Add(offset) => {
-                let base = convert(&mut builder, self.base, ty);
-                builder.gep(Type::I8, base, &[*offset])
-            }
-            Recipe::Repeat(steps) => steps.iter().rev().fold(self.base, |pointer, &step| {
-                let body = builder.body();
-                let mut operands = SmallVec::<[Value; 4]>::from_slice(body.operands(step));
-                operands[pointer_operand(body, step).unwrap_or_default()] = pointer;
-                let (opcode, ty, details) =
-                    (body.opcode(step), body.type_of(step), body.details(step));
-                builder.inst(opcode, ty, details, &operands).into()
-            }),
-        };
-        body.name_after(copy, self.copy.1);
-        self.copy = (stretch, copy);
-        copy
-    }
-}
-
-/// Uses a reference in a way that costs no instruction and that no optimiser removes.
-pub(super) fn keep_alive(builder: &mut Builder, reference: Value) {
-    let context = builder.context();
-    let ty = builder.body().type_of(reference);
-    let lanes = context.lane_count(ty);
-    let nothing = ConstantKind::InlineAsm(Bytes::from(&br#"sideeffect "", "r""#[..]));
-    let nothing = builder.constant(context.intern_constant(Type::PTR, nothing, &[]));
-    let user = context.function_type(Type::VOID, &[context.scalar_type(ty)]);
-    for lane in 0..lanes.unwrap_or(1) {
-        let scalar = lanes.map_or(reference, |_| builder.extract_lane(reference, lane));
-        builder.call_indirect(user, nothing, &[scalar]);
-    }
-}
-
 /// `llc` takes a reference in `"deopt"` for a base, unless a relocate says otherwise.
 fn pair_deopt_operands(
     scope: &Scope,
     body: &mut Body,
     safepoints: &Safepoints,
-    bases: &mut Bases,
-    is_derived: &[bool],
-) -> Result<(), Diagnostic> {
+    provenance: &mut Provenance,
+) {
     for &inst in safepoints.all() {
         let state = body
             .call(scope.context, inst)
             .and_then(|call| call.bundle("deopt"));
-        let is_derived = |value: &Value| {
-            value
-                .as_inst()
-                .is_some_and(|it| is_derived.get(it.index()) == Some(&true))
+        let is_derived = |&value: &Value| {
+            scope.is_reference(body.type_of(value))
+                && provenance.is_derived(value)
+                && !provenance.is_foreign(value)
         };
         let mut pairs = Vec::new();
         for derived in state
@@ -243,7 +268,10 @@ fn pair_deopt_operands(
             .filter(is_derived)
             .collect::<Vec<_>>()
         {
-            let (base, ty) = (bases.base_of(scope, body, derived)?, body.type_of(derived));
+            let (base, ty) = (
+                provenance.base_of(scope, body, derived),
+                body.type_of(derived),
+            );
             pairs.extend([convert(&mut scope.before(body, inst), base, ty), derived]);
         }
         if pairs.is_empty() {
@@ -271,55 +299,5 @@ fn pair_deopt_operands(
             details,
             &operands,
         );
-    }
-    Ok(())
-}
-
-/// No code can go on the edge into a funclet pad. Such functions also keep their stack slots, so
-/// an interior pointer in one would be taken for a base.
-pub(super) fn check_funclet_phis(
-    scope: &Scope,
-    cfg: &Cfg,
-    body: &mut Body,
-) -> Result<(), Diagnostic> {
-    let is_pad = |&block: &_| {
-        body.first_after_phis(block)
-            .is_some_and(|it| is_funclet_pad(body.opcode(it)))
-    };
-    let mut pads = cfg.order().iter().copied().filter(is_pad).peekable();
-    if pads.peek().is_none() || scope.strategy.spec().roots == Roots::None {
-        return Ok(());
-    }
-    if let Some(phi) = pads
-        .flat_map(|pad| body.phis(pad))
-        .find(|&it| scope.holds_references(body.type_of(it)))
-    {
-        let error = cannot_lower(
-            body,
-            phi,
-            "a reference cannot be reloaded on the edge into a funclet pad",
-        );
-        return Err(error.help("pass the reference through an `alloca` instead"));
-    }
-    if scope.strategy.spec().interior_pointers == InteriorPointers::Allow {
-        return Ok(());
-    }
-    let mut bases = Bases::infer(scope, body, cfg);
-    let mut parks_derived = |&inst: &Inst| match (body.opcode(inst), body.operands(inst)) {
-        (Opcode::Store, &[value, slot]) => {
-            body.defined_by(slot, Opcode::Alloca).is_some()
-                && bases.is_derived(value)
-                && !bases.peek(value).is_constant()
-        }
-        _ => false,
-    };
-    match body.all_insts().find(|inst| parks_derived(inst)) {
-        Some(store) => Err(cannot_lower(
-            body,
-            store,
-            "in a function with funclets, a stack slot cannot hold an interior pointer",
-        )
-        .help("keep the object in the slot, and compute the address where it is used")),
-        None => Ok(()),
     }
 }

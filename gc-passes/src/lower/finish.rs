@@ -7,8 +7,9 @@ use tenure_core::ir::{
     Attribute, FunctionData, Global, GlobalId, ModuleId, Signature, Type, TypeKind,
 };
 
+use super::llvm;
+use super::steps::Lowered;
 use super::strip::strip_attributes;
-use super::{Lowered, llvm};
 use crate::Report;
 
 pub(super) fn finish_module(
@@ -33,10 +34,6 @@ pub(super) fn finish_module(
         }
         count(&done, report);
         collecting.extend(done.collecting_callees);
-        let warnings = done.barriers.warnings.into_iter();
-        report
-            .diagnostics
-            .extend(warnings.map(|it| it.in_global(context, function)));
     }
     for function in collecting.into_iter().chain(functions.iter().copied()) {
         context.global_mut(function).attributes =
@@ -53,7 +50,8 @@ pub(super) fn finish_module(
 }
 
 fn count(done: &Lowered, report: &mut Report) {
-    let decisions = &done.barriers.decisions;
+    let decisions = &done.barriers;
+    report.count("polls placed", done.polls);
     let elided = decisions.iter().filter(|it| it.elided.is_some()).count();
     report.count("barriers placed", decisions.len() - elided);
     report.count("barriers elided", elided);

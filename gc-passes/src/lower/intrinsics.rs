@@ -1,15 +1,17 @@
-//! Declares overloaded intrinsics, and expands those that `llc` cannot compile at a safepoint.
+//! Declares overloaded intrinsics, and expands those that `llc` cannot compile.
 
 use std::fmt::Write;
 
 use tenure_core::Context;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{
-    AttributeList, Body, Builder, FloatKind, GlobalId, Inst, Intrinsic, LocalName, ModuleId,
-    Opcode, Type, TypeKind, Value,
+    AttributeList, Body, Builder, ConstantKind, DetailsId, FloatKind, GlobalId, Inst, Intrinsic,
+    LocalName, Opcode, Symbol, Type, TypeKind, Value,
 };
 
-use super::bases::{Bases, convert, distance};
+use super::derived::keep_alive;
+use super::prepare::moves_only_data;
+use super::provenance::{Provenance, convert, distance, known_base};
 use super::scope::{Scope, cannot_lower};
 use super::ssa::Forwarding;
 
@@ -45,6 +47,17 @@ fn mangle(context: &Context, ty: Type, name: &mut String) -> std::fmt::Result {
     }
 }
 
+/// `stem`, with a suffix for each of `overloads`.
+pub(super) fn intrinsic_name(context: &Context, stem: &str, overloads: &[Type]) -> String {
+    let mut name = stem.to_owned();
+    for &overload in overloads {
+        name.push('.');
+        // Writing to a string cannot fail.
+        let _ = mangle(context, overload, &mut name);
+    }
+    name
+}
+
 /// The intrinsic `llvm.STEM` of type `ty`, with a suffix for each of `overloads`.
 pub(super) fn declare_intrinsic(
     scope: &Scope,
@@ -52,12 +65,7 @@ pub(super) fn declare_intrinsic(
     overloads: &[Type],
     ty: Type,
 ) -> GlobalId {
-    let mut name = format!("llvm.{stem}");
-    for &overload in overloads {
-        name.push('.');
-        // Writing to a string cannot fail.
-        let _ = mangle(scope.context, overload, &mut name);
-    }
+    let mut name = intrinsic_name(scope.context, &format!("llvm.{stem}"), overloads);
     loop {
         let declared = scope.declare(&name, ty);
         if scope.context.global(declared).value_type == ty {
@@ -84,24 +92,7 @@ pub(super) fn zero_memory(scope: &Scope, builder: &mut Builder, address: Value, 
     builder.call(memset, &arguments);
 }
 
-pub(super) fn declares_expandable(context: &Context, module: ModuleId) -> bool {
-    use Intrinsic::{AtomicMemcpy, AtomicMemmove, Deoptimize, PointerBase, PointerOffset};
-    let globals = context.module(module).globals().iter();
-    let mut intrinsics = globals.filter_map(|&global| context.global(global).intrinsic());
-    intrinsics.any(|it| {
-        [
-            PointerBase,
-            PointerOffset,
-            AtomicMemcpy,
-            AtomicMemmove,
-            Deoptimize,
-        ]
-        .contains(&it)
-    })
-}
-
-/// Whether [`expand`] has work to do on this instruction.
-pub(super) fn needs_expansion(scope: &Scope, body: &Body, inst: Inst) -> bool {
+fn needs_expansion(scope: &Scope, body: &Body, inst: Inst) -> bool {
     match body.intrinsic(scope.context, inst) {
         Some(Intrinsic::PointerBase | Intrinsic::PointerOffset) => true,
         Some(Intrinsic::AtomicMemcpy | Intrinsic::AtomicMemmove) => scope.is_safepoint(body, inst),
@@ -112,14 +103,57 @@ pub(super) fn needs_expansion(scope: &Scope, body: &Body, inst: Inst) -> bool {
     }
 }
 
-pub(super) fn expand(
+/// Lowers `tenure.address`, `tenure.base` and `tenure.keep_alive`.
+pub(super) fn expand_own(scope: &Scope, body: &mut Body) {
+    for inst in Vec::from_iter(body.all_insts().filter(|_| scope.shared.has_own_intrinsics)) {
+        let (ty, plain) = (body.type_of(inst), DetailsId::default());
+        match (body.intrinsic(scope.context, inst), body.operands(inst)) {
+            (Some(Intrinsic::KeepAlive), &[_, reference, ..]) => {
+                keep_alive(&mut scope.before(body, inst), reference);
+                body.remove(inst);
+            }
+            (Some(Intrinsic::Base), &[_, bits, ..]) => {
+                body.redefine(inst, Opcode::IntToPtr, ty, plain, &[bits]);
+                body.inherit_position(inst, inst, Symbol::DEBUG);
+                scope
+                    .before(body, inst)
+                    .attach(inst, scope.shared.base_mark);
+            }
+            (Some(Intrinsic::Address), &[_, reference, ..]) => {
+                let bits = address_now(scope, &mut scope.before(body, inst), reference);
+                body.redefine(inst, Opcode::Freeze, ty, plain, &[bits]);
+                body.inherit_position(inst, inst, Symbol::DEBUG);
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Assembly that emits nothing takes the address, so that no optimiser moves or merges it.
+fn address_now(scope: &Scope, builder: &mut Builder, reference: Value) -> Value {
+    let (context, pointer) = (scope.context, builder.body().type_of(reference));
+    let identity = ConstantKind::InlineAsm(br#"sideeffect "", "=r,0""#[..].into());
+    let identity = builder.constant(context.intern_constant(Type::PTR, identity, &[]));
+    let ty = context.function_type(scope.address_type(pointer), &[pointer]);
+    let bits = builder.call_indirect(ty, identity, &[reference]);
+    resize(builder, Opcode::ZExt, bits, Type::I64)
+}
+
+/// Expands those of LLVM's intrinsics that need a base or a call. Returns whether there were any.
+pub(super) fn expand_early(
     scope: &Scope,
     body: &mut Body,
-    bases: &mut Bases,
-    calls: &[Inst],
-) -> Result<(), Diagnostic> {
+    bases: &mut Provenance,
+) -> Result<bool, Diagnostic> {
+    if !scope.shared.has_expandable_intrinsics {
+        return Ok(false);
+    }
+    let calls = Vec::from_iter(
+        body.all_insts()
+            .filter(|&it| needs_expansion(scope, body, it)),
+    );
     let mut forwarding = Forwarding::default();
-    for &inst in calls {
+    for &inst in &calls {
         let Some(call) = body.call(scope.context, inst) else {
             continue;
         };
@@ -143,6 +177,15 @@ pub(super) fn expand(
                     },
                 );
                 body.remove(inst);
+            }
+            (_, &[to, ..])
+                if scope.has_barriers()
+                    && scope.is_reference(body.type_of(to))
+                    && !moves_only_data(scope, body, inst, arguments[2]) =>
+            {
+                let message = "a collection during this copy would undo its barrier";
+                let help = "mark the call \"gc-leaf-function\", or copy the references one by one";
+                return Err(cannot_lower(body, inst, message).help(help));
             }
             (_, &[to, from, size, element]) => {
                 let to = base_and_offset(scope, body, bases, to, inst)?;
@@ -181,18 +224,18 @@ pub(super) fn expand(
         }
     }
     forwarding.apply(body);
-    Ok(())
+    Ok(!calls.is_empty())
 }
 
 fn base_and_offset(
     scope: &Scope,
     body: &mut Body,
-    bases: &mut Bases,
+    bases: &mut Provenance,
     pointer: Value,
     user: Inst,
 ) -> Result<[Value; 2], Diagnostic> {
     let ty = body.type_of(pointer);
-    let base = bases.base_of(scope, body, pointer)?;
+    let base = known_base(scope, body, bases, pointer)?;
     let mut builder = scope.before(body, user);
     Ok(match base == pointer {
         true => [base, builder.zero(scope.address_type(ty))],

@@ -201,11 +201,27 @@ impl Liveness {
         Ok(())
     }
 
-    /// A safepoint marks only what has become live since the last one, which keeps this linear.
     fn find_crossing(&mut self, body: &Body, cfg: &Cfg, safepoints: &Safepoints) -> Vec<bool> {
         let mut crossing = vec![false; self.values.len()];
-        let (mut live, mut unmarked) = (LiveSet::new(self.values.len()), Vec::new());
         let (mut total, mut most) = (0, 0);
+        self.visit_crossings(body, cfg, safepoints, |_, fresh, live| {
+            fresh.for_each(|variable| crossing[variable as usize] = true);
+            (total, most) = (total + live, most.max(live));
+        });
+        (self.total_live, self.most_live) = (total, most);
+        crossing
+    }
+
+    /// Visits each safepoint with the variables that are live there and not at the next in its block,
+    /// which keeps this linear, and with how many are live in all.
+    fn visit_crossings(
+        &self,
+        body: &Body,
+        cfg: &Cfg,
+        safepoints: &Safepoints,
+        mut visit: impl FnMut(Inst, &mut dyn Iterator<Item = Variable>, usize),
+    ) {
+        let (mut live, mut unmarked) = (LiveSet::new(self.values.len()), Vec::new());
         for &block in cfg.order().iter().filter(|&&it| safepoints.any_in(it)) {
             self.live_out(body, block, &mut live);
             unmarked.clear();
@@ -217,18 +233,13 @@ impl Liveness {
                 &mut live,
                 |event, live| match event {
                     Event::LastUse(_, variable) => unmarked.push(variable),
-                    Event::Safepoint(_) => {
-                        for variable in unmarked.drain(..) {
-                            crossing[variable as usize] |= live.contains(variable);
-                        }
-                        total += live.members().len();
-                        most = most.max(live.members().len());
+                    Event::Safepoint(inst) => {
+                        let mut fresh = unmarked.drain(..).filter(|&it| live.contains(it));
+                        visit(inst, &mut fresh, live.members().len());
                     }
                 },
             );
         }
-        (self.total_live, self.most_live) = (total, most);
-        crossing
     }
 
     fn retain(&mut self, body: &Body, cfg: &Cfg, kept: &[bool]) {
@@ -302,29 +313,20 @@ impl Liveness {
         }
     }
 
-    /// A safepoint that a variable is live across, for a message.
-    pub(super) fn safepoint_crossed(
+    /// Each of its values, with a safepoint that it is live across, for a message.
+    pub(super) fn first_crossings(
         &self,
         body: &Body,
         cfg: &Cfg,
         safepoints: &Safepoints,
-        variable: Variable,
-    ) -> Option<Inst> {
-        let mut live = LiveSet::new(self.values.len());
-        cfg.order().iter().find_map(|&block| {
-            let mut first = None;
-            self.live_out(body, block, &mut live);
-            self.walk_back(
-                body,
-                block,
-                safepoints,
-                &mut live,
-                |event, live| match event {
-                    Event::Safepoint(inst) if live.contains(variable) => first = Some(inst),
-                    _ => {}
-                },
-            );
-            first
-        })
+    ) -> Vec<(Value, Inst)> {
+        let mut crossed = vec![None; self.values.len()];
+        self.visit_crossings(body, cfg, safepoints, |safepoint, fresh, _| {
+            fresh.for_each(|variable| _ = crossed[variable as usize].get_or_insert(safepoint));
+        });
+        let values = self.values.iter().zip(crossed);
+        values
+            .filter_map(|(&value, safepoint)| Some((value, safepoint?)))
+            .collect()
     }
 }

@@ -1,71 +1,290 @@
 //! The main job: polls, barriers and roots, as each function's strategy asks.
 //!
-//! Functions are prepared and polled in parallel. Leaves are then inferred over the whole module, and
-//! barriers, hooks and roots follow in parallel again. What changes the module itself comes last.
+//! Each stage works on all functions in parallel. What concerns the whole module comes between them.
 
 mod barriers;
-mod bases;
 mod derived;
 pub mod explain;
 mod finish;
 pub(crate) mod globals;
 mod intrinsics;
+mod legal;
 mod liveness;
 pub(crate) mod llvm;
+pub(crate) mod plan;
 mod prepare;
+pub mod protect;
+mod provenance;
+mod rehearsal;
 mod roots;
 mod scope;
 mod ssa;
+mod steps;
 mod strip;
 mod tail_calls;
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(crate) use barriers::ElideBarriers;
+pub use rehearsal::Rehearsal;
 use rustc_hash::FxHashMap;
 use tenure_core::Context;
-use tenure_core::analysis::{Cfg, DataLayout, Target};
+use tenure_core::analysis::{CallGraph, Callees};
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Body, GlobalId, Intrinsic, ModuleId};
-use tenure_core::strategy::{GcName, Roots};
+use tenure_core::strategy::GcName;
 
-use self::scope::{Scope, cannot_lower};
+use self::provenance::Leaves;
+use self::scope::{Scope, Shared, cannot_lower};
+use self::steps::{Observer, Work};
 use crate::Report;
-use crate::calls::{is_hook, is_naked};
 use crate::inline::Hooks;
-use crate::leaves::infer_leaves;
-use crate::polls::{place_polls, poll_hook};
 
-/// Lowers every function of a module that has a strategy and is not lowered yet.
+/// How far a [`Lowering`] has come.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Stage {
+    /// Each reference is a value of its own, or lies in memory.
+    Prepare,
+    /// Polls are placed, and each call says whether it is a safepoint.
+    Plan,
+    /// The plan is found legal, barriers and hooks are in, and only bases are live across safepoints.
+    Emit,
+    /// The collector can find those bases.
+    Roots,
+}
+
+impl Stage {
+    /// Every stage, in order.
+    pub const ALL: [Self; 4] = [Self::Prepare, Self::Plan, Self::Emit, Self::Roots];
+
+    /// Its name in logs and dumps.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Prepare => "prepare",
+            Self::Plan => "plan",
+            Self::Emit => "emit",
+            Self::Roots => "roots",
+        }
+    }
+}
+
+/// Takes the functions of a module that have a strategy, and are not lowered yet, through the stages.
 ///
-/// The module must have passed the verifier, and have its strategies' hook libraries linked in. After
-/// an error in `report` it is not fit to print.
-pub fn lower(context: &mut Context, module: ModuleId, report: &mut Report) {
-    let all = unlowered_functions(context, module, report);
-    globals::list_roots(context, module, report);
-    let (by_hand, functions) = set_aside_statepoints(context, module, &all, report);
-    let lowering = Lowering::new(context, module, &functions);
-    let polls = lowering.each(context, report, prepare_and_poll);
-    if report.has_errors() || all.is_empty() {
-        return;
+/// They must be well formed, and their strategies' hook libraries linked in. Stages after the plan
+/// read other functions too, so by then the whole module must be well formed.
+pub struct Lowering {
+    module: ModuleId,
+    /// With those that need nothing but to be marked as lowered.
+    all: Vec<GlobalId>,
+    has_own_statepoints: bool,
+    functions: Vec<GlobalId>,
+    numbers: FxHashMap<GlobalId, usize>,
+    works: Vec<Mutex<Work>>,
+    reached: Option<Stage>,
+    has_failed: bool,
+    shared: Shared,
+    graph: CallGraph,
+    hooks: Hooks,
+    /// One for each thread, so no lock is ever contended.
+    memos: Vec<Mutex<FxHashMap<Option<GcName>, roots::Memo>>>,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Lowering {
+    /// Picks the functions, and changes nothing.
+    pub fn new(context: &Context, module: ModuleId, report: &mut Report) -> Self {
+        let all = unlowered_functions(context, module, &mut Report::default());
+        let (by_hand, functions) = set_aside_statepoints(context, module, &all, report);
+        Self {
+            module,
+            all,
+            has_own_statepoints: !by_hand.is_empty(),
+            numbers: functions.iter().copied().zip(0..).collect(),
+            works: functions.iter().map(|_| Mutex::default()).collect(),
+            functions,
+            reached: None,
+            has_failed: false,
+            shared: Shared::new(context, module),
+            graph: CallGraph::default(),
+            hooks: Hooks::default(),
+            memos: (0..rayon::current_num_threads())
+                .map(|_| Mutex::default())
+                .collect(),
+        }
     }
-    report.count("polls placed", polls.iter().map(|(_, count)| count).sum());
-    report.count(
-        "calls inferred as leaves",
-        infer_leaves(context, module, true),
-    );
-    if let Err(error) = roots::declare_chain(context, module, &functions) {
-        return report.diagnostics.push(error);
+
+    /// The functions whose bodies it changes.
+    pub fn functions(&self) -> &[GlobalId] {
+        &self.functions
     }
-    let hooks = match Hooks::collect(context, module) {
-        Ok(hooks) => hooks,
-        Err(error) => return report.diagnostics.push(error),
-    };
-    let lowered = lowering.each(context, report, |scope, body| {
-        lowering.instrument(scope, body, &hooks)
-    });
-    if !report.has_errors() {
-        finish::finish_module(context, module, &all, lowered, !by_hand.is_empty(), report);
+
+    /// Which calls may collect, once the plan is made.
+    pub fn call_graph(&self) -> &CallGraph {
+        &self.graph
+    }
+
+    /// The last stage that has run.
+    pub fn reached(&self) -> Option<Stage> {
+        self.reached
+    }
+
+    /// Whether a stage could not be completed, for a reason that it has reported. No other then runs.
+    pub fn has_failed(&self) -> bool {
+        self.has_failed
+    }
+
+    /// Runs the stages up to `goal` that have not run yet.
+    pub fn advance(&mut self, context: &mut Context, goal: Stage, report: &mut Report) {
+        self.advance_observed(context, goal, report, &|_, _, _, _| Ok(()));
+    }
+
+    fn advance_observed(
+        &mut self,
+        context: &mut Context,
+        goal: Stage,
+        report: &mut Report,
+        observer: Observer,
+    ) {
+        let (reached, goes_on) = (self.reached, !self.has_failed);
+        let is_due = |stage| goes_on && reached < Some(stage) && stage <= goal;
+        self.reached = reached.max(Some(goal));
+        // Two stages share one visit of each function, while it is in the cache.
+        if is_due(Stage::Prepare) || is_due(Stage::Plan) {
+            let unpolled =
+                is_due(Stage::Plan).then(|| plan::poll_hook_callees(context, self.module, report));
+            self.has_failed = !self.each(context, report, |scope, body, work| {
+                if is_due(Stage::Prepare) {
+                    work.prepare(scope, body)?;
+                }
+                if unpolled
+                    .as_ref()
+                    .is_some_and(|it| !it.contains(&scope.function))
+                {
+                    work.place_polls(scope, body);
+                }
+                Ok(())
+            });
+            if self.has_failed {
+                return;
+            }
+        }
+        if is_due(Stage::Plan) {
+            let _span = tracing::debug_span!(target: "tenure", "plan").entered();
+            self.graph = CallGraph::new(context, self.module, |_, _| false);
+            plan::settle_calls(context, &self.graph, &self.functions, report);
+        }
+        if is_due(Stage::Emit)
+            && let Err(error) = self.survey_module(context, report)
+        {
+            self.has_failed = true;
+            return report.diagnostics.push(error);
+        }
+        if is_due(Stage::Emit) || is_due(Stage::Roots) {
+            self.has_failed = !self.each(context, report, |scope, body, work| {
+                if is_due(Stage::Emit) {
+                    work.emit(scope, body, &self.hooks, observer)?;
+                }
+                if is_due(Stage::Roots) {
+                    let thread = rayon::current_thread_index().unwrap_or_default();
+                    let mut memos = lock(&self.memos[thread % self.memos.len()]);
+                    let memo = memos.entry(scope.context.strategy_name_of(scope.function));
+                    work.add_roots(
+                        scope,
+                        body,
+                        memo.or_default(),
+                        self.numbers[&scope.function],
+                    )?;
+                }
+                Ok(())
+            });
+            legal::blame_target_once(report);
+        }
+    }
+
+    /// Learns what each function needs to know of the others.
+    fn survey_module(
+        &mut self,
+        context: &mut Context,
+        report: &mut Report,
+    ) -> Result<(), Diagnostic> {
+        let _span = tracing::debug_span!(target: "tenure", "summaries").entered();
+        roots::declare_chain(context, self.module, &self.functions)?;
+        let lenders = self.functions.iter().zip(&self.works);
+        let lenders = lenders.filter(|(_, work)| lock(work).features.has_raw_memory());
+        let lenders: Vec<_> = lenders.map(|(&function, _)| function).collect();
+        self.shared.callees = Callees::new(context, &self.shared.layout, &lenders);
+        Leaves::summarize(context, &self.graph, &self.functions, &mut self.shared);
+        self.shared.ignore_object = barriers::hooks_without_object(context, self.module);
+        legal::check_module(context, self.module, &self.graph, &self.shared, report);
+        let shared = &self.shared;
+        self.hooks = Hooks::collect(
+            context,
+            self.module,
+            shared.base_mark,
+            &|function, strategy, body| match self.numbers.contains_key(&function) {
+                true => Ok(()),
+                false => prepare::prepare(&Scope::new(context, function, strategy, shared), body)
+                    .map(drop),
+            },
+        )?;
+        Ok(())
+    }
+
+    /// Makes the changes outside the bodies, once every stage has run without an error.
+    pub fn finish(self, context: &mut Context, report: &mut Report) {
+        let works = self.works.into_iter();
+        let works = works.map(|it| it.into_inner().unwrap_or_else(PoisonError::into_inner));
+        let lowered = self.functions.into_iter().zip(works.map(|work| work.done));
+        let (module, has_map) = (self.module, self.has_own_statepoints);
+        globals::list_roots(context, module, report);
+        if !self.all.is_empty() {
+            finish::finish_module(
+                context,
+                module,
+                &self.all,
+                lowered.collect(),
+                has_map,
+                report,
+            );
+        }
+    }
+
+    /// Runs one step on every function in parallel, and returns whether it ended on each.
+    fn each(
+        &self,
+        context: &mut Context,
+        report: &mut Report,
+        step: impl Fn(&Scope, &mut Body, &mut Work) -> Result<(), Diagnostic> + Sync,
+    ) -> bool {
+        let results = context.update_bodies(&self.functions, |context, function, body| {
+            let strategy = context.strategy_of(function).ok().flatten()?;
+            let scope = Scope::new(context, function, strategy, &self.shared);
+            let name = || String::from_utf8_lossy(scope.name());
+            let _span =
+                tracing::debug_span!(target: "tenure", "function", name = %name()).entered();
+            let failure = step(
+                &scope,
+                body,
+                &mut lock(&self.works[self.numbers[&function]]),
+            )
+            .err();
+            let findings = scope.into_findings();
+            (failure.is_some() || !findings.is_empty()).then(|| Box::new((findings, failure)))
+        });
+        let mut is_whole = true;
+        for (function, outcome) in results {
+            let (findings, failure) = outcome.map(|it| *it).unwrap_or_default();
+            is_whole &= failure.is_none();
+            let all = findings.into_iter().chain(failure);
+            report
+                .diagnostics
+                .extend(all.map(|it| it.in_global(context, function)));
+        }
+        is_whole
     }
 }
 
@@ -99,7 +318,7 @@ fn set_aside_statepoints(
         globals.any(|&it| context.global(it).intrinsic() == Some(Intrinsic::Statepoint));
     let functions = functions
         .iter()
-        .filter(|&&function| !is_naked(context, function));
+        .filter(|&&function| !context.is_naked(function));
     functions.partition(|&&function| may_have_any && has_statepoints(context, function, report))
 }
 
@@ -123,146 +342,4 @@ fn has_statepoints(context: &Context, function: GlobalId, report: &mut Report) -
         report.diagnostics.push(error.in_global(context, function));
     }
     true
-}
-
-fn prepare_and_poll(scope: &Scope, body: &mut Body) -> Result<usize, Diagnostic> {
-    tail_calls::secure_guaranteed(scope, body);
-    let Some(hook) = poll_hook(scope.context, scope.module, scope.function, scope.strategy) else {
-        return Ok(0);
-    };
-    // Promotion shows the counters and the addresses that stack slots hide.
-    prepare::prepare(scope, body)?;
-    let placed = place_polls(scope.context, body, scope.strategy, hook);
-    if placed > 0 && scope.strategy.spec().roots != Roots::None {
-        bases::check_polls(scope, body, hook)?;
-    }
-    Ok(placed)
-}
-
-/// What lowering did to one function.
-struct Lowered {
-    barriers: barriers::Outcome,
-    hooks_inlined: usize,
-    derived_again: usize,
-    collecting_callees: Vec<GlobalId>,
-    roots: roots::Outcome,
-}
-
-/// What the threads share.
-struct Lowering<'a> {
-    functions: &'a [GlobalId],
-    numbers: FxHashMap<GlobalId, usize>,
-    layout: DataLayout,
-    target: Target,
-    has_intrinsics: bool,
-    /// One for each thread, so no lock is ever contended.
-    memos: Vec<Mutex<FxHashMap<Option<GcName>, roots::Memo>>>,
-}
-
-impl<'a> Lowering<'a> {
-    fn new(context: &Context, module: ModuleId, functions: &'a [GlobalId]) -> Self {
-        Self {
-            functions,
-            numbers: functions.iter().copied().zip(0..).collect(),
-            layout: DataLayout::of(context.module(module)),
-            target: Target::of(context.module(module)),
-            has_intrinsics: intrinsics::declares_expandable(context, module),
-            memos: (0..rayon::current_num_threads())
-                .map(|_| Mutex::default())
-                .collect(),
-        }
-    }
-
-    /// Runs one step on every function in parallel. Errors go to `report`.
-    fn each<R: Send>(
-        &self,
-        context: &mut Context,
-        report: &mut Report,
-        step: impl Fn(&Scope, &mut Body) -> Result<R, Diagnostic> + Sync,
-    ) -> Vec<(GlobalId, R)> {
-        let results = context.update_bodies(self.functions, |context, function, body| {
-            let strategy = context.strategy_of(function).ok().flatten()?;
-            let scope = Scope::new(context, function, strategy, &self.layout, self.target);
-            Some(step(&scope, body).map_err(|error| error.in_global(context, function)))
-        });
-        let mut done = Vec::with_capacity(results.len());
-        for (function, result) in results {
-            match result {
-                Some(Ok(result)) => done.push((function, result)),
-                Some(Err(error)) => report.diagnostics.push(error),
-                None => {}
-            }
-        }
-        done
-    }
-
-    fn instrument(
-        &self,
-        scope: &Scope,
-        body: &mut Body,
-        hooks: &Hooks,
-    ) -> Result<Lowered, Diagnostic> {
-        let (context, first_added) = (scope.context, body.inst_count());
-        let (mut cfg, barriers) = prepare_and_add_barriers(scope, body)?;
-        let hooks_inlined = hooks.expand(context, scope.function, body, scope.strategy)?;
-        if hooks_inlined > 0 || !barriers.decisions.is_empty() {
-            cfg = prepare::prepare(scope, body)?;
-        }
-        let collecting_callees = strip::strip_body(scope, body);
-        let function_number = self
-            .numbers
-            .get(&scope.function)
-            .copied()
-            .unwrap_or_default();
-        let memos =
-            &self.memos[rayon::current_thread_index().unwrap_or_default() % self.memos.len()];
-        let mut memos = memos.lock().unwrap_or_else(PoisonError::into_inner);
-        let memo = memos
-            .entry(context.strategy_name_of(scope.function))
-            .or_default();
-        let needed = |&inst: &_| intrinsics::needs_expansion(scope, body, inst);
-        let calls: Vec<_> = match self.has_intrinsics {
-            true => body.all_insts().filter(needed).collect(),
-            false => Vec::new(),
-        };
-        if !calls.is_empty() {
-            let mut bases = bases::Bases::infer(scope, body, &cfg);
-            intrinsics::expand(scope, body, &mut bases, &calls)?;
-        }
-        let safepoints = liveness::Safepoints::find(body, |inst| scope.is_safepoint(body, inst));
-        let (mut bases, mut derived_again) = (bases::Bases::infer(scope, body, &cfg), 0);
-        if !safepoints.all().is_empty() {
-            derived::check_funclet_phis(scope, &cfg, body)?;
-            derived_again = derived::derive_again(scope, body, &cfg, &safepoints, &mut bases)?;
-            prepare::remove_dead_references(scope, body, first_added);
-        }
-        let roots = roots::Job {
-            scope,
-            cfg: &cfg,
-            safepoints: &safepoints,
-            is_root: &|body, it| scope.is_reference(body.type_of(it)) && !bases.is_derived(it),
-            function_number,
-        }
-        .lower_roots(body, memo)?;
-        body.shrink_to_fit();
-        Ok(Lowered {
-            barriers,
-            hooks_inlined,
-            derived_again,
-            collecting_callees,
-            roots,
-        })
-    }
-}
-
-fn prepare_and_add_barriers(
-    scope: &Scope,
-    body: &mut Body,
-) -> Result<(Cfg, barriers::Outcome), Diagnostic> {
-    let cfg = prepare::prepare(scope, body)?;
-    if !barriers::has_work(scope) {
-        return Ok((cfg, barriers::Outcome::default()));
-    }
-    let instrument = !is_hook(scope.strategy, scope.context.global(scope.function).name());
-    Ok((cfg, barriers::insert_barriers(scope, body, instrument)?))
 }

@@ -63,9 +63,8 @@ pub(crate) struct Epochs {
 }
 
 impl Epochs {
-    /// A safepoint also lies somewhere in each loop that one of `polled` heads.
-    pub(crate) fn new(function: &Function, safepoints: &Safepoints, polled: &[Block]) -> Self {
-        let merges = find_merges(function, safepoints, polled);
+    pub(crate) fn new(function: &Function, safepoints: &Safepoints) -> Self {
+        let merges = find_merges(function, safepoints);
         let order = function.cfg.order();
         let mut epochs = Self {
             of_insts: vec![Default::default(); function.body.inst_count()],
@@ -107,8 +106,7 @@ impl Epochs {
         if user == reader { before } else { after }
     }
 
-    /// A safepoint on a path from the definition of `value` to a use, if there is one. For a poll
-    /// that is yet to be placed, it is the branch that ends the loop's header.
+    /// A safepoint on a path from the definition of `value` to a use, if there is one.
     #[inline]
     pub(crate) fn between(&self, value: Value, user: Inst, reader: Inst) -> Option<Inst> {
         self.separating(self.of_definition(value), self.of_use(user, reader))
@@ -126,11 +124,7 @@ impl Epochs {
 }
 
 /// For each block where epochs merge, one of the safepoints that make them differ.
-fn find_merges(
-    function: &Function,
-    safepoints: &Safepoints,
-    polled: &[Block],
-) -> Vec<Option<Inst>> {
+fn find_merges(function: &Function, safepoints: &Safepoints) -> Vec<Option<Inst>> {
     let (body, order) = (function.body, function.cfg.order());
     let mut merges = vec![None; body.block_count()];
     let mut depths = vec![0_u32; body.block_count()];
@@ -148,7 +142,7 @@ fn find_merges(
         .iter()
         .map(|&position| function.insts[position as usize]);
     let mut previous = None;
-    for safepoint in calls.chain(polled.iter().map(|&header| function.terminator(header))) {
+    for safepoint in calls {
         let block = function.block(safepoint);
         if previous.replace(block) != Some(block) {
             deepest_first.push((depths[block.index()], block, safepoint));

@@ -9,7 +9,6 @@ mod epochs;
 mod frontiers;
 mod memory_flow;
 mod offsets;
-mod polls;
 mod reach;
 mod reports;
 mod shadow_frames;
@@ -24,12 +23,11 @@ pub(crate) use dead_code::without_dead_code;
 pub(crate) use epochs::{Epochs, Safepoints};
 pub(crate) use memory_flow::{Loss, MemoryFlow, Node};
 pub(crate) use offsets::{Offset, Offsets};
-pub(crate) use polls::polled_headers;
 pub(crate) use reach::{Bounds, Reach, SafepointSet};
 pub(crate) use reports::{Report, Reports};
 pub(crate) use staleness::{Fault, StaleUse, Staleness};
 pub(crate) use subject::Subject;
-pub(crate) use survey::{Survey, is_hook};
+pub(crate) use survey::{Judge, Survey};
 pub(crate) use worklist::Worklist;
 
 /// Objects are aligned to this, so the bits below it can hold a tag, and a move keeps them.

@@ -3,11 +3,11 @@
 //! Only the values that lead to those asked about are looked at. A merge climbs the order in which
 //! [`Offset`] is declared, and takes one exact value at most, so the analysis ends.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use tenure_core::ir::{Inst, Intrinsic, Opcode, Value};
 
 use super::derivation::{Index, Step};
-use super::{ALIGNMENT, MemoryFlow, Node, Subject, Worklist};
+use super::{ALIGNMENT, Node, Subject, Worklist};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Offset {
@@ -63,9 +63,6 @@ impl Offset {
 
 pub(crate) struct Offsets<'a> {
     subject: &'a Subject<'a>,
-    /// The stack objects whose loads give back what was stored, as they do once it is promoted.
-    slots: &'a FxHashMap<Value, usize>,
-    flow: MemoryFlow<'a>,
     in_slice: Vec<bool>,
     /// What is derived from each reference by way of integers or aggregates.
     distant_users: FxHashMap<Node, Vec<Inst>>,
@@ -77,22 +74,16 @@ impl<'a> Offsets<'a> {
     /// `None` if each of `wanted` is plainly a base.
     pub(crate) fn new(
         subject: &'a Subject<'a>,
-        slots: &'a FxHashMap<Value, usize>,
         wanted: impl Iterator<Item = Value>,
     ) -> Option<Self> {
         let mut offsets = Self {
             subject,
-            slots,
-            flow: MemoryFlow::new(subject, None),
             in_slice: vec![false; subject.body.inst_count()],
             distant_users: FxHashMap::default(),
             facts: FxHashMap::default(),
         };
-        let objects = offsets.mark_slice(wanted.collect())?;
+        offsets.mark_slice(wanted.collect()).then_some(())?;
         let mut worklist = Worklist::default();
-        for object in objects {
-            offsets.flow.add_object(object);
-        }
         for &inst in subject
             .insts
             .iter()
@@ -104,8 +95,11 @@ impl<'a> Offsets<'a> {
             if let Some(fact) = offsets.evaluate(node)
                 && offsets.facts.insert(node, fact).unwrap_or_default().0 != fact.0
             {
-                offsets.flow.revisit_users(node, &mut worklist);
-                for &dependent in offsets.distant_users.get(&node).into_iter().flatten() {
+                let distant = offsets.distant_users.get(&node).into_iter().flatten();
+                let near = node
+                    .as_inst(subject)
+                    .map_or(&[][..], |inst| subject.users(inst));
+                for &dependent in near.iter().chain(distant) {
                     worklist.push(dependent, subject.position(dependent));
                 }
             }
@@ -131,22 +125,14 @@ impl<'a> Offsets<'a> {
             Opcode::Phi => operands,
             Opcode::Select => &operands[1..],
             Opcode::InsertValue | Opcode::InsertElement | Opcode::ShuffleVector => &operands[..2],
-            Opcode::Store | Opcode::ExtractElement => &operands[..1],
+            Opcode::ExtractElement => &operands[..1],
             _ => &[],
         }
     }
 
-    fn slot_read_by(&self, inst: Inst) -> Option<usize> {
-        let load = self.subject.body.defined_by(inst.into(), Opcode::Load)?;
-        self.slots
-            .get(&self.subject.body.operands(load)[0])
-            .copied()
-    }
-
-    /// Returns the slots that the slice passes through, or `None` if it has no arithmetic.
-    fn mark_slice(&mut self, mut pending: Vec<Value>) -> Option<Vec<usize>> {
-        let subject = self.subject;
-        let (mut objects, mut seen, mut has_steps) = (Vec::new(), FxHashSet::default(), false);
+    /// Returns whether the slice has any arithmetic.
+    fn mark_slice(&mut self, mut pending: Vec<Value>) -> bool {
+        let (subject, mut has_steps) = (self.subject, false);
         while let Some(value) = pending.pop() {
             let Some(inst) = value.as_inst().filter(|&inst| subject.is_reachable(inst)) else {
                 continue;
@@ -168,16 +154,9 @@ impl<'a> Offsets<'a> {
                         .or_default()
                         .push(inst);
                 }
-            } else if let Some(object) = self
-                .slot_read_by(inst)
-                .filter(|&object| seen.insert(object))
-            {
-                objects.push(object);
-                let writes = subject.accesses().writes(object, 0..u64::MAX);
-                pending.extend(writes.map(|write| Value::from(write.inst)));
             }
         }
-        has_steps.then_some(objects)
+        has_steps
     }
 
     fn evaluate(&self, node: Node) -> Option<(Offset, Option<Inst>)> {
@@ -185,10 +164,7 @@ impl<'a> Offsets<'a> {
         let merge =
             |a: (Offset, Option<Inst>), b: (Offset, Option<Inst>)| (a.0.or(b.0), a.1.or(b.1));
         let held = |node| self.facts.get(&node).copied().unwrap_or_default();
-        let stored = || self.flow.inputs(node).iter().map(|link| held(link.node));
-        let Some(inst) = node.as_inst(subject) else {
-            return Some(stored().fold(held(node), merge));
-        };
+        let inst = node.as_inst(subject)?;
         if !self.in_slice[inst.index()] {
             return None;
         }
@@ -206,7 +182,6 @@ impl<'a> Offsets<'a> {
                 uniform => uniform,
             },
             _ if alternatives.len() > 0 => alternatives.fold(Default::default(), merge),
-            _ if self.slot_read_by(inst).is_some() => stored().fold(Default::default(), merge),
             _ if !subject.holds(inst) => Default::default(),
             _ => match subject.derivation(inst) {
                 Some((source, step)) => {

@@ -5,7 +5,7 @@ use std::ops::Deref;
 
 use tenure_core::analysis::Groups;
 use tenure_core::ir::{Attachment, Call, Inst, Intrinsic, Opcode, Symbol, Type, Value};
-use tenure_core::strategy::GcStrategy;
+use tenure_core::strategy::{GcName, GcStrategy};
 
 use super::frontiers::Frontiers;
 use super::{Accesses, Safepoints, Survey};
@@ -16,6 +16,7 @@ pub(crate) struct Subject<'a> {
     function: &'a Function<'a>,
     pub(crate) survey: &'a Survey<'a>,
     pub(crate) strategy: &'a dyn GcStrategy,
+    judge: Option<GcName>,
     /// Whether each parameter and instruction is or contains a reference.
     holds: Vec<bool>,
     base_marker: OnceCell<Symbol>,
@@ -38,6 +39,7 @@ impl<'a> Subject<'a> {
     pub(crate) fn new(
         survey: &'a Survey,
         function: &'a Function,
+        judge: Option<GcName>,
         strategy: &'a dyn GcStrategy,
     ) -> Self {
         let body = function.body;
@@ -60,6 +62,7 @@ impl<'a> Subject<'a> {
             function,
             survey,
             strategy,
+            judge,
             holds: holds.collect(),
             base_marker: OnceCell::new(),
             collecting: OnceCell::new(),
@@ -105,7 +108,7 @@ impl<'a> Subject<'a> {
     }
 
     pub(crate) fn may_collect(&self, call: &Call) -> bool {
-        self.survey.may_collect(Some(self.strategy), call)
+        self.survey.graph.may_collect(self.id, self.judge, call)
     }
 
     /// Every call that may collect, whether it is a statepoint or not.

@@ -2,7 +2,6 @@
 
 mod matcher;
 
-use rustc_hash::FxHashMap;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Inst, Value};
 use tenure_core::strategy::InteriorPointers;
@@ -20,12 +19,7 @@ pub(super) fn check(subject: &Subject, found: &mut Vec<Diagnostic>) {
     {
         return;
     }
-    let no_slots = FxHashMap::default();
-    let offsets = Offsets::new(
-        subject,
-        &no_slots,
-        relocations.iter().map(|(_, of)| of.base),
-    );
+    let offsets = Offsets::new(subject, relocations.iter().map(|(_, of)| of.base));
     let mut matcher = None;
     for (relocate, of) in relocations {
         let name = |value| subject.body.describe(value);

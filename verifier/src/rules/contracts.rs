@@ -4,7 +4,7 @@ use tenure_core::diagnostic::{Diagnostic, excerpt};
 use tenure_core::ir::{Attribute, Call, Inst, Intrinsic, Value};
 use tenure_core::strategy::{GcStrategy, Managed, Roots};
 
-use crate::analysis::{Subject, Survey};
+use crate::analysis::Subject;
 use crate::codes::{
     FOREIGN_INTRINSIC, INVALID_GCROOT, INVALID_STATEPOINT, LATE_GCROOT, UNKNOWN_FORMAT,
     UNSPLIT_COROUTINE, UNSUPPORTED_TARGET, VARIADIC_REFERENCE,
@@ -13,7 +13,6 @@ use crate::function::{Function, describe_call};
 use crate::statepoint::{HEADER, live_values, wrapped_signature};
 
 pub(super) fn check(
-    survey: &Survey,
     function: &Function,
     strategy: Option<&dyn GcStrategy>,
     found: &mut Vec<Diagnostic>,
@@ -28,7 +27,6 @@ pub(super) fn check(
     };
     found.extend(check_format(function));
     found.extend(check_coroutine(function));
-    found.extend(check_target(survey, function, strategy));
     found.extend(
         function
             .calls
@@ -95,29 +93,19 @@ fn check_coroutine(function: &Function) -> Option<Diagnostic> {
     ))
 }
 
-fn check_target(
-    survey: &Survey,
-    function: &Function,
-    strategy: &dyn GcStrategy,
-) -> Option<Diagnostic> {
-    if survey.target.has_statepoints() || !strategy.spec().roots.uses_statepoints() {
+pub(super) fn check_target(subject: &Subject) -> Option<Diagnostic> {
+    let survey = subject.survey;
+    if survey.target.has_statepoints() || !subject.strategy.spec().roots.uses_statepoints() {
         return None;
     }
-    let safepoint = function
+    let safepoint = subject
         .calls
         .iter()
-        .find(|call| survey.may_collect(Some(strategy), call));
-    let finding = || {
-        let triple = excerpt(survey.module.triple.as_deref().unwrap_or(b"this machine"));
-        let message = format!("this needs a statepoint, which `llc` cannot compile for {triple}");
-        UNSUPPORTED_TARGET
-            .error(message)
-            .help("use a strategy with `roots = \"shadow-stack\"`")
-    };
-    match safepoint {
-        Some(call) => Some(finding().at_inst(function.body, call.inst())),
-        None => survey.will_poll(function.id, function.body).then(finding),
-    }
+        .find(|call| subject.may_collect(call))?;
+    let triple = excerpt(survey.module.triple.as_deref().unwrap_or(b"this machine"));
+    let message = format!("this needs a statepoint, which `llc` cannot compile for {triple}");
+    let finding = subject.error(UNSUPPORTED_TARGET, safepoint.inst(), message);
+    Some(finding.help("use a strategy with `roots = \"shadow-stack\"`"))
 }
 
 fn check_intrinsic(

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Call, Inst, Opcode, Value};
 
-use super::{interior, slots};
+use super::slots;
 use crate::analysis::{Epochs, Safepoints, StaleUse, Staleness, Subject};
 use crate::codes::{Code, LIVE_ACROSS_SETJMP, UNMANAGED_FUNCTION, UNWRAPPED_CALL};
 use crate::function::describe_call;
@@ -30,7 +30,7 @@ pub(super) fn check_unwrapped(
         problem: "may collect but is not a statepoint",
         help: "wrap it in a statepoint, or mark it \"gc-leaf-function\" if it never collects",
     };
-    found.extend(rule.apply(subject, calls, |_| true, blamed));
+    found.extend(rule.apply(subject, calls, true, blamed));
 }
 
 pub(super) fn check_unmanaged(subject: &Subject, found: &mut Vec<Diagnostic>) {
@@ -42,18 +42,15 @@ pub(super) fn check_unmanaged(subject: &Subject, found: &mut Vec<Diagnostic>) {
     found.extend(rule.apply(
         subject,
         subject.collecting_calls(),
-        |_| true,
+        true,
         &FxHashSet::default(),
     ));
 }
 
 /// The second return restores the registers and slots of the first, whatever has moved since.
-pub(super) fn check_setjmp(subject: &Subject, will_promote: bool, found: &mut Vec<Diagnostic>) {
+pub(super) fn check_setjmp(subject: &Subject, found: &mut Vec<Diagnostic>) {
     let calls = Safepoints::among_calls(subject, |call| call.returns_twice());
-    if calls.is_empty()
-        || (subject.collecting_calls().is_empty()
-            && !subject.survey.will_poll(subject.id, subject.body))
-    {
+    if calls.is_empty() || subject.collecting_calls().is_empty() {
         return;
     }
     let rule = Rule {
@@ -61,9 +58,7 @@ pub(super) fn check_setjmp(subject: &Subject, will_promote: bool, found: &mut Ve
         problem: "returns twice",
         help: "keep the reference in an `alloca`, with `volatile` stores and loads",
     };
-    let promoted = interior::promotable_slots(subject);
-    let is_promoted = |address| will_promote && promoted.contains_key(&address);
-    found.extend(rule.apply(subject, &calls, is_promoted, &FxHashSet::default()));
+    found.extend(rule.apply(subject, &calls, false, &FxHashSet::default()));
 }
 
 /// One reason why something is live across a call.
@@ -74,20 +69,20 @@ struct Holding {
 }
 
 impl Rule {
-    /// `counts` picks the stack objects whose references are held too. Uses that are `blamed`
-    /// already are passed over.
+    /// With `in_memory`, references in stack memory are held too. Uses that are `blamed` already are
+    /// passed over.
     fn apply(
         &self,
         subject: &Subject,
         calls: &Safepoints,
-        counts: impl Fn(Value) -> bool,
+        in_memory: bool,
         blamed: &FxHashSet<Inst>,
     ) -> Vec<Diagnostic> {
         if calls.is_empty() {
             return Vec::new();
         }
         let mut holdings = BTreeMap::new();
-        let epochs = Epochs::new(subject, calls, &[]);
+        let epochs = Epochs::new(subject, calls);
         if let Some(staleness) = Staleness::new(subject, &epochs) {
             let mut tracer = Tracer::new(subject, calls, &staleness);
             for stale in staleness
@@ -99,7 +94,7 @@ impl Rule {
         }
         let mut watch = slots::Watch::new(subject, calls, None);
         let objects = subject.accesses().objects().iter().enumerate();
-        for (object, memory) in objects.filter(|(_, memory)| counts(memory.address)) {
+        for (object, memory) in objects.filter(|_| in_memory) {
             for (read, loss) in watch.losses(object) {
                 let holding = Holding {
                     value: memory.address,

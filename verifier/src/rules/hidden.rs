@@ -13,7 +13,7 @@ use tenure_core::ir::{Inst, Intrinsic, Opcode, Value};
 
 use self::spread::{Taints, is_source};
 use self::taint::{Form, Taint};
-use crate::analysis::{Epochs, Subject, polled_headers};
+use crate::analysis::{Epochs, Subject};
 use crate::codes::HIDDEN_REFERENCE;
 
 /// What an instruction does with the bits.
@@ -35,11 +35,7 @@ pub(super) fn check(subject: &Subject, found: &mut Vec<Diagnostic>) {
     if sources.is_empty() {
         return;
     }
-    let epochs = Epochs::new(
-        subject,
-        subject.collecting_calls(),
-        &polled_headers(subject),
-    );
+    let epochs = Epochs::new(subject, subject.collecting_calls());
     let taints = Taints::solve(subject, &epochs, &sources);
     let mut blamed = FxHashSet::default();
     for &inst in &subject.insts {
@@ -71,6 +67,7 @@ fn for_each_sink(subject: &Subject, inst: Inst, mut visit: impl FnMut(Value, Sin
             .for_each(|&value| visit(value, sink));
     };
     match (body.opcode(inst), body.operands(inst)) {
+        _ if subject.is_marked_base(inst) => {}
         (Opcode::IntToPtr | Opcode::AddrSpaceCast, &[from]) if subject.holds(inst) => {
             visit(from, Sink::Conversion)
         }
@@ -114,7 +111,14 @@ fn is_harmed(subject: &Subject, inst: Inst, sink: Sink, taint: Taint) -> bool {
     let matters = taint.form == Form::Address || subject.strategy.spec().moving;
     match sink {
         Sink::Conversion => {
-            subject.is_needed(inst) && (matters || subject.body.opcode(inst).is_cast())
+            // The payload of an immediate may index an object.
+            let indexes_object = subject.body.opcode(inst) == Opcode::GetElementPtr
+                && !subject.body.operands(inst)[0].is_constant();
+            subject.is_needed(inst)
+                && match indexes_object {
+                    true => taint.form == Form::Address,
+                    false => matters || subject.body.opcode(inst).is_cast(),
+                }
         }
         Sink::Access => matters,
         Sink::Escape => taint.form == Form::Address,
@@ -132,19 +136,15 @@ fn finding(subject: &Subject, inst: Inst, sink: Sink, taint: Taint, safepoint: I
     };
     let message =
         format!("the address of {name} was taken before a safepoint, and {fate} after it");
-    let between = match subject
-        .collecting_calls()
-        .contains(subject.position(safepoint))
-    {
-        true => "the object may move or be freed here",
-        false => "this loop gets a poll, where the object may move or be freed",
-    };
     let finding = subject.error(HIDDEN_REFERENCE, taint.conversion.unwrap_or(inst), message);
     let finding = finding.label(
         body.location(taint.source),
         "the collector loses sight of it here",
     );
-    let finding = finding.label(body.location(safepoint), between);
+    let finding = finding.label(
+        body.location(safepoint),
+        "the object may move or be freed here",
+    );
     finding.help(
         "keep the reference itself across the safepoint, and take its address again afterwards",
     )

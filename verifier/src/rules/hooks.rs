@@ -5,7 +5,7 @@ use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Global, Type, TypeKind};
 use tenure_core::strategy::{GcStrategy, Managed};
 
-use crate::analysis::Survey;
+use crate::analysis::{Judge, Survey};
 use crate::codes::{BARRIER_MAY_COLLECT, HOOK_SIGNATURE, LEAF_MAY_COLLECT};
 use crate::function::{Function, describe_call, describe_global};
 
@@ -80,7 +80,8 @@ impl Role {
 pub(crate) fn check_hooks(survey: &Survey) -> Vec<Diagnostic> {
     let context = survey.context;
     let mut found = Vec::new();
-    for &strategy in &survey.strategies {
+    let names = context.strategies_used(survey.id).into_iter();
+    for strategy in names.filter_map(|name| context.strategy(name).ok()) {
         let (spec, barriers) = (strategy.spec(), &strategy.spec().barriers);
         let named = [
             (&barriers.pre_write, &WRITE),
@@ -116,24 +117,21 @@ pub(crate) fn check_hooks(survey: &Survey) -> Vec<Diagnostic> {
 pub(super) fn check_leaf(
     survey: &Survey,
     function: &Function,
-    strategy: Option<&dyn GcStrategy>,
+    judge: Judge,
     found: &mut Vec<Diagnostic>,
 ) {
     let (context, global) = (function.context, function.context.global(function.id));
-    let mut specs = survey.strategies.iter().map(|strategy| strategy.spec());
-    let is_barrier = specs
-        .clone()
-        .flat_map(|spec| spec.barriers.hooks())
-        .any(|hook| hook.as_bytes() == global.name());
-    let (code, promise, help) = if is_barrier {
+    let mut barriers = judge
+        .strategy
+        .iter()
+        .flat_map(|it| it.spec().barriers.hooks());
+    let (code, promise, help) = if barriers.any(|hook| hook.as_bytes() == global.name()) {
         (
             BARRIER_MAY_COLLECT,
             "is a barrier",
             "a barrier's slow path must be a leaf: if it is one, list it under `leaf`",
         )
-    } else if context.is_marked_leaf(function.id)
-        || specs.any(|spec| spec.leaf.matches(global.name()))
-    {
+    } else if judge.is_promised_leaf {
         (
             LEAF_MAY_COLLECT,
             "is declared as a leaf",
@@ -145,7 +143,7 @@ pub(super) fn check_leaf(
     for call in function
         .calls
         .iter()
-        .filter(|call| survey.may_collect(strategy, call))
+        .filter(|call| survey.graph.may_collect(function.id, judge.name, call))
     {
         let name = describe_global(context, function.id);
         let message = format!("{name} {promise}, but {} may collect", describe_call(call));

@@ -8,121 +8,122 @@ mod hidden;
 mod hooks;
 mod interior;
 mod lifetimes;
+mod no_strategy;
 mod slots;
-mod stack_bytes;
 mod stale;
-mod unlisted_space;
 
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Call, Intrinsic};
-use tenure_core::strategy::{GcStrategy, Roots};
+use tenure_core::strategy::Roots;
 
 pub(crate) use self::globals::check_variables;
 pub(crate) use self::hooks::check_hooks;
-use crate::analysis::{Reports, Safepoints, Subject, Survey, is_hook, without_dead_code};
+pub(crate) use self::no_strategy::check_strategy_is_named;
+use crate::analysis::{Judge, Reports, Safepoints, Subject, Survey, without_dead_code};
 use crate::function::Function;
-pub(crate) use unlisted_space::check_spaces;
 
 /// How far along a function is.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Stage {
     /// It has no `gc` clause, so lowering leaves it alone.
     Unmanaged,
+    /// Lowering judges it, against its plan.
     Unlowered,
     /// It has statepoints, or tenure has lowered it.
     Lowered,
 }
 
-pub(crate) fn check(survey: &Survey, function: &Function, found: &mut Vec<Diagnostic>) {
-    let (context, id) = (function.context, function.id);
-    let strategy = match context.strategy_of(id) {
-        Ok(strategy) => strategy,
-        Err(error) => return found.push(error.to_diagnostic()),
-    };
-    let is_statepoint = |call: &Call| call.intrinsic() == Some(Intrinsic::Statepoint);
-    let stage = match strategy {
-        None => Stage::Unmanaged,
-        Some(_) if context.is_lowered(id) || function.calls.iter().any(is_statepoint) => {
-            Stage::Lowered
+impl Stage {
+    fn of(function: &Function) -> Self {
+        let (context, id) = (function.context, function.id);
+        let is_statepoint = |call: &Call| call.intrinsic() == Some(Intrinsic::Statepoint);
+        match context.strategy_name_of(id) {
+            None => Self::Unmanaged,
+            Some(_) if context.is_lowered(id) || function.calls.iter().any(is_statepoint) => {
+                Self::Lowered
+            }
+            Some(_) => Self::Unlowered,
         }
-        Some(_) => Stage::Unlowered,
-    };
-    let before = found.len();
-    contracts::check(survey, function, strategy, found);
+    }
+}
+
+/// The rules that hold wherever the safepoints are. Returns whether the others can be checked.
+pub(crate) fn check_contracts(function: &Function, found: &mut Vec<Diagnostic>) -> bool {
+    let (context, id, before) = (function.context, function.id, found.len());
+    let strategy = context.strategy_of(id).unwrap_or_else(|error| {
+        found.push(error.to_diagnostic());
+        None
+    });
+    contracts::check(function, strategy, found);
     if found.len() > before {
-        return;
+        return false;
     }
     contracts::check_gcroots(function, found);
-    if let Some(strategy) = strategy.filter(|_| stage == Stage::Unlowered) {
+    if let Some(strategy) = strategy.filter(|_| Stage::of(function) == Stage::Unlowered) {
         found.extend(strategy.check(context, id, function.body));
     }
-    let mut findings = Findings::of(survey, function, strategy, stage);
-    // Few functions have both dead code and findings, so dead code is looked for last.
-    if !findings.on_paths.is_empty()
-        && let Some(body) = without_dead_code(function)
-    {
-        let pruned = Function::new(context, id, &body);
-        findings.on_paths = Findings::of(survey, &pruned, strategy, stage).on_paths;
+    true
+}
+
+/// The rules about safepoints, for the code as it stands.
+pub(crate) fn check_safepoints(survey: &Survey, function: &Function, found: &mut Vec<Diagnostic>) {
+    let stage = Stage::of(function);
+    for &judge in survey.judges(function.id) {
+        let mut findings = Findings::of(survey, function, judge, stage);
+        // Few functions have both dead code and findings, so dead code is looked for last.
+        if !findings.on_paths.is_empty()
+            && let Some(body) = without_dead_code(function)
+        {
+            let pruned = Function::new(function.context, function.id, &body);
+            findings.on_paths = Findings::of(survey, &pruned, judge, stage).on_paths;
+        }
+        found.extend(findings.anywhere.into_iter().chain(findings.on_paths));
     }
-    found.extend(findings.anywhere.into_iter().chain(findings.on_paths));
 }
 
 #[derive(Default)]
 struct Findings {
-    /// Faults that keep a function from being lowered, even in code that cannot run.
+    /// Faults that keep a function from being compiled, even in code that cannot run.
     anywhere: Vec<Diagnostic>,
     /// Faults that matter only in code that can run.
     on_paths: Vec<Diagnostic>,
 }
 
 impl Findings {
-    fn of(
-        survey: &Survey,
-        function: &Function,
-        strategy: Option<&dyn GcStrategy>,
-        stage: Stage,
-    ) -> Self {
+    fn of(survey: &Survey, function: &Function, judge: Judge, stage: Stage) -> Self {
         let mut findings = Self::default();
-        hooks::check_leaf(survey, function, strategy, &mut findings.on_paths);
-        if stage == Stage::Unmanaged && !findings.on_paths.is_empty() {
-            // The same calls would be blamed again.
-            return findings;
-        }
-        for &strategy in strategy
-            .as_ref()
-            .map_or(&survey.strategies[..], std::slice::from_ref)
+        hooks::check_leaf(survey, function, judge, &mut findings.on_paths);
+        // In a function without `gc`, the same calls would be blamed again.
+        let is_blamed = stage == Stage::Unmanaged && !findings.on_paths.is_empty();
+        // A conservative collector finds an address wherever it is.
+        if let Some(strategy) = judge.strategy.filter(|it| it.spec().roots != Roots::None)
+            && stage != Stage::Unlowered
+            && !is_blamed
         {
-            let subject = Subject::new(survey, function, strategy);
-            if stage == Stage::Unlowered {
-                interior::check(&subject, &mut findings.on_paths);
-            }
-            // A conservative collector finds an address wherever it is.
-            if strategy.spec().roots != Roots::None {
-                findings.add_lost_references(&subject, stage);
-            }
+            findings
+                .add_lost_references(&Subject::new(survey, function, judge.name, strategy), stage);
         }
         findings
     }
 
     fn add_lost_references(&mut self, subject: &Subject, stage: Stage) {
-        let found = &mut self.on_paths;
-        if stage == Stage::Unlowered {
-            stack_bytes::check_mixed_use(subject, &mut self.anywhere);
+        if let Some(error) = contracts::check_target(subject).filter(|_| stage == Stage::Lowered) {
+            return self.anywhere.push(error);
         }
+        let found = &mut self.on_paths;
         contracts::check_variadic_calls(subject, &mut self.anywhere);
         if subject.holds_any() {
             hidden::check(subject, found);
-            held::check_setjmp(subject, stage == Stage::Unlowered, found);
-            if !subject.context.is_lowered(subject.id) {
-                stack_bytes::check_untyped_copies(subject, found);
-            }
+            held::check_setjmp(subject, found);
         }
-        let is_inlined = || is_hook(subject.strategy, subject.context.global(subject.id).name());
+        let is_inlined = || {
+            subject
+                .strategy
+                .is_hook(subject.context.global(subject.id).name())
+        };
         match stage {
             Stage::Lowered => check_lowered(subject, found),
-            Stage::Unmanaged if subject.holds_any() && !is_inlined() => {
-                held::check_unmanaged(subject, found)
-            }
+            _ if subject.holds_any() && !is_inlined() => held::check_unmanaged(subject, found),
             _ => {}
         }
     }

@@ -148,7 +148,7 @@ impl<'a> Watch<'a> {
                     silent.push(position);
                 }
             }
-            (reporting, Epochs::new(self.subject, &silent, &[]))
+            (reporting, Epochs::new(self.subject, &silent))
         });
         epochs
     }

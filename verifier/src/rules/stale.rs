@@ -19,7 +19,7 @@ pub(super) fn check(
     if safepoints.is_empty() || !subject.holds_any() {
         return blamed;
     }
-    let epochs = Epochs::new(subject, safepoints, &[]);
+    let epochs = Epochs::new(subject, safepoints);
     let Some(staleness) = Staleness::new(subject, &epochs) else {
         return blamed;
     };

@@ -1,7 +1,9 @@
 //! The ways in which a reference enters or leaves the heap.
 
-use tenure_core::ir::{Body, Inst, Intrinsic, Opcode, Value};
+use tenure_core::ir::{Body, Inst, Intrinsic, Opcode, Type, Value};
 
+use crate::lower::prepare::{BulkCopy, moves_only_data};
+use crate::lower::provenance::{Passage, is_masked_load};
 use crate::lower::scope::Scope;
 
 #[derive(Clone, Copy)]
@@ -14,15 +16,17 @@ pub(super) enum Kind {
     CompareAndSwap(Value),
     /// `memcpy`, `memmove` or `memset`, with the size.
     Copy(Value),
-    /// A masked or gathering load or store, which touches only some lanes.
-    Masked {
+    /// A bulk copy out of the heap.
+    CopyOut,
+    /// An intrinsic, such as a masked load or store, that moves references in a way of its own.
+    Opaque {
         writes: bool,
     },
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Access {
-    pub(super) inst: Inst,
+pub(crate) struct Access {
+    pub(crate) inst: Inst,
     pub(super) kind: Kind,
     pub(super) address: Value,
     /// The object that `llvm.gcread` or `llvm.gcwrite` names.
@@ -30,7 +34,13 @@ pub(super) struct Access {
 }
 
 impl Access {
-    pub(super) fn of(scope: &Scope, body: &Body, inst: Inst) -> Option<Self> {
+    /// `is_heap` tells which addresses lie in objects.
+    pub(crate) fn through(
+        scope: &Scope,
+        body: &Body,
+        inst: Inst,
+        is_heap: impl Fn(Value) -> bool,
+    ) -> Option<Self> {
         let holds = |value: Value| scope.holds_references(body.type_of(value));
         let (kind, address, named_object) = match (body.opcode(inst), body.operands(inst)) {
             (Opcode::Load, &[address]) if holds(inst.into()) => (Kind::Load, address, None),
@@ -43,11 +53,10 @@ impl Access {
             (Opcode::CmpXchg, &[address, _, new]) if holds(new) => {
                 (Kind::CompareAndSwap(new), address, None)
             }
-            (Opcode::Call, _) => Self::of_intrinsic(scope, body, inst)?,
+            (Opcode::Call | Opcode::Invoke, _) => Self::of_intrinsic(scope, body, inst, &is_heap)?,
             _ => return None,
         };
-        let is_heap = named_object.is_some() || scope.is_reference(body.type_of(address));
-        is_heap.then_some(Self {
+        (named_object.is_some() || is_heap(address)).then_some(Self {
             inst,
             kind,
             address,
@@ -59,27 +68,49 @@ impl Access {
         scope: &Scope,
         body: &Body,
         inst: Inst,
+        is_heap: impl Fn(Value) -> bool,
     ) -> Option<(Kind, Value, Option<Value>)> {
-        use Intrinsic::{
-            AtomicMemcpy, AtomicMemmove, GcRead, GcWrite, Masked, Memcpy, Memmove, Memset,
-        };
+        use Intrinsic::*;
         let call = body.call(scope.context, inst)?;
         let holds = |value: Value| scope.holds_references(body.type_of(value));
-        let is_named = |words: [&str; 2]| {
-            let name = String::from_utf8_lossy(call.target_name().unwrap_or_default());
-            words.iter().any(|word| name.contains(word))
-        };
+        let opaque = |writes, address| (Kind::Opaque { writes }, address, None);
         Some(match (call.intrinsic()?, call.arguments()) {
             (GcRead, &[object, field]) => (Kind::Load, field, Some(object)),
             (GcWrite, &[value, object, field]) => (Kind::Store(value), field, Some(object)),
-            (Memcpy | Memmove | Memset | AtomicMemcpy | AtomicMemmove, &[to, _, size, ..]) => {
-                (Kind::Copy(size), to, None)
+            (Memcpy | Memmove | Memset | AtomicMemcpy | AtomicMemmove, &[to, from, size, ..]) => {
+                let is_data = BulkCopy::of(scope, body, inst)
+                    .map_or(moves_only_data(scope, body, inst, size), |it| {
+                        it.is_data(scope, body)
+                    });
+                // Even constant bytes overwrite what was there.
+                let overwrites = scope.strategy.spec().barriers.pre_write.is_some()
+                    && !moves_only_data(scope, body, inst, size);
+                match is_heap(to) {
+                    true if !is_data || overwrites => (Kind::Copy(size), to, None),
+                    false if !is_data && call.intrinsic() != Some(Memset) => {
+                        (Kind::CopyOut, from, None)
+                    }
+                    _ => return None,
+                }
             }
-            (Masked, &[address, ..]) if holds(inst.into()) && is_named(["load", "gather"]) => {
-                (Kind::Masked { writes: false }, address, None)
+            (Masked, &[address, ..]) if is_masked_load(&call) => {
+                holds(inst.into()).then(|| opaque(false, address))?
             }
-            (Masked, &[value, address, ..]) if holds(value) && is_named(["store", "scatter"]) => {
-                (Kind::Masked { writes: true }, address, None)
+            (Masked, &[value, address, ..]) if body.type_of(inst) == Type::VOID => {
+                holds(value).then(|| opaque(true, address))?
+            }
+            // One that we do not know may load its result, or store another argument.
+            (Other, arguments) => {
+                let position = arguments.iter().position(|&it| is_heap(it))?;
+                let mut others = arguments
+                    .iter()
+                    .enumerate()
+                    .filter(|&(at, _)| at != position);
+                let writes = body.type_of(inst) == Type::VOID && others.any(|(_, &it)| holds(it));
+                let reads =
+                    holds(inst.into()) && scope.passage(&call, position) == Passage::Unknown;
+                let is_hint = call.target_name() == Some(b"llvm.fake.use");
+                ((reads || writes) && !is_hint).then(|| opaque(writes, arguments[position]))?
             }
             _ => return None,
         })
@@ -88,11 +119,21 @@ impl Access {
     pub(super) fn reads(self) -> bool {
         !matches!(
             self.kind,
-            Kind::Store(_) | Kind::Copy(_) | Kind::Masked { writes: true }
+            Kind::Store(_) | Kind::Copy(_) | Kind::Opaque { writes: true }
         )
     }
 
     pub(super) fn writes(self) -> bool {
-        !matches!(self.kind, Kind::Load | Kind::Masked { writes: false })
+        !matches!(
+            self.kind,
+            Kind::Load | Kind::CopyOut | Kind::Opaque { writes: false }
+        )
+    }
+
+    /// Whether the strategy has a barrier for such an access.
+    pub(crate) fn is_watched(self, scope: &Scope) -> bool {
+        let barriers = &scope.strategy.spec().barriers;
+        self.writes() && (scope.watches_writes() || barriers.copy.is_some())
+            || self.reads() && barriers.read.is_some()
     }
 }

@@ -6,19 +6,22 @@ mod fields;
 mod pass;
 
 pub(crate) use pass::ElideBarriers;
-use tenure_core::analysis::Cfg;
+use rustc_hash::FxHashSet;
+use tenure_core::Context;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{
-    Attribute, Body, Builder, DetailsId, Global, Inst, Intrinsic, Opcode, Symbol, Type, Value,
+    Attribute, Body, Builder, DetailsId, Global, Inst, Intrinsic, ModuleId, Opcode, Symbol, Type,
+    Value,
 };
 use tenure_core::strategy::{Barriers, Elision};
 
-use self::access::{Access, Kind};
+pub(super) use self::access::Access;
+use self::access::Kind;
 use self::elision::Elider;
 use self::fields::{Field, fields};
-use super::bases::{Bases, convert};
 use super::intrinsics::resize;
 use super::prepare::leaves;
+use super::provenance::{Provenance, convert, known_base};
 use super::scope::{Scope, cannot_lower};
 use super::ssa::Forwarding;
 
@@ -30,32 +33,54 @@ pub(super) struct Decision {
     pub(super) elided: Option<Elision>,
 }
 
-#[derive(Default)]
-pub(super) struct Outcome {
-    pub(super) decisions: Vec<Decision>,
-    pub(super) warnings: Vec<Diagnostic>,
+/// The barriers of a module that have a body, and make no use of the object.
+pub(super) fn hooks_without_object(context: &Context, module: ModuleId) -> FxHashSet<String> {
+    let strategies = context.strategies_used(module).into_iter();
+    let strategies = strategies.filter_map(|name| context.strategy(name).ok());
+    let hooks: FxHashSet<_> = strategies
+        .flat_map(|it| it.spec().barriers.hooks())
+        .collect();
+    let ignores_object = |name: &&str| {
+        let body = context
+            .find_global(module, name)
+            .and_then(|it| context.global(it).body());
+        body.is_some_and(|body| {
+            body.all_insts()
+                .all(|it| !body.operands(it).contains(&Value::param(0)))
+        })
+    };
+    hooks
+        .into_iter()
+        .filter(ignores_object)
+        .map(str::to_owned)
+        .collect()
 }
 
 /// Whether the module can have an access that needs a barrier or is spelt as an intrinsic.
-pub(super) fn has_work(scope: &Scope) -> bool {
-    scope.strategy.spec().barriers.hooks().next().is_some()
+fn has_work(scope: &Scope) -> bool {
+    scope.has_barriers()
         || ["llvm.gcread", "llvm.gcwrite"]
             .iter()
             .any(|name| scope.context.find_global(scope.module, name).is_some())
 }
 
-/// Also turns `llvm.gcread` and `llvm.gcwrite` into plain accesses, which is all that it does unless
-/// `instrument`.
+/// Also turns `llvm.gcread` and `llvm.gcwrite` into plain accesses. `None` if nothing has changed.
 pub(super) fn insert_barriers(
     scope: &Scope,
     body: &mut Body,
-    instrument: bool,
-) -> Result<Outcome, Diagnostic> {
-    let hooks = &scope.strategy.spec().barriers;
-    let accesses: Vec<Access> = body
+    provenance: &mut Provenance,
+) -> Result<Option<Vec<Decision>>, Diagnostic> {
+    if !has_work(scope) {
+        return Ok(None);
+    }
+    let is_heap = |address: Value| {
+        let is_raw = || provenance.class(body, address).is_address();
+        scope.is_reference(body.type_of(address)) || is_raw()
+    };
+    let accesses = body
         .all_insts()
-        .filter_map(|inst| Access::of(scope, body, inst))
-        .collect();
+        .filter_map(|inst| Access::through(scope, body, inst, is_heap));
+    let accesses: Vec<Access> = accesses.collect();
     for access in accesses
         .iter()
         .filter(|access| access.named_object.is_some())
@@ -72,47 +97,43 @@ pub(super) fn insert_barriers(
             &operands,
         );
     }
-    if !instrument || accesses.is_empty() || hooks.hooks().next().is_none() {
-        return Ok(Outcome::default());
+    if accesses.is_empty() || scope.strategy.is_hook(scope.name()) {
+        return Ok((!accesses.is_empty()).then(Vec::new));
     }
-    let cfg = Cfg::new(body);
     let mut inserter = Inserter {
         scope,
-        hooks,
+        hooks: &scope.strategy.spec().barriers,
         elider: Elider::new(scope, body, false),
-        bases: Bases::infer(scope, body, &cfg),
+        provenance,
         body,
         forwarding: Forwarding::default(),
-        outcome: Outcome::default(),
+        decisions: Vec::new(),
     };
     for access in accesses {
         inserter.instrument(access)?;
     }
     inserter.forwarding.apply(inserter.body);
-    Ok(inserter.outcome)
+    Ok(Some(inserter.decisions))
 }
 
 struct Inserter<'a> {
     scope: &'a Scope<'a>,
     hooks: &'a Barriers,
     body: &'a mut Body,
-    bases: Bases,
+    provenance: &'a mut Provenance,
     elider: Elider,
     forwarding: Forwarding,
-    outcome: Outcome,
+    decisions: Vec<Decision>,
 }
 
 impl Inserter<'_> {
     fn instrument(&mut self, access: Access) -> Result<(), Diagnostic> {
-        let hooks = self.hooks;
-        let write_hooks = [&hooks.pre_write, &hooks.post_write, &hooks.copy];
-        let watches_writes = write_hooks.iter().any(|hook| hook.is_some());
-        if !(access.writes() && watches_writes || access.reads() && hooks.read.is_some()) {
+        if !access.is_watched(self.scope) {
             return Ok(());
         }
         let object = match access.named_object {
             Some(object) => object,
-            None => self.bases.base_of(self.scope, self.body, access.address)?,
+            None => known_base(self.scope, self.body, self.provenance, access.address)?,
         };
         // A null base stands for the frame.
         if access.named_object.is_none() && self.is_null(object) {
@@ -123,14 +144,23 @@ impl Inserter<'_> {
                 self.copy(access, object, size);
                 return Ok(());
             }
-            Kind::Masked { .. } => {
+            Kind::CopyOut => {
+                let help = "load the references one by one";
+                self.refuse_copy(
+                    access,
+                    "this copy out of managed memory has no read barrier",
+                    help,
+                );
+                return Ok(());
+            }
+            Kind::Opaque { .. } => {
                 let error = cannot_lower(
                     self.body,
                     access.inst,
-                    "a masked access to references cannot have barriers",
+                    "this intrinsic moves references in a way that cannot have barriers",
                 );
                 return Err(
-                    error.help("load and store the lanes one by one, or vectorise after lowering")
+                    error.help("load and store them one by one, or vectorise after lowering")
                 );
             }
             Kind::Load => (access.inst, access.inst.into()),
@@ -190,7 +220,7 @@ impl Inserter<'_> {
 
     /// Records a decision, and returns whether the barrier stays.
     fn decide(&mut self, access: Access, kind: &'static str, elided: Option<Elision>) -> bool {
-        self.outcome.decisions.push(Decision {
+        self.decisions.push(Decision {
             access: access.inst,
             kind,
             elided,
@@ -308,20 +338,40 @@ impl Inserter<'_> {
                     false,
                 );
             }
-            None if elided.is_none() => {
+            None if elided.is_none() && !self.needs_no_barrier(access) => {
                 let verb = match self.body.intrinsic(self.scope.context, access.inst) {
                     Some(Intrinsic::Memset) => "fill of",
                     _ => "copy into",
                 };
-                let message = format!("this {verb} managed memory has no write barrier");
-                let warning = Diagnostic::warning("copy-without-barrier", message)
-                    .at_inst(self.body, access.inst);
-                let help = "if the bytes can hold references, store them one by one or \
-                            give the strategy a `barriers.copy` hook";
-                self.outcome.warnings.push(warning.help(help));
+                let help =
+                    "store the references one by one, or give the strategy a `barriers.copy` hook";
+                self.refuse_copy(
+                    access,
+                    &format!("this {verb} managed memory has no write barrier"),
+                    help,
+                );
             }
             _ => {}
         }
+    }
+
+    /// Whether it fills with nulls, which need only the post-write barrier that the strategy waives.
+    fn needs_no_barrier(&self, access: Access) -> bool {
+        let (context, operands) = (self.scope.context, self.body.operands(access.inst));
+        self.body.intrinsic(context, access.inst) == Some(Intrinsic::Memset)
+            && self.hooks.pre_write.is_none()
+            && self
+                .elider
+                .after_write(access.inst, access.address, self.is_null(operands[2]))
+                .is_some()
+    }
+
+    fn refuse_copy(&self, access: Access, message: &str, help: &str) {
+        let finding =
+            Diagnostic::error("copy-without-barrier", message).at_inst(self.body, access.inst);
+        (self.scope).report(finding.help(format!(
+            "{help}; if the bytes hold none, mark the call `!tenure.data`"
+        )));
     }
 }
 

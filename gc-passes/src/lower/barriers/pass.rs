@@ -1,12 +1,11 @@
 //! Barrier elision as a pass of its own, for calls of the hooks that a front end wrote itself.
 
 use tenure_core::Context;
-use tenure_core::analysis::{DataLayout, Target};
 use tenure_core::ir::{Body, GlobalId, Inst, ModuleId};
 
 use super::elision::Elider;
-use crate::lower::scope::Scope;
-use crate::polls::is_polled;
+use crate::lower::plan::polls::is_polled;
+use crate::lower::scope::{Scope, Shared};
 use crate::{Pass, Report};
 
 pub(crate) struct ElideBarriers;
@@ -18,13 +17,10 @@ impl Pass for ElideBarriers {
 
     fn run(&self, context: &mut Context, module: ModuleId, report: &mut Report) {
         let functions = crate::lower::unlowered_functions(context, module, report);
-        let (layout, target) = (
-            DataLayout::of(context.module(module)),
-            Target::of(context.module(module)),
-        );
+        let shared = Shared::new(context, module);
         let elide = |context: &Context, function: GlobalId, body: &mut Body| {
             let strategy = context.strategy_of(function).ok().flatten()?;
-            let scope = Scope::new(context, function, strategy, &layout, target);
+            let scope = Scope::new(context, function, strategy, &shared);
             let elider = Elider::new(&scope, body, is_polled(context, function, strategy));
             let is_needless = |&inst: &Inst| is_needless(&scope, body, &elider, inst);
             let needless: Vec<Inst> = body.all_insts().filter(is_needless).collect();

@@ -2,24 +2,25 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::Context;
+use tenure_core::analysis::CallGraph;
 use tenure_core::diagnostic::{Location, excerpt};
 use tenure_core::ir::{Body, Call, GlobalId, Inst, ModuleId};
 use tenure_core::strategy::Optimization;
 
 use super::{Step, Verdict};
-use crate::calls::is_exact_definition;
 use crate::lower::scope::Scope;
 
-/// A function as the front end wrote it.
-pub(super) struct Written {
-    pub(super) safepoints: FxHashSet<Inst>,
-    pub(super) first_added: usize,
+/// What the plan knew of the whole module.
+pub(super) struct Reasons {
+    /// The calls that it found to be leaves.
+    inferred: FxHashSet<(GlobalId, Inst)>,
+    causes: Causes,
 }
 
 /// For each definition that makes a call which may collect, the first such call.
-pub(super) type Causes = FxHashMap<GlobalId, Option<Location>>;
+type Causes = FxHashMap<GlobalId, Option<Location>>;
 
-pub(super) fn first_collecting_calls(context: &Context, module: ModuleId) -> Causes {
+fn first_collecting_calls(context: &Context, module: ModuleId) -> Causes {
     let cause = |(function, body): (GlobalId, &Body)| {
         let strategy = context.strategy_of(function).ok().flatten();
         let mut calls = body.all_insts().filter_map(|inst| body.call(context, inst));
@@ -30,44 +31,68 @@ pub(super) fn first_collecting_calls(context: &Context, module: ModuleId) -> Cau
     context.bodies(module).filter_map(cause).collect()
 }
 
-/// Intrinsics that cannot collect are too many to be worth a line.
-pub(super) fn step(
-    scope: &Scope,
-    body: &Body,
-    inst: Inst,
-    written: &Written,
-    causes: &Causes,
-) -> Option<Step> {
-    let call = body
-        .call(scope.context, inst)
-        .filter(|it| it.intrinsic().is_none_or(|it| it.may_collect()))?;
-    let is_poll = inst.index() >= written.first_added;
-    let subject = match call.target_name() {
-        _ if is_poll => "poll".to_owned(),
-        Some(name) => format!("call of @{}", excerpt(name)),
-        None if call.is_inline_asm() => "inline assembly".to_owned(),
-        None => "indirect call".to_owned(),
-    };
-    if !scope.is_safepoint(body, inst) {
-        let reason = why_plain(scope, &call, written.safepoints.contains(&inst));
-        return Some(Step::new(
-            body.location(inst),
-            Verdict::PlainCall,
-            subject,
-            reason,
-        ));
+impl Reasons {
+    pub(super) fn new(
+        context: &Context,
+        module: ModuleId,
+        graph: &CallGraph,
+        functions: &[GlobalId],
+    ) -> Self {
+        let inferred = functions.iter().flat_map(|&function| {
+            let calls = graph.calls(function, context.strategy_name_of(function));
+            calls.filter_map(move |(inst, _, vouched, collects)| {
+                (!vouched && !collects).then_some((function, inst))
+            })
+        });
+        Self {
+            inferred: inferred.collect(),
+            causes: first_collecting_calls(context, module),
+        }
     }
-    let (reason, cause) = match is_poll {
-        true => ("the strategy polls here", None),
-        false => why_safepoint(scope, &call, causes),
-    };
-    Some(Step {
-        cause,
-        ..Step::new(body.location(inst), Verdict::Safepoint, subject, reason)
-    })
+
+    /// Intrinsics that cannot collect are too many to be worth a line.
+    pub(super) fn step(
+        &self,
+        scope: &Scope,
+        body: &Body,
+        inst: Inst,
+        first_added: usize,
+    ) -> Option<Step> {
+        let call = body
+            .call(scope.context, inst)
+            .filter(|it| it.intrinsic().is_none_or(|it| it.may_collect()))?;
+        let is_poll = inst.index() >= first_added;
+        let subject = match call.target_name() {
+            _ if is_poll => "poll".to_owned(),
+            Some(name) => format!("call of @{}", excerpt(name)),
+            None if call.is_inline_asm() => "inline assembly".to_owned(),
+            None => "indirect call".to_owned(),
+        };
+        if !scope.is_safepoint(body, inst) {
+            let reason = why_plain(
+                scope,
+                &call,
+                self.inferred.contains(&(scope.function, inst)),
+            );
+            return Some(Step::new(
+                body.location(inst),
+                Verdict::PlainCall,
+                subject,
+                reason,
+            ));
+        }
+        let (reason, cause) = match is_poll {
+            true => ("the strategy polls here", None),
+            false => why_safepoint(scope, &call, &self.causes),
+        };
+        Some(Step {
+            cause,
+            ..Step::new(body.location(inst), Verdict::Safepoint, subject, reason)
+        })
+    }
 }
 
-fn why_plain(scope: &Scope, call: &Call, was_safepoint: bool) -> &'static str {
+fn why_plain(scope: &Scope, call: &Call, is_inferred: bool) -> &'static str {
     let is_listed = call
         .target_name()
         .is_some_and(|name| scope.strategy.spec().lists_as_leaf(name));
@@ -75,7 +100,7 @@ fn why_plain(scope: &Scope, call: &Call, was_safepoint: bool) -> &'static str {
         "it is a guaranteed tail call, so this frame is gone by then"
     } else if call.is_inline_asm() {
         "inline assembly is taken never to collect"
-    } else if was_safepoint {
+    } else if is_inferred {
         "nothing that the callee does can collect, so it is inferred to be a leaf"
     } else if !call.could_collect() {
         "it is marked \"gc-leaf-function\""
@@ -104,7 +129,7 @@ fn why_safepoint(scope: &Scope, call: &Call, causes: &Causes) -> (&'static str, 
         "the callee is not defined here, and is neither marked nor listed as a leaf"
     } else if let Some(&cause) = causes.get(&target) {
         return ("the callee has a call or a poll that may collect", cause);
-    } else if !is_exact_definition(context, target) {
+    } else if !context.is_exact_definition(target) {
         "the linker may replace the callee"
     } else if !scope
         .strategy

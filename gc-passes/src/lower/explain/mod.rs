@@ -3,20 +3,20 @@
 mod calls;
 mod references;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use std::sync::Mutex;
+
 use tenure_core::Context;
+use tenure_core::analysis::Cfg;
 use tenure_core::diagnostic::{Diagnostic, Location};
-use tenure_core::ir::{Body, GlobalId, Inst, ModuleId};
+use tenure_core::ir::{Body, GlobalId, Inst};
 use tenure_core::strategy::Elision;
 
+use self::calls::Reasons;
 use super::barriers::Decision;
 use super::scope::Scope;
-use super::{
-    Lowering, prepare_and_add_barriers, prepare_and_poll, set_aside_statepoints,
-    unlowered_functions,
-};
+use super::steps::Work;
+use super::{Lowering, Stage, lock};
 use crate::Report;
-use crate::leaves::infer_leaves;
 
 /// The decisions for one function.
 #[derive(Debug, Clone)]
@@ -103,41 +103,28 @@ pub enum Verdict {
     Elided,
 }
 
-/// Takes the functions that [`lower`](crate::lower()) would lower through polls, leaf inference and
-/// barriers, and gives an account of each. The module is not fit to print afterwards.
-pub fn explain(context: &mut Context, module: ModuleId, report: &mut Report) -> Vec<Account> {
-    let all = unlowered_functions(context, module, report);
-    let (_, functions) = set_aside_statepoints(context, module, &all, report);
-    let lowering = Lowering::new(context, module, &functions);
-    let before = lowering.each(context, report, |scope, body| {
-        let written: FxHashSet<Inst> = body
-            .all_insts()
-            .filter(|&it| scope.is_safepoint(body, it))
-            .collect();
-        let first_added = body.inst_count();
-        prepare_and_poll(scope, body)?;
-        Ok(calls::Written {
-            safepoints: written,
-            first_added,
-        })
-    });
-    if report.has_errors() {
-        return Vec::new();
+impl Lowering {
+    /// Runs the stages after the plan, and gives an account of each function.
+    pub fn explain(&mut self, context: &mut Context, report: &mut Report) -> Vec<Account> {
+        let reasons = Reasons::new(context, self.module, &self.graph, &self.functions);
+        let accounts = Mutex::new(Vec::new());
+        self.advance_observed(context, Stage::Roots, report, &|scope, body, cfg, work| {
+            let account = account(scope, &mut body.clone(), cfg, work, &reasons)?;
+            lock(&accounts).push(account);
+            Ok(())
+        });
+        let mut accounts = std::mem::take(&mut *lock(&accounts));
+        accounts.sort_by_key(|account| self.numbers[&account.function]);
+        accounts
     }
-    infer_leaves(context, module, true);
-    let written: FxHashMap<_, _> = before.into_iter().collect();
-    let causes = calls::first_collecting_calls(context, module);
-    let accounts = lowering.each(context, report, |scope, body| {
-        account(scope, body, &written[&scope.function], &causes)
-    });
-    accounts.into_iter().map(|(_, account)| account).collect()
 }
 
 fn account(
     scope: &Scope,
     body: &mut Body,
-    written: &calls::Written,
-    causes: &calls::Causes,
+    cfg: &Cfg,
+    work: &Work,
+    reasons: &Reasons,
 ) -> Result<Account, Diagnostic> {
     let end = body
         .all_insts()
@@ -145,12 +132,13 @@ fn account(
         .max();
     let mut calls: Vec<(Inst, Step)> = body
         .all_insts()
-        .filter_map(|inst| Some((inst, calls::step(scope, body, inst, written, causes)?)))
+        .filter(|inst| inst.index() < work.first_emitted)
+        .filter_map(|inst| Some((inst, reasons.step(scope, body, inst, work.first_added)?)))
         .collect();
-    let (cfg, barriers) = prepare_and_add_barriers(scope, body)?;
-    let references = references::trace(scope, body, &cfg, &mut calls)?;
-    let barriers = barriers
-        .decisions
+    let references = references::trace(scope, body, cfg, &mut calls)?;
+    let barriers = work
+        .done
+        .barriers
         .iter()
         .map(|decision| barrier_step(scope, body, decision));
     let mut steps: Vec<Step> = calls

@@ -9,9 +9,9 @@ use tenure_core::diagnostic::{Diagnostic, Location, excerpt};
 use tenure_core::ir::{Block, Body, Inst, Opcode, Value, ValueKind};
 
 use super::{Reference, Step};
-use crate::lower::bases::Bases;
 use crate::lower::liveness::{Event, LiveSet, Liveness, Safepoints};
 use crate::lower::prepare::remove_dead_references;
+use crate::lower::provenance::{AddressUses, Provenance};
 use crate::lower::scope::Scope;
 use crate::lower::ssa::Variable;
 
@@ -24,20 +24,19 @@ pub(super) fn trace(
 ) -> Result<Vec<Reference>, Diagnostic> {
     remove_dead_references(scope, body, body.inst_count());
     let safepoints = Safepoints::find(body, |inst| scope.is_safepoint(body, inst));
-    let mut bases = Bases::infer(scope, body, cfg);
-    let movable = bases.movable_derived();
-    let can_move = |value: Value| {
-        !bases.is_derived(value) || value.as_inst().is_some_and(|it| movable[it.index()])
-    };
+    let mut bases = Provenance::new(scope, body, cfg);
+    let (addresses, is_foreign) = (
+        AddressUses::find(scope, body, &bases),
+        bases.foreign_values(),
+    );
     let liveness = Liveness::new(body, cfg, &safepoints, |it| {
-        scope.is_reference(body.type_of(it)) && can_move(it)
+        (scope.is_reference(body.type_of(it)) || addresses.has_value(it)) && !is_foreign(it)
     })?;
     let mut references = Vec::new();
     for &value in &liveness.values {
         let base = bases
             .is_derived(value)
-            .then(|| bases.base_of(scope, body, value))
-            .transpose()?;
+            .then(|| bases.base_of(scope, body, value));
         let (name, definition) = identify(scope, body, value);
         references.push(Reference {
             name,

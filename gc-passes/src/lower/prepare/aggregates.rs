@@ -115,7 +115,7 @@ fn short_lived(scope: &Scope, body: &Body, cfg: &Cfg) -> FxHashSet<Value> {
                 stretches.remove(operand);
             }
         }
-        let ends_stretch = opcode.is_terminator() || scope.is_safepoint(body, inst);
+        let ends_stretch = opcode.is_terminator() || scope.may_become_safepoint(body, inst);
         stretch += usize::from(ends_stretch);
         let is_source = !is_transparent(opcode) && !opcode.is_terminator();
         if is_source && scope.is_aggregate_of_references(body.type_of(inst)) {

@@ -1,64 +1,59 @@
-//! Brings a function to the form that barriers and roots rely on: every reference is a defined SSA
-//! value of its own or lies in memory, and an `invoke` has room for code on its edges.
+//! Brings a function to the form that the later stages rely on: every reference, and every address made
+//! from one, is a defined SSA value of its own or lies in memory, and an `invoke` has room for code on
+//! its edges.
 
 mod aggregates;
+mod copies;
 mod dead_code;
 mod edges;
+mod exposure;
+mod features;
 mod promote;
 mod undefined;
 
 pub(super) use aggregates::{Leaf, leaves};
+pub(super) use copies::{BulkCopy, moves_only_data};
 pub(super) use dead_code::remove_dead_references;
 pub(super) use edges::retype_token_pads;
+pub(super) use features::Features;
+use rustc_hash::FxHashSet;
 use tenure_core::analysis::Cfg;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Body, Opcode};
+pub(super) use undefined::define_shuffle;
 
 use super::scope::Scope;
 use crate::edit::remove_unreachable_blocks;
-
-/// What a first look finds in a body, so that steps with nothing to do cost nothing.
-#[derive(Default)]
-struct Features {
-    allocas: bool,
-    aggregates: bool,
-    invokes: bool,
-    funclets: bool,
-    shuffles: bool,
-}
-
-impl Features {
-    fn of(scope: &Scope, body: &Body) -> Self {
-        let is_aggregate = |value| scope.is_aggregate_of_references(body.type_of(value));
-        let mut found = Self {
-            aggregates: body.params().any(is_aggregate),
-            ..Self::default()
-        };
-        for inst in body.all_insts() {
-            found.aggregates |= is_aggregate(inst.into());
-            match body.opcode(inst) {
-                Opcode::Alloca => found.allocas = true,
-                Opcode::Invoke => found.invokes = true,
-                Opcode::ShuffleVector => found.shuffles = true,
-                opcode => found.funclets |= is_funclet_pad(opcode),
-            }
-        }
-        found
-    }
-}
 
 pub(super) fn is_funclet_pad(opcode: Opcode) -> bool {
     opcode.is_pad() && opcode != Opcode::LandingPad
 }
 
-/// Returns the graph of the result.
-pub(super) fn prepare(scope: &Scope, body: &mut Body) -> Result<Cfg, Diagnostic> {
+/// Returns what the result has.
+pub(super) fn prepare(scope: &Scope, body: &mut Body) -> Result<Features, Diagnostic> {
+    if scope.shared.has_own_intrinsics {
+        edges::call_own_intrinsics(scope, body);
+    }
     let mut cfg = Cfg::new(body);
     remove_unreachable_blocks(scope.context, body, &cfg);
-    let features = Features::of(scope, body);
+    let mut features = Features::of(scope, body);
+    if features.copies && (features.allocas || features.byval) && scope.has_barriers() {
+        type_copies(scope, body, &cfg);
+    }
+    let exposed = match features.casts {
+        true => exposure::find_exposed(scope, body),
+        false => FxHashSet::default(),
+    };
     // Promotion could put phis in funclet pads, whose edges have no room for a reload.
     if features.allocas && !features.funclets {
-        promote::promote_slots(scope, body, &cfg)?;
+        let is_wanted = |slot, ty| exposed.contains(&slot) || scope.unlisted_space(ty).is_some();
+        promote::promote_slots(scope, body, &cfg, is_wanted)?;
+        features.allocas = body
+            .all_insts()
+            .any(|inst| body.opcode(inst) == Opcode::Alloca);
+    }
+    if features.casts {
+        exposure::spell_out(scope, body, |value| exposed.contains(&value));
     }
     undefined::define_constants(scope, body);
     if features.shuffles {
@@ -70,5 +65,44 @@ pub(super) fn prepare(scope: &Scope, body: &mut Body) -> Result<Cfg, Diagnostic>
     if features.aggregates {
         aggregates::split_aggregates(scope, body, &cfg)?;
     }
+    Ok(features)
+}
+
+/// A copy between the heap and typed stack memory gets the barriers of its references.
+fn type_copies(scope: &Scope, body: &mut Body, cfg: &Cfg) {
+    let (memory, barriers) = (
+        scope.stack_memory(body, cfg),
+        &scope.strategy.spec().barriers,
+    );
+    let in_heap = |address| scope.is_reference(body.type_of(address));
+    let lacks_barrier = |copy: &BulkCopy| match in_heap(copy.to) {
+        _ if copy.is_data(scope, body) => false,
+        true => barriers.copy.is_none() && scope.watches_writes(),
+        false => barriers.read.is_some() && in_heap(copy.from),
+    };
+    let copies = body
+        .all_insts()
+        .filter_map(|inst| BulkCopy::of(scope, body, inst));
+    for copy in Vec::from_iter(copies.filter(lacks_barrier)) {
+        copy.spell_out(scope, body, &memory);
+    }
+}
+
+/// For a copy of a body that is only looked at: every slot that can be promoted is.
+pub(super) fn prepare_for_summary(scope: &Scope, body: &mut Body) -> Result<Cfg, Diagnostic> {
+    let cfg = Cfg::new(body);
+    remove_unreachable_blocks(scope.context, body, &cfg);
+    promote::promote_slots(scope, body, &cfg, |_, _| true)?;
+    exposure::spell_out(scope, body, |_| true);
     Ok(cfg)
+}
+
+/// Hooks are prepared by themselves, but one that was invoked leaves invokes that share a pad.
+pub(super) fn mend_after_inlining(scope: &Scope, body: &mut Body) -> Cfg {
+    let cfg = Cfg::new(body);
+    undefined::define_constants(scope, body);
+    match edges::isolate_invoke_edges(scope, body, &cfg) {
+        true => Cfg::new(body),
+        false => cfg,
+    }
 }

@@ -46,7 +46,11 @@ struct Candidate {
 }
 
 /// The slots to promote, in order, each with the type of its value.
-fn find_slots(scope: &Scope, body: &Body) -> Vec<(Inst, Type)> {
+fn find_slots(
+    scope: &Scope,
+    body: &Body,
+    is_wanted: impl Fn(Value, Type) -> bool,
+) -> Vec<(Inst, Type)> {
     let (context, layout) = (scope.context, scope.layout);
     let mut allocas = Vec::new();
     let mut candidates = FxHashMap::default();
@@ -92,7 +96,9 @@ fn find_slots(scope: &Scope, body: &Body) -> Vec<(Inst, Type)> {
             let source = stored
                 .and_then(Value::as_inst)
                 .and_then(|it| body.intrinsic(context, it));
-            slot.is_wanted |= scope.holds_references(ty) || source == Some(Intrinsic::StackSave);
+            slot.is_wanted |= scope.holds_references(ty)
+                || source == Some(Intrinsic::StackSave)
+                || is_wanted(address, ty);
             if *slot.ty.get_or_insert(ty) != ty || layout.access_size(context, ty) > slot.size {
                 candidates.remove(&address);
             }
@@ -107,8 +113,14 @@ fn find_slots(scope: &Scope, body: &Body) -> Vec<(Inst, Type)> {
     allocas.into_iter().filter_map(chosen).collect()
 }
 
-pub(super) fn promote_slots(scope: &Scope, body: &mut Body, cfg: &Cfg) -> Result<(), Diagnostic> {
-    let slots = find_slots(scope, body);
+/// `is_wanted` picks further slots, by their address and the type of their contents.
+pub(super) fn promote_slots(
+    scope: &Scope,
+    body: &mut Body,
+    cfg: &Cfg,
+    is_wanted: impl Fn(Value, Type) -> bool,
+) -> Result<(), Diagnostic> {
+    let slots = find_slots(scope, body, is_wanted);
     if slots.is_empty() {
         return Ok(());
     }

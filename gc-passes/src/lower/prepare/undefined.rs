@@ -65,21 +65,25 @@ fn defined(
 
 /// A lane that a mask leaves undefined becomes a copy of the first lane of the input.
 pub(super) fn define_shuffles(scope: &Scope, body: &mut Body) {
-    let context = scope.context;
     let is_shuffle = |&inst: &_| {
         body.opcode(inst) == Opcode::ShuffleVector && scope.is_reference(body.type_of(inst))
     };
     for shuffle in body.all_insts().filter(is_shuffle).collect::<Vec<_>>() {
-        let Some(mask) = body.constant(body.operands(shuffle)[2]) else {
-            continue;
-        };
-        let define = |&lane: &Constant| match context.is_undefined(lane) {
-            true => context.zero(context.constant(lane).ty),
-            false => lane,
-        };
-        let data = context.constant(define(&mask));
-        let lanes: Vec<Constant> = data.operands.iter().map(define).collect();
-        let mask = context.intern_constant(data.ty, data.kind.clone(), &lanes);
-        body.operands_mut(shuffle)[2] = body.import(context, mask);
+        define_shuffle(scope, body, shuffle);
     }
+}
+
+pub(crate) fn define_shuffle(scope: &Scope, body: &mut Body, shuffle: Inst) {
+    let context = scope.context;
+    let Some(mask) = body.constant(body.operands(shuffle)[2]) else {
+        return;
+    };
+    let define = |&lane: &Constant| match context.is_undefined(lane) {
+        true => context.zero(context.constant(lane).ty),
+        false => lane,
+    };
+    let data = context.constant(define(&mask));
+    let lanes: Vec<Constant> = data.operands.iter().map(define).collect();
+    let mask = context.intern_constant(data.ty, data.kind.clone(), &lanes);
+    body.operands_mut(shuffle)[2] = body.import(context, mask);
 }

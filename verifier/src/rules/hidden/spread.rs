@@ -8,7 +8,7 @@ use tenure_core::analysis::Groups;
 use tenure_core::ir::{Inst, Intrinsic, Opcode, TypeKind, Value};
 
 use super::taint::{Form, Taint, either, same_age, sum};
-use crate::analysis::{ALIGNMENT, Epochs, MemoryFlow, Node, Subject, Worklist};
+use crate::analysis::{Epochs, MemoryFlow, Node, Subject, Worklist};
 
 /// A mask this wide clears the tag in the top bits of an address, and keeps the rest.
 const WIDE_MASK: i64 = (1 << 47) - 8;
@@ -182,7 +182,7 @@ impl<'a> Taints<'a> {
             opcode if opcode.is_binary() => self.arithmetic(inst, input(0), input(1)),
             _ => match subject.intrinsic(inst)? {
                 Intrinsic::SameObject => input(1),
-                Intrinsic::Other => (1..body.operands(inst).len())
+                Intrinsic::Other if self.keeps_bits(inst) => (1..body.operands(inst).len())
                     .map(input)
                     .fold(None, either)
                     .map(Taint::scrambled),
@@ -202,12 +202,20 @@ impl<'a> Taints<'a> {
         Some(taint.past(self.epochs.between(store.into(), load, load)))
     }
 
+    /// Whether an intrinsic may give back an address that goes in. A count of bits cannot.
+    fn keeps_bits(&self, inst: Inst) -> bool {
+        let name = self.subject.call(inst).and_then(|call| call.target_name());
+        !name.is_some_and(|name| {
+            name.starts_with(b"llvm.ct") || name.ends_with(b"mul.with.overflow.i64")
+        })
+    }
+
     fn is_narrow(&self, inst: Inst) -> bool {
         let ty = self
             .subject
             .context
             .type_kind(self.subject.body.type_of(inst));
-        matches!(*ty, TypeKind::Int(bits) if bits <= ALIGNMENT.ilog2())
+        matches!(*ty, TypeKind::Int(bits) if bits < i32::BITS)
     }
 
     /// An index into an object is part of a reference, which the collector updates. An index from a
@@ -249,8 +257,13 @@ impl<'a> Taints<'a> {
                 None
             }
             (Opcode::Sub | Opcode::FSub, _) => sum(left, right.map(Taint::negated)),
-            (Opcode::And, Some(0..ALIGNMENT)) | (Opcode::URem, Some(1 | 2 | 4 | ALIGNMENT)) => None,
+            // What is left is a tag, a length or a hash.
+            (Opcode::And, Some(0..=0x7FFF_FFFF)) | (Opcode::URem | Opcode::SRem, _) => None,
+            (Opcode::And, None) if left.into_iter().chain(right).all(is_scrambled) => None,
+            (Opcode::Xor, None) if left.into_iter().chain(right).any(is_scrambled) => None,
             (Opcode::Xor | Opcode::Mul, Some(-1)) => left.or(right).map(Taint::negated),
+            (Opcode::Mul, _) if constant.is_none_or(|factor| factor.count_ones() != 1) => None,
+            (Opcode::Or, None) => sum(left, right),
             (Opcode::And, Some(..0 | WIDE_MASK..)) | (Opcode::Or | Opcode::Xor, Some(_)) => {
                 left.or(right)
             }

@@ -72,6 +72,18 @@ pub(super) fn sum(a: Option<Taint>, b: Option<Taint>) -> Option<Taint> {
         {
             None
         }
+        // Such as the payload of an immediate, which makes an offset.
+        (Some(x), Some(y)) | (Some(y), Some(x))
+            if x.form != Form::Scrambled && y.form == Form::Scrambled =>
+        {
+            Some(x)
+        }
+        // A distance from an address that is not followed here, as one that a leaf returns.
+        (Some(x), Some(y)) | (Some(y), Some(x))
+            if x.form == Form::Address && y.form == Form::Negated && x.crossed.is_none() =>
+        {
+            Some(x)
+        }
         (Some(_), Some(_)) => either(a, b).map(Taint::scrambled),
         _ => a.or(b),
     }

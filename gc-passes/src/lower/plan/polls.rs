@@ -10,24 +10,12 @@ mod trips;
 use tenure_core::Context;
 use tenure_core::analysis::Cfg;
 use tenure_core::ir::{
-    Block, Body, Bundle, Details, Global, GlobalId, Inst, Intrinsic, ModuleId, Opcode, Symbol, Type,
+    Block, Body, Bundle, Details, Global, GlobalId, Inst, Intrinsic, Opcode, Symbol, Type,
 };
 use tenure_core::strategy::{GcStrategy, PollSite};
 
-use crate::calls::{is_exact_definition, is_hook, is_naked, may_have_cycle};
+use crate::calls::may_have_cycle;
 use funclets::Funclets;
-
-/// The hook that `function` is to poll with, declared if the module lacks it.
-pub(crate) fn poll_hook(
-    context: &Context,
-    module: ModuleId,
-    function: GlobalId,
-    strategy: &dyn GcStrategy,
-) -> Option<GlobalId> {
-    let name = hook_name(context, function, strategy)?;
-    let declare = || Global::function(name, context.function_type(Type::VOID, &[]));
-    Some(context.require_global(module, name.as_bytes(), declare))
-}
 
 fn hook_name<'a>(
     context: &Context,
@@ -44,10 +32,9 @@ fn hook_name<'a>(
     let exempt = spec.poll.at.is_empty()
         || (spec.poll.only_if_defined && !is_defined())
         || context.is_lowered(function)
-        || context.is_marked_leaf(function)
-        || spec.lists_as_leaf(name)
-        || is_hook(strategy, name)
-        || is_naked(context, function);
+        || strategy.is_hook(name)
+        || context.is_naked(function)
+        || strategy.takes_for_leaf(context, function);
     (!exempt).then_some(hook)
 }
 
@@ -57,7 +44,7 @@ pub(crate) fn is_polled(context: &Context, function: GlobalId, strategy: &dyn Gc
 }
 
 /// Whether lowering will add at least one poll to `function`.
-pub(crate) fn needs_polls(
+pub(crate) fn are_needed(
     context: &Context,
     function: GlobalId,
     body: &Body,
@@ -74,13 +61,18 @@ pub(crate) fn needs_polls(
     })
 }
 
-/// Adds plain calls of `hook` where the strategy wants polls, and returns how many.
-pub(crate) fn place_polls(
+/// Adds plain calls of the hook where the strategy wants polls, and returns how many.
+pub(crate) fn place(
     context: &Context,
+    function: GlobalId,
     body: &mut Body,
     strategy: &dyn GcStrategy,
-    hook: GlobalId,
 ) -> usize {
+    let Some(name) = hook_name(context, function, strategy) else {
+        return 0;
+    };
+    let declare = || Global::function(name, context.function_type(Type::VOID, &[]));
+    let hook = context.require_global(context.module_of(function), name.as_bytes(), declare);
     let planner = Planner {
         context,
         body,
@@ -146,10 +138,8 @@ impl Planner<'_> {
             let blocks = cycles::blocks_to_poll(body, &cfg, &short, polls);
             anchors.extend(blocks.into_iter().filter_map(|block| {
                 let first = body.first_after_phis(block)?;
-                match body.opcode(first).is_pad() {
-                    true => body.next(first),
-                    false => Some(first),
-                }
+                let mut rest = std::iter::successors(Some(first), |&inst| body.next(inst));
+                rest.find(|&inst| !body.opcode(inst).is_pad() && !self.takes_apart(inst))
             }));
         }
         anchors
@@ -163,6 +153,7 @@ impl Planner<'_> {
         for inst in body.insts(entry) {
             match (body.opcode(inst), body.intrinsic(context, inst)) {
                 (Opcode::Alloca, _) | (_, Some(Intrinsic::GcRoot)) => anchor = body.next(inst),
+                _ if self.takes_apart(inst) => anchor = body.next(inst),
                 (Opcode::Store, _) if !self.stores_into_heap(inst) => anchor = body.next(inst),
                 (Opcode::DebugRecord | Opcode::GetElementPtr | Opcode::BitCast, _)
                 | (_, Some(Intrinsic::Debug | Intrinsic::LifetimeStart | Intrinsic::Memset)) => {}
@@ -173,6 +164,18 @@ impl Planner<'_> {
             }
         }
         anchor
+    }
+
+    /// Whether an instruction is one of those that take the references out of a parameter or a pad.
+    fn takes_apart(&self, inst: Inst) -> bool {
+        let body = self.body;
+        match (body.opcode(inst), body.operands(inst)) {
+            (Opcode::ExtractValue, &[whole]) => {
+                whole.as_inst().is_none_or(|it| body.opcode(it).is_pad())
+            }
+            (Opcode::InsertValue, &[_, member]) => member.is_constant(),
+            _ => false,
+        }
     }
 
     fn stores_into_heap(&self, store: Inst) -> bool {
@@ -190,7 +193,7 @@ impl Planner<'_> {
             let strategy = context.strategy_of(callee).ok().flatten();
             strategy.is_some_and(|strategy| {
                 strategy.spec().poll.at.contains(&PollSite::Entry)
-                    && is_exact_definition(context, callee)
+                    && context.is_exact_definition(callee)
                     && hook_name(context, callee, strategy)
                         .is_some_and(|hook| Some(hook) == self.strategy.spec().poll.hook.as_deref())
             })

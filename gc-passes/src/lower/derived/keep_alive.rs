@@ -1,0 +1,96 @@
+//! Keeps an object alive where only an address that the collector does not know still leads to it.
+
+use rustc_hash::FxHashSet;
+use tenure_core::analysis::Cfg;
+use tenure_core::ir::{Body, Builder, Bytes, ConstantKind, Inst, Opcode, TailKind, Type, Value};
+
+use crate::lower::liveness::Safepoints;
+use crate::lower::provenance::{Offset, Provenance};
+use crate::lower::scope::{Scope, after_definition};
+
+/// Uses a reference in a way that costs no instruction and that no optimiser removes.
+pub(crate) fn keep_alive(builder: &mut Builder, reference: Value) {
+    let context = builder.context();
+    let ty = builder.body().type_of(reference);
+    let lanes = context.lane_count(ty);
+    let nothing = ConstantKind::InlineAsm(Bytes::from(&br#"sideeffect "", "r""#[..]));
+    let nothing = builder.constant(context.intern_constant(Type::PTR, nothing, &[]));
+    let user = context.function_type(Type::VOID, &[context.scalar_type(ty)]);
+    for lane in 0..lanes.unwrap_or(1) {
+        let scalar = lanes.map_or(reference, |_| builder.extract_lane(reference, lane));
+        builder.call_indirect(user, nothing, &[scalar]);
+    }
+}
+
+/// Whether a value is an address in an object that is known, and is not its base.
+fn has_base(scope: &Scope, body: &Body, provenance: &mut Provenance, value: Value) -> bool {
+    provenance.is_derived(value)
+        && (scope.is_reference(body.type_of(value)) || provenance.class(body, value).is_address())
+        && provenance.unknown_behind(value).is_none()
+        && !provenance.is_foreign(value)
+}
+
+/// Where nothing moves, a callee may be given a raw address. It cannot report that, so the caller does.
+pub(super) fn outlive_calls(
+    scope: &Scope,
+    body: &mut Body,
+    safepoints: &Safepoints,
+    provenance: &mut Provenance,
+) {
+    for &call in safepoints.all() {
+        for argument in body.operands(call).to_vec() {
+            if !scope.is_reference(body.type_of(argument))
+                && has_base(scope, body, provenance, argument)
+                && let Some(next) = after_definition(body, call.into())
+            {
+                let base = provenance.base_of(scope, body, argument);
+                keep_alive(&mut scope.before(body, next), base);
+            }
+        }
+    }
+}
+
+/// A conservative collector may stop a thread anywhere, when `llc` has kept only a pointer outside the
+/// object. So each block uses a base after its last use of what is derived from it.
+pub(super) fn show_bases(scope: &Scope, body: &mut Body, cfg: &Cfg, provenance: &mut Provenance) {
+    for &block in cfg.order() {
+        let mut shown = FxHashSet::default();
+        for inst in Vec::from_iter(body.insts_backwards(block)) {
+            for operand in body.operands(inst).to_vec() {
+                if has_base(scope, body, provenance, operand)
+                    && needs_base(scope, body, cfg, provenance, inst, operand)
+                    && let base = provenance.base_of(scope, body, operand)
+                    && shown.insert(base)
+                {
+                    let is_last = body
+                        .call(scope.context, inst)
+                        .is_some_and(|it| it.details().tail == Some(TailKind::MustTail));
+                    let anchor = body.next(inst).filter(|_| !is_last).unwrap_or(inst);
+                    keep_alive(&mut scope.before(body, anchor), base);
+                }
+            }
+        }
+    }
+}
+
+/// An address at a fixed distance that is accessed lies in its object, and keeps that alive by itself.
+fn needs_base(
+    scope: &Scope,
+    body: &Body,
+    cfg: &Cfg,
+    provenance: &mut Provenance,
+    user: Inst,
+    operand: Value,
+) -> bool {
+    let is_accessed = matches!(body.opcode(user), Opcode::Load | Opcode::Store)
+        && body.operands(user).last() == Some(&operand);
+    let is_field = operand
+        .as_inst()
+        .and_then(|it| provenance.parent(it).map(|at| body.operands(it)[at]))
+        .is_some_and(|parent| !provenance.is_derived(parent))
+        && matches!(
+            provenance.offset(scope, body, cfg, operand),
+            Offset::Exact(0..)
+        );
+    !(body.opcode(user).is_pure() || is_accessed && is_field)
+}

@@ -1,0 +1,94 @@
+//! Polls and barriers happen where the strategy relies on them.
+
+use rustc_hash::FxHashSet;
+use tenure_core::Context;
+use tenure_core::analysis::CallGraph;
+use tenure_core::diagnostic::{Diagnostic, excerpt};
+use tenure_core::ir::{Body, Inst, ModuleId, Opcode};
+use tenure_core::strategy::Roots;
+
+use crate::lower::barriers::Access;
+use crate::lower::plan::reach_of_hooks;
+use crate::lower::scope::{Scope, Shared};
+
+/// A poll that stops its thread by a fault has no call, and only calls become safepoints.
+pub(super) fn check_polls(context: &Context, module: ModuleId, found: &mut Vec<Diagnostic>) {
+    let strategies = context.strategies_used(module).into_iter();
+    let specs = strategies.filter_map(|name| Some(context.strategy(name).ok()?.spec()));
+    let polling = specs.filter(|spec| spec.roots != Roots::None && !spec.poll.at.is_empty());
+    let hooks = polling.filter_map(|spec| context.find_global(module, spec.poll.hook.as_ref()?));
+    let mut seen = FxHashSet::default();
+    for hook in hooks.filter(|&hook| seen.insert(hook)) {
+        if let Some(body) = context.global(hook).body()
+            && let Some(fault) = trap_without_call(context, body)
+        {
+            let name = excerpt(context.global(hook).name());
+            let message = format!(
+                "the poll hook `@{name}` makes no call, so no roots are known where it stops a thread"
+            );
+            let error = Diagnostic::error("cannot-lower", message).at_inst(body, fault);
+            let help = "test a flag, and call the runtime when it is set";
+            found.push(error.help(help).in_global(context, hook));
+        }
+    }
+}
+
+/// The last instruction that could stop the thread, if none calls a function.
+fn trap_without_call(context: &Context, body: &Body) -> Option<Inst> {
+    let mut trap = None;
+    for inst in body.all_insts() {
+        let may_trap = match body.call(context, inst) {
+            Some(call) if call.intrinsic().is_none() && !call.is_inline_asm() => return None,
+            Some(call) => {
+                call.is_inline_asm() || call.target_name().is_some_and(|it| it.ends_with(b"trap"))
+            }
+            None => matches!(
+                body.opcode(inst),
+                Opcode::Load | Opcode::Store | Opcode::AtomicRmw | Opcode::CmpXchg
+            ),
+        };
+        trap = may_trap.then_some(inst).or(trap);
+    }
+    trap
+}
+
+/// A function without `gc` gets no barriers. Hooks, what they call, and declared leaves are the runtime's.
+pub(super) fn check_unmanaged_accesses(
+    context: &Context,
+    module: ModuleId,
+    graph: &CallGraph,
+    shared: &Shared,
+    found: &mut Vec<Diagnostic>,
+) {
+    let runtime = reach_of_hooks(context, module, |strategy| strategy.spec().hooks());
+    let mut blamed = FxHashSet::default();
+    for (function, judge, is_leaf) in graph.functions() {
+        if !is_leaf
+            && context.strategy_name_of(function).is_none()
+            && !runtime.contains_key(&function)
+            && let Some(strategy) = judge.and_then(|name| context.strategy(name).ok())
+            && strategy.spec().barriers.hooks().next().is_some()
+            && let Some(body) = context.global(function).body()
+            && let scope = Scope::new(context, function, strategy, shared)
+            && let Some(access) = first_watched(&scope, body)
+            && blamed.insert(function)
+        {
+            let message = "this access needs a barrier, and this function has no `gc` clause";
+            let finding =
+                Diagnostic::error("unmanaged-function", message).at_inst(body, access.inst);
+            found.push(
+                finding
+                    .help("add `gc \"NAME\"` to the `define`, or use `--adopt`")
+                    .in_global(context, function),
+            );
+        }
+    }
+}
+
+fn first_watched(scope: &Scope, body: &Body) -> Option<Access> {
+    let is_heap = |address| scope.is_reference(body.type_of(address));
+    let mut accesses = body
+        .all_insts()
+        .filter_map(|it| Access::through(scope, body, it, is_heap));
+    accesses.find(|access| access.is_watched(scope))
+}

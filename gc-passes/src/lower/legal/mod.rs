@@ -1,0 +1,90 @@
+//! Whether the plan can be carried out. These rules see the very safepoints that the output will have.
+//!
+//! A finding that users may allow goes to the scope, and lowering goes on as best it can.
+
+mod calls;
+pub(super) mod escapes;
+mod hooks;
+mod memory;
+mod spaces;
+mod words;
+
+use tenure_core::Context;
+use tenure_core::analysis::{CallGraph, Cfg};
+use tenure_core::diagnostic::Diagnostic;
+use tenure_core::ir::{Body, ModuleId};
+use tenure_core::strategy::Roots;
+
+pub(super) use self::calls::blame_target_once;
+use super::liveness::Safepoints;
+use super::prepare::Features;
+use super::provenance::Provenance;
+use super::scope::{Scope, Shared};
+use crate::Report;
+
+/// A function as it is planned.
+struct Planned<'a> {
+    scope: &'a Scope<'a>,
+    body: &'a Body,
+    cfg: &'a Cfg,
+    safepoints: &'a Safepoints,
+}
+
+pub(super) fn check(
+    scope: &Scope,
+    body: &Body,
+    cfg: &Cfg,
+    safepoints: &Safepoints,
+    provenance: &mut Provenance,
+    features: Features,
+) -> Result<(), Diagnostic> {
+    let planned = &Planned {
+        scope,
+        body,
+        cfg,
+        safepoints,
+    };
+    calls::check_target(planned)?;
+    // Hooks are the collector's own code, and handle addresses as they please.
+    if !scope.strategy.is_hook(scope.name()) {
+        escapes::check(planned, provenance);
+        memory::check_strays(planned);
+    }
+    if features.reinterprets || features.copies {
+        words::check(planned, provenance, features)?;
+    }
+    // A conservative collector finds an address wherever it is.
+    if scope.strategy.spec().roots == Roots::None || safepoints.all().is_empty() {
+        return Ok(());
+    }
+    if features.allocas || features.byval {
+        memory::check_mixed(planned)?;
+    }
+    if features.unlisted_spaces {
+        spaces::check_crossings(planned, provenance)?;
+    }
+    if features.funclets {
+        calls::check_funclet_phis(planned)?;
+    }
+    if features.returns_twice {
+        calls::check_setjmp(planned, provenance)?;
+    }
+    if features.variadic_calls {
+        calls::check_variadic(planned, provenance)?;
+    }
+    Ok(())
+}
+
+/// The rules that are about no one managed function.
+pub(super) fn check_module(
+    context: &Context,
+    module: ModuleId,
+    graph: &CallGraph,
+    shared: &Shared,
+    report: &mut Report,
+) {
+    let found = &mut report.diagnostics;
+    spaces::check_widths(context, module, shared, found);
+    hooks::check_polls(context, module, found);
+    hooks::check_unmanaged_accesses(context, module, graph, shared, found);
+}

@@ -1,0 +1,168 @@
+//! Decides which instructions are safepoints, and writes that into the code: polls become calls, and a
+//! call is marked as a leaf exactly if it is one. No later stage decides it again.
+
+pub(crate) mod polls;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use tenure_core::Context;
+use tenure_core::analysis::CallGraph;
+use tenure_core::diagnostic::{Diagnostic, excerpt};
+use tenure_core::ir::{Attribute, Body, DetailsId, GlobalId, Inst, ModuleId};
+use tenure_core::strategy::GcStrategy;
+
+use crate::calls::marked_as_leaf;
+use crate::{Pass, Report};
+
+/// The pass `infer-leaves`.
+pub(crate) struct InferLeaves;
+
+impl Pass for InferLeaves {
+    fn name(&self) -> &'static str {
+        "infer-leaves"
+    }
+
+    fn run(&self, context: &mut Context, module: ModuleId, report: &mut Report) {
+        let graph = CallGraph::new(context, module, |function, body| {
+            let strategy = context.strategy_of(function).ok().flatten();
+            strategy.is_some_and(|strategy| polls::are_needed(context, function, body, strategy))
+        });
+        let functions = super::unlowered_functions(context, module, &mut Report::default());
+        settle_calls(context, &graph, &functions, report);
+    }
+}
+
+/// Marks the calls that cannot collect, and unmarks those that can.
+pub(super) fn settle_calls(
+    context: &mut Context,
+    graph: &CallGraph,
+    functions: &[GlobalId],
+    report: &mut Report,
+) {
+    let misjudged = |context: &Context, function| {
+        let calls = graph.calls(function, context.strategy_name_of(function));
+        calls.filter(|&(_, _, vouched, collects)| vouched == collects)
+    };
+    let has_work = |&function: &GlobalId| misjudged(context, function).next().is_some();
+    let functions: Vec<_> = functions.iter().copied().filter(has_work).collect();
+    let outcomes = context.update_bodies(&functions, |context, function, body| {
+        let (mut marked, mut errors) = (0, Vec::new());
+        for (inst, callee, _, collects) in misjudged(context, function) {
+            let name = || String::from_utf8_lossy(context.global(callee).name());
+            tracing::debug!(target: "tenure::plan", callee = %name(), collects, "call judged by its callee");
+            if collects {
+                body.set_details(inst, unmarked(context, body.details(inst)));
+                errors.extend(check_unmarked(context, function, body, inst));
+            } else {
+                body.set_details(inst, marked_as_leaf(context, body.details(inst)));
+                marked += 1;
+            }
+        }
+        (marked, errors)
+    });
+    report.count(
+        "calls inferred as leaves",
+        outcomes.iter().map(|(_, it)| it.0).sum(),
+    );
+    report
+        .diagnostics
+        .extend(outcomes.into_iter().flat_map(|(_, it)| it.1));
+}
+
+fn unmarked(context: &Context, call: DetailsId) -> DetailsId {
+    context.edit_details(call, |details| {
+        let attributes = &mut details.call.attributes.function;
+        *attributes = context.without_attributes(*attributes, |it| it.has_key(Attribute::LEAF));
+    })
+}
+
+/// The strategy may still take the call for a leaf, by a list or a rule that the callee's does not share.
+fn check_unmarked(
+    context: &Context,
+    function: GlobalId,
+    body: &Body,
+    inst: Inst,
+) -> Option<Diagnostic> {
+    let (call, strategy) = (
+        body.call(context, inst)?,
+        context.strategy_of(function).ok()??,
+    );
+    let callee = context.global(call.target().filter(|_| !strategy.may_collect(&call))?);
+    let message = format!(
+        "this function's strategy takes the call of `@{}` for a leaf, but the callee polls or may collect",
+        excerpt(callee.name())
+    );
+    let error = Diagnostic::error("leaf-may-collect", message).at_inst(body, inst);
+    let help = "mark the definition \"gc-leaf-function\", so that it gets no polls, or do not list it as a leaf";
+    Some(
+        error
+            .label(callee.location, "defined here")
+            .help(help)
+            .in_global(context, function),
+    )
+}
+
+/// The bodies that some of a module's hooks reach by direct calls, each with such a hook.
+pub(super) fn reach_of_hooks<'a, Names: Iterator<Item = &'a str>>(
+    context: &'a Context,
+    module: ModuleId,
+    hooks: impl Fn(&'a dyn GcStrategy) -> Names,
+) -> FxHashMap<GlobalId, GlobalId> {
+    let strategies = context.strategies_used(module).into_iter();
+    let names = strategies
+        .filter_map(|name| context.strategy(name).ok())
+        .flat_map(hooks);
+    let hooks = names.filter_map(|name| context.find_global(module, name));
+    let (mut pending, mut reached): (Vec<_>, _) =
+        (hooks.map(|it| (it, it)).collect(), FxHashMap::default());
+    while let Some((function, hook)) = pending.pop() {
+        if let Some(body) = context
+            .global(function)
+            .body()
+            .filter(|_| !reached.contains_key(&function))
+        {
+            reached.insert(function, hook);
+            let callees = body
+                .all_insts()
+                .filter_map(|it| body.call(context, it)?.target());
+            pending.extend(callees.map(|callee| (callee, hook)));
+        }
+    }
+    reached
+}
+
+/// The functions that a poll hook runs, which would recurse without end if they polled. One that other
+/// code calls as well cannot do without its polls, and is an error.
+pub(super) fn poll_hook_callees(
+    context: &Context,
+    module: ModuleId,
+    report: &mut Report,
+) -> FxHashSet<GlobalId> {
+    let reached = reach_of_hooks(context, module, |it| {
+        it.spec().poll.hook.as_deref().into_iter()
+    });
+    let wants_polls = |&function: &GlobalId| {
+        let strategy = context.strategy_of(function).ok().flatten();
+        strategy.is_some_and(|strategy| polls::is_polled(context, function, strategy))
+    };
+    let unpolled: FxHashSet<_> = reached.keys().copied().filter(wants_polls).collect();
+    let others = context
+        .bodies(module)
+        .filter(|(it, _)| !unpolled.is_empty() && !reached.contains_key(it));
+    for (function, body) in others {
+        for call in body.all_insts().filter_map(|inst| body.call(context, inst)) {
+            if let Some(callee) = call.target().filter(|it| unpolled.contains(it)) {
+                let [hook, name] =
+                    [reached[&callee], callee].map(|it| excerpt(context.global(it).name()));
+                let message =
+                    format!("`@{name}` would poll here, but the poll hook `@{hook}` runs it too");
+                let error = Diagnostic::error("recursive-hook", message).at_inst(body, call.inst());
+                let help =
+                    "give the hook a copy of its own, or take away the function's `gc` clause";
+                report
+                    .diagnostics
+                    .push(error.help(help).in_global(context, function));
+            }
+        }
+    }
+    unpolled
+}

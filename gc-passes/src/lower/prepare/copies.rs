@@ -1,0 +1,204 @@
+//! Bulk copies, and what the type of the memory on one side says of their contents.
+
+use tenure_core::analysis::StackMemory;
+use tenure_core::ir::{
+    Attribute, Body, Builder, Details, GlobalKind, Inst, Intrinsic, Opcode, Type, Value,
+};
+
+use crate::lower::scope::Scope;
+
+/// A copy of more references than this is not spelt out.
+const MOST_SPELT: usize = 64;
+
+/// `memcpy`, `memmove`, or their element-atomic forms.
+#[derive(Clone, Copy)]
+pub(crate) struct BulkCopy {
+    pub(crate) inst: Inst,
+    pub(crate) to: Value,
+    pub(crate) from: Value,
+    pub(crate) size: Option<u64>,
+}
+
+/// Whether a bulk copy or fill is marked as one of data, or has no room for a reference.
+pub(crate) fn moves_only_data(scope: &Scope, body: &Body, inst: Inst, size: Value) -> bool {
+    let word = scope.layout.size_of(scope.context, Type::PTR);
+    body.attachment(inst, scope.shared.data_mark.kind).is_some()
+        || body
+            .int(scope.context, size)
+            .is_some_and(|size| (size as u64) < word)
+}
+
+/// The value from which an address is computed by `getelementptr` alone.
+fn unindexed(body: &Body, address: Value) -> Value {
+    let inner = |&it: &Value| Some(body.operands(body.defined_by(it, Opcode::GetElementPtr)?)[0]);
+    std::iter::successors(Some(address), inner)
+        .take(32)
+        .last()
+        .unwrap_or(address)
+}
+
+impl BulkCopy {
+    pub(crate) fn of(scope: &Scope, body: &Body, inst: Inst) -> Option<Self> {
+        use Intrinsic::{AtomicMemcpy, AtomicMemmove, Memcpy, Memmove};
+        match (body.intrinsic(scope.context, inst)?, body.operands(inst)) {
+            (Memcpy | Memmove | AtomicMemcpy | AtomicMemmove, &[_, to, from, size, ..]) => {
+                Some(Self {
+                    inst,
+                    to,
+                    from,
+                    size: body.int(scope.context, size).map(|size| size as u64),
+                })
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether it is plain from the copy itself that it moves no reference.
+    pub(crate) fn is_data(&self, scope: &Scope, body: &Body) -> bool {
+        let context = scope.context;
+        let source = body
+            .constant(unindexed(body, self.from))
+            .and_then(|it| context.as_global(it));
+        let is_literal = source.map(|it| context.global(it)).is_some_and(|global| {
+            matches!(global.kind, GlobalKind::Variable { constant: true, .. })
+                && !scope.holds_references(global.value_type)
+        });
+        is_literal || moves_only_data(scope, body, self.inst, body.operands(self.inst)[3])
+    }
+
+    /// The offsets of the references that it moves, if one side is stack memory whose type tells.
+    fn references(&self, scope: &Scope, body: &Body, memory: &StackMemory) -> Option<Vec<u64>> {
+        let word = scope.layout.size_of(scope.context, Type::PTR);
+        let typed = |address: Value| {
+            let (object, start) = memory.targets(address).next()?;
+            let object = &memory.objects()[object];
+            let is_certain =
+                unindexed(body, address) == object.address && object.conflict.is_none();
+            if object.runs.is_empty() {
+                let is_bytes = object.is_bytes(scope.context, scope.layout, start.unwrap_or(0));
+                return (is_certain && !is_bytes).then(Vec::new);
+            }
+            let (start, size) = (start.filter(|_| is_certain)?, self.size?);
+            let words =
+                (0..size / word).map(|index| start.next_multiple_of(word) - start + index * word);
+            let (mut found, reach) = (Vec::new(), size.checked_sub(word)?);
+            let is_aligned = object
+                .runs
+                .iter()
+                .all(|it| it.offset % word == 0 && it.stride % word == 0);
+            for offset in words
+                .take_while(|&offset| offset <= reach)
+                .take(4 * MOST_SPELT + 1)
+            {
+                if object.runs.iter().any(|run| run.contains(start + offset)) {
+                    found.push(offset);
+                } else if object.is_bytes(scope.context, scope.layout, start + offset) {
+                    return None;
+                }
+            }
+            (is_aligned && size / word <= 4 * MOST_SPELT as u64 && found.len() <= MOST_SPELT)
+                .then_some(found)
+        };
+        typed(self.to).or_else(|| typed(self.from))
+    }
+
+    /// Rewrites it as typed accesses of its references and marked copies of the rest. Returns whether it
+    /// is known enough for that.
+    pub(crate) fn spell_out(&self, scope: &Scope, body: &mut Body, memory: &StackMemory) -> bool {
+        let Some(references) = self.references(scope, body, memory) else {
+            return false;
+        };
+        let is_plain = body.opcode(self.inst) == Opcode::Call
+            && body.intrinsic(scope.context, self.inst) == Some(Intrinsic::Memcpy)
+            && body.int(scope.context, body.operands(self.inst)[4]) == Some(0);
+        let (false, Some(size)) = (references.is_empty(), self.size) else {
+            scope
+                .before(body, self.inst)
+                .attach(self.inst, scope.shared.data_mark);
+            return true;
+        };
+        if !is_plain {
+            return false;
+        }
+        let (word, mut done) = (scope.layout.size_of(scope.context, Type::PTR), 0);
+        let mut builder = scope.before(body, self.inst);
+        for offset in references.into_iter().chain([size]) {
+            if done < offset {
+                self.copy_data(scope, &mut builder, done, offset - done);
+            }
+            if offset < size {
+                self.copy_reference(scope, &mut builder, offset);
+            }
+            done = offset + word;
+        }
+        body.remove(self.inst);
+        true
+    }
+
+    /// The destination and the source at an offset, each with its alignment.
+    fn sides(&self, scope: &Scope, builder: &mut Builder, offset: u64) -> [(Value, u64); 2] {
+        let attributes = &scope
+            .context
+            .details(builder.body().details(self.inst))
+            .call
+            .attributes;
+        [(0, self.to), (1, self.from)].map(|(position, mut address)| {
+            let mut known = scope.context.attributes(attributes.param(position)).iter();
+            let align = known.find_map(|attribute| match attribute {
+                Attribute::Keyword(text) => text.strip_prefix("align ")?.parse::<u64>().ok(),
+                _ => None,
+            });
+            if offset > 0 {
+                let offset = builder.int(Type::I64, offset as i64);
+                address = builder.gep(Type::I8, address, &[offset]);
+            }
+            (
+                address,
+                1 << (align.unwrap_or(1) | offset).trailing_zeros().min(16),
+            )
+        })
+    }
+
+    fn copy_reference(&self, scope: &Scope, builder: &mut Builder, offset: u64) {
+        let aligned = |align| {
+            scope
+                .context
+                .edit_details(Default::default(), |it: &mut Details| {
+                    it.align = Some(align)
+                })
+        };
+        let [(to, to_align), (from, from_align)] = self.sides(scope, builder, offset);
+        let value = builder.inst(
+            Opcode::Load,
+            scope.reference_type(),
+            aligned(from_align),
+            &[from],
+        );
+        builder.inst(
+            Opcode::Store,
+            Type::VOID,
+            aligned(to_align),
+            &[value.into(), to],
+        );
+    }
+
+    fn copy_data(&self, scope: &Scope, builder: &mut Builder, offset: u64, size: u64) {
+        let (context, sides) = (scope.context, self.sides(scope, builder, offset));
+        let mut operands = builder.body().operands(self.inst).to_vec();
+        let size_type = builder.body().type_of(operands[3]);
+        operands[1..4].copy_from_slice(&[
+            sides[0].0,
+            sides[1].0,
+            builder.int(size_type, size as i64),
+        ]);
+        let details = context.edit_details(builder.body().details(self.inst), |details| {
+            let aligned = sides.map(|(_, align)| Attribute::keyword(&format!("align {align}")));
+            details.call.attributes.params = aligned
+                .map(|it| context.attribute_set(&[it]))
+                .into_iter()
+                .collect();
+        });
+        let copy = builder.inst(Opcode::Call, Type::VOID, details, &operands);
+        builder.attach(copy, scope.shared.data_mark);
+    }
+}

@@ -1,0 +1,322 @@
+//! Keeps LLVM's optimiser from hiding references, and takes the guards away again afterwards.
+//!
+//! The optimiser may turn a copy into integer accesses, and reuse a number that was made from an address
+//! before a collection. So a copy that may hold references becomes typed accesses or an opaque call, and
+//! so does a `ptrtoint` that may lead to such a number. Guards are found again by their names.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use tenure_core::Context;
+use tenure_core::analysis::Cfg;
+use tenure_core::ir::{
+    Attribute, AttributeSet, Body, Builder, Details, DetailsId, Global, GlobalId, Inst, Intrinsic,
+    Linkage, ModuleId, Opcode, Symbol, Type, Value,
+};
+use tenure_core::strategy::{GcName, GcStrategy};
+
+use super::intrinsics::intrinsic_name;
+use super::prepare::{BulkCopy, moves_only_data};
+use super::scope::{Scope, Shared};
+use crate::calls::may_have_cycle;
+
+/// Goes before the name of the intrinsic that a guard stands for.
+const OPAQUE: &str = "tenure.opaque.";
+/// Begins the name of a guard that stands for `ptrtoint`.
+const BITS: &str = "tenure.bits";
+/// Marks a function that is `noinline` only for the optimiser's sake.
+const PINNED: &str = "tenure-pinned";
+
+/// What it takes to undo [`protect`] on the optimised module.
+#[derive(Debug, Default)]
+pub struct Guards {
+    /// Every function that the module had.
+    names: FxHashSet<Box<[u8]>>,
+    /// The hooks that were made external, with the linkage that they had.
+    exported: FxHashMap<Box<[u8]>, Linkage>,
+    /// The address spaces that the optimiser must take for non-integral.
+    pub spaces: Vec<u32>,
+}
+
+/// Guards a well-formed module. Functions without `gc` are guarded too, since they may be inlined.
+pub fn protect(context: &mut Context, module: ModuleId) -> Guards {
+    let mut guards = Guards::default();
+    let used = context.strategies_used(module);
+    let used: Vec<GcName> = used
+        .into_iter()
+        .filter(|&it| context.strategy(it).is_ok())
+        .collect();
+    let shared = Shared::new(context, module);
+    let functions = context.bodies(module).map(|(function, _)| function);
+    let functions: Vec<_> = functions.collect();
+    let pinned = context.update_bodies(&functions, |context, function, body| {
+        let name = context.strategy_name_of(function).or(used.first().copied());
+        let scope = Scope::new(context, function, context.strategy(name?).ok()?, &shared);
+        if !context.is_lowered(function) {
+            guard_body(&scope, body);
+        }
+        Some(must_stay_apart(&scope, body))
+    });
+    for (function, _) in pinned.into_iter().filter(|&(_, it)| it == Some(true)) {
+        pin(context, function);
+    }
+    for name in used {
+        let Ok(spec) = context.strategy(name).map(GcStrategy::spec) else {
+            continue;
+        };
+        guards
+            .spaces
+            .extend(spec.address_spaces.iter().filter(|&&space| space != 0));
+        for hook in Vec::from_iter(
+            spec.hooks()
+                .filter_map(|it| context.find_global(module, it)),
+        ) {
+            // Lowering calls it later, so it must stay, and keep its signature.
+            let global = context.global_mut(hook);
+            if global.body().is_some() {
+                let linkage = std::mem::replace(&mut global.linkage, Linkage::External);
+                guards
+                    .exported
+                    .entry(global.name().into())
+                    .or_insert(linkage);
+                pin(context, hook);
+            }
+        }
+    }
+    guards.spaces.sort_unstable();
+    guards.spaces.dedup();
+    for id in context.module(module).globals().to_vec() {
+        guards.names.insert(context.global(id).name().into());
+        if matches!(
+            context.global(id).intrinsic(),
+            Some(Intrinsic::Address | Intrinsic::Base | Intrinsic::KeepAlive)
+        ) {
+            context.global_mut(id).attributes.function = unmovable(context);
+        }
+    }
+    guards
+}
+
+/// The attributes of a call that is never moved or merged, and touches none of the program's memory.
+fn unmovable(context: &Context) -> AttributeSet {
+    let words = [
+        "nounwind",
+        "willreturn",
+        "nomerge",
+        "memory(inaccessiblemem: readwrite)",
+    ];
+    context.attribute_set(&words.map(Attribute::keyword))
+}
+
+fn must_stay_apart(scope: &Scope, body: &Body) -> bool {
+    let (context, function) = (scope.context, scope.function);
+    let mut params = context.global(function).attributes.params.iter();
+    // Inlining would copy such an argument with `memcpy`.
+    let copies_references = params.any(|&set| {
+        context
+            .type_attribute(set, "byval")
+            .is_some_and(|ty| scope.holds_references(ty))
+    });
+    let declares_roots = || {
+        body.all_insts()
+            .any(|it| body.intrinsic(context, it) == Some(Intrinsic::GcRoot))
+    };
+    let would_gain_polls = || {
+        scope.strategy.spec().poll.hook.is_some()
+            && scope.strategy.takes_for_leaf(context, function)
+            && may_have_cycle(body)
+    };
+    context.is_lowered(function) || copies_references || declares_roots() || would_gain_polls()
+}
+
+fn pin(context: &mut Context, function: GlobalId) {
+    let set = context.global(function).attributes.function;
+    if !context.has_attribute(set, "noinline") {
+        let set = context.without_attributes(set, |it| it.name() == Some("alwaysinline"));
+        let added = [Attribute::keyword("noinline"), Attribute::text(PINNED, "")];
+        let set = context.attribute_set(&[context.attributes(set), &added].concat());
+        context.global_mut(function).attributes.function = set;
+    }
+}
+
+fn guard_body(scope: &Scope, body: &mut Body) {
+    let (memory, numbers) = (
+        scope.stack_memory(body, &Cfg::new(body)),
+        numbers_made(scope, body),
+    );
+    let in_heap = |body: &Body, address| scope.is_reference(body.type_of(address));
+    for inst in Vec::from_iter(body.all_insts()) {
+        match (body.opcode(inst), body.operands(inst)) {
+            _ if numbers.contains(&inst) => guard_bits(scope, body, inst),
+            // The optimiser makes `memcpy` and `memset` of whole aggregates, unless they are volatile.
+            (Opcode::Load, &[address]) | (Opcode::Store, &[_, address])
+                if in_heap(body, address) =>
+            {
+                let value = if body.opcode(inst) == Opcode::Load {
+                    inst.into()
+                } else {
+                    body.operands(inst)[0]
+                };
+                if scope.is_aggregate_of_references(body.type_of(value)) {
+                    let details = scope
+                        .context
+                        .edit_details(body.details(inst), |it| it.flags = "volatile".into());
+                    body.set_details(inst, details);
+                }
+            }
+            (_, &[_, to, _, size, ..])
+                if body.intrinsic(scope.context, inst) == Some(Intrinsic::Memset) =>
+            {
+                if in_heap(body, to)
+                    && scope.has_barriers()
+                    && !moves_only_data(scope, body, inst, size)
+                {
+                    guard_call(scope, body, inst);
+                }
+            }
+            _ => {
+                if let Some(copy) = BulkCopy::of(scope, body, inst)
+                    && !copy.is_data(scope, body)
+                    && !scope.is_safepoint(body, inst)
+                    && !copy.spell_out(scope, body, &memory)
+                {
+                    guard_call(scope, body, inst);
+                }
+            }
+        }
+    }
+}
+
+/// The conversions of references whose result is used for more than a tag, a comparison or a difference.
+fn numbers_made(scope: &Scope, body: &Body) -> FxHashSet<Inst> {
+    let conversion = |value: Value| {
+        let inst = value
+            .as_inst()
+            .filter(|&it| matches!(body.opcode(it), Opcode::PtrToInt | Opcode::PtrToAddr))?;
+        let from = body.operands(inst)[0];
+        (scope.is_reference(body.type_of(from)) && !from.is_constant()).then_some(inst)
+    };
+    let makes_number = |&user: &Inst| match (body.opcode(user), body.operands(user)) {
+        (Opcode::ICmp | Opcode::IntToPtr, _) => false,
+        (Opcode::Trunc, _) => body.type_of(user) != Type::I1,
+        (Opcode::Sub, operands) => !operands.iter().all(|&it| conversion(it).is_some()),
+        (Opcode::And, &[_, mask]) => !matches!(body.int(scope.context, mask), Some(0..8)),
+        _ => true,
+    };
+    let used = body
+        .all_insts()
+        .filter(makes_number)
+        .flat_map(|user| body.operands(user));
+    used.filter_map(|&value| conversion(value)).collect()
+}
+
+fn guard_bits(scope: &Scope, body: &mut Body, inst: Inst) {
+    let (context, ty, reference) = (scope.context, body.type_of(inst), body.operands(inst)[0]);
+    let signature = context.function_type(ty, &[body.type_of(reference)]);
+    let name = intrinsic_name(context, BITS, &[ty, body.type_of(reference)]);
+    let guard = context.require_global(scope.module, name.as_bytes(), || {
+        let mut guard = Global::function(&name, signature);
+        guard.attributes.function = unmovable(context);
+        guard
+    });
+    let operands = [body.import(context, context.address_of(guard)), reference];
+    body.redefine(
+        inst,
+        Opcode::Call,
+        ty,
+        context.intern_details(&Details::of_type(signature)),
+        &operands,
+    );
+}
+
+fn guard_call(scope: &Scope, body: &mut Body, inst: Inst) {
+    let context = scope.context;
+    let Some(intrinsic) = body
+        .call(context, inst)
+        .and_then(|it| it.target())
+        .map(|it| context.global(it))
+    else {
+        return;
+    };
+    let name = [OPAQUE.as_bytes(), intrinsic.name()].concat();
+    let guard = context.require_global(scope.module, &name, || {
+        let mut guard = Global::function(&name, intrinsic.value_type);
+        let words = [
+            "nounwind",
+            "willreturn",
+            "nomerge",
+            "memory(argmem: readwrite)",
+        ];
+        guard.attributes.function = context.attribute_set(&words.map(Attribute::keyword));
+        guard
+    });
+    body.operands_mut(inst)[0] = body.import(context, context.address_of(guard));
+}
+
+impl Guards {
+    /// Takes the guards out of the module that the optimiser made of the protected one.
+    pub fn remove(self, context: &mut Context, module: ModuleId) {
+        let shared = Shared::new(context, module);
+        let functions: Vec<_> = context
+            .bodies(module)
+            .map(|(function, _)| function)
+            .collect();
+        context.update_bodies(&functions, |context, _, body| {
+            for inst in Vec::from_iter(body.all_insts()) {
+                unguard(context, module, &shared, body, inst);
+            }
+        });
+        let is_guard = |name: &[u8]| {
+            [OPAQUE, BITS]
+                .iter()
+                .any(|it| name.starts_with(it.as_bytes()))
+        };
+        for id in context.module(module).globals().to_vec() {
+            let global = context.global(id);
+            let (mut set, linkage) = (global.attributes.function, self.exported.get(global.name()));
+            if context.text_attribute(set, PINNED).is_some() {
+                set = context.without_attributes(set, |it| {
+                    it.has_key(PINNED) || it.name() == Some("noinline")
+                });
+            }
+            // The optimiser brings in only functions of the C library that call nothing back.
+            let is_new = global.as_function().is_some()
+                && global.is_declaration()
+                && !self.names.contains(global.name());
+            if is_new && global.intrinsic().is_none() {
+                set = context.with_attribute(set, Attribute::text(Attribute::LEAF, ""));
+            }
+            let global = context.global_mut(id);
+            (global.attributes.function, global.linkage) =
+                (set, linkage.copied().unwrap_or(global.linkage));
+        }
+        context.remove_unreachable(module, |context, id| !is_guard(context.global(id).name()));
+    }
+}
+
+fn unguard(context: &Context, module: ModuleId, shared: &Shared, body: &mut Body, inst: Inst) {
+    let Some(call) = body.call(context, inst) else {
+        return;
+    };
+    let name = call.target_name().unwrap_or_default();
+    if let Some(original) = name.strip_prefix(OPAQUE.as_bytes()) {
+        let ty = call.function_type();
+        let intrinsic = context.require_global(module, original, || Global::function(original, ty));
+        body.operands_mut(inst)[0] = body.import(context, context.address_of(intrinsic));
+    } else if name.starts_with(BITS.as_bytes()) {
+        let reference = call.arguments()[0];
+        body.redefine(
+            inst,
+            Opcode::PtrToInt,
+            body.type_of(inst),
+            DetailsId::default(),
+            &[reference],
+        );
+        body.inherit_position(inst, inst, Symbol::DEBUG);
+    } else if matches!(
+        call.intrinsic(),
+        Some(Intrinsic::Memcpy | Intrinsic::Memmove | Intrinsic::Memset)
+    ) && body.attachment(inst, shared.data_mark.kind).is_none()
+    {
+        // Any that could touch references was guarded.
+        Builder::new(context, body).attach(inst, shared.data_mark);
+    }
+}

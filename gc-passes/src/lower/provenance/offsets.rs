@@ -1,0 +1,188 @@
+//! How far an address lies from the start of its object.
+//!
+//! A merge takes one exact offset at most before it gives up, so each value changes a few times.
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashMap;
+use tenure_core::analysis::{Cfg, Groups};
+use tenure_core::ir::{Body, Inst, Intrinsic, Opcode, Type, TypeKind, Value};
+
+use super::classes::{ALIGNMENT, HIGH_BITS, uniform_int, unshifted};
+use super::source::inputs;
+use super::{Class, Passage, Provenance};
+use crate::lower::scope::Scope;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Offset {
+    /// It points into no object that can move.
+    #[default]
+    Static,
+    Exact(i64),
+    /// It is the base, with or without a tag.
+    Tagged,
+    Varying,
+}
+
+impl Offset {
+    const BASE: Self = Self::Exact(0);
+
+    fn or(self, other: Self) -> Self {
+        match (self, other) {
+            _ if self == other => self,
+            (Self::Static, offset) | (offset, Self::Static) => offset,
+            (Self::Tagged, Self::BASE) | (Self::BASE, Self::Tagged) => Self::Tagged,
+            _ => Self::Varying,
+        }
+    }
+
+    /// `step` is an offset from this.
+    fn plus(self, step: Self) -> Self {
+        match (self, step) {
+            (Self::Static, _) => Self::Static,
+            (Self::Exact(a), Self::Exact(b)) => Self::Exact(a.wrapping_add(b)),
+            (Self::Tagged, Self::Tagged) => Self::Tagged,
+            (Self::Tagged, Self::Exact(bytes)) | (Self::Exact(bytes), Self::Tagged)
+                if bytes.unsigned_abs() < ALIGNMENT as u64 =>
+            {
+                Self::Tagged
+            }
+            _ => Self::Varying,
+        }
+    }
+
+    pub(crate) fn is_interior(self) -> bool {
+        !matches!(self, Self::Static | Self::BASE | Self::Tagged)
+    }
+}
+
+pub(super) struct Offsets(FxHashMap<Inst, Offset>);
+
+impl Offsets {
+    pub(super) fn solve(scope: &Scope, body: &Body, cfg: &Cfg, provenance: &Provenance) -> Self {
+        let insts = cfg.order().iter().flat_map(|&block| body.insts(block));
+        let derived: Vec<Inst> = insts
+            .filter(|&it| provenance.is_derived(it.into()))
+            .collect();
+        let mut offsets = Self(derived.iter().map(|&it| (it, Offset::Static)).collect());
+        let mut uses = Vec::new();
+        for &inst in &derived {
+            let used = body
+                .operands(inst)
+                .iter()
+                .copied()
+                .chain(unshifted(scope, body, inst));
+            uses.extend(
+                used.filter_map(Value::as_inst)
+                    .map(|it| (it.index() as u32, inst)),
+            );
+        }
+        let users = Groups::new(body.inst_count(), &uses);
+        let mut pending: VecDeque<_> = derived.iter().map(|&inst| (inst, None)).collect();
+        while let Some((inst, changed)) = pending.pop_front() {
+            let of = |value| offsets.of(scope, body, provenance, value);
+            let (old, operands) = (offsets.0[&inst], body.operands(inst));
+            let offset = match (provenance.parent(inst), changed) {
+                (Some(position), _) => match unshifted(scope, body, inst) {
+                    Some(whole) => of(whole).plus(Offset::Tagged),
+                    None => of(operands[position]).plus(step(scope, body, inst, position)),
+                },
+                _ if !provenance.twins.contains_key(&inst) => continue,
+                (_, Some(input)) if body.opcode(inst) == Opcode::Phi => old.or(of(input)),
+                _ => inputs(scope, body, inst)
+                    .map(|at| of(operands[at]))
+                    .fold(old, Offset::or),
+            };
+            if offset != old {
+                offsets.0.insert(inst, offset);
+                pending.extend(
+                    users[inst.index()]
+                        .iter()
+                        .map(|&it| (it, Some(inst.into()))),
+                );
+            }
+        }
+        offsets
+    }
+
+    pub(super) fn of(
+        &self,
+        scope: &Scope,
+        body: &Body,
+        provenance: &Provenance,
+        value: Value,
+    ) -> Offset {
+        let is_reference = scope.is_reference(body.type_of(value));
+        match (
+            provenance.class(body, value),
+            value.as_inst().and_then(|it| self.0.get(&it)),
+        ) {
+            _ if value.is_constant() => Offset::Static,
+            (Class::Scaled | Class::Negated, _) if !is_reference => Offset::Varying,
+            (_, Some(&offset)) => offset,
+            _ if is_reference => Offset::BASE,
+            _ => Offset::Static,
+        }
+    }
+}
+
+/// What an instruction adds to its operand at `position`.
+fn step(scope: &Scope, body: &Body, inst: Inst, position: usize) -> Offset {
+    let operands = body.operands(inst);
+    let constant = |at: usize| uniform_int(scope, body, *operands.get(at)?);
+    let retag = |changed: i64, most| (changed & !HIGH_BITS < most).then_some(Offset::Tagged);
+    let untag = |mask: Option<i64>| retag(!mask?, 2 * ALIGNMENT);
+    let step = match (body.opcode(inst), body.call(scope.context, inst)) {
+        (_, Some(call)) if call.intrinsic() == Some(Intrinsic::SameObject) => {
+            let is_mask = call
+                .target_name()
+                .is_some_and(|it| it.starts_with(b"llvm.ptrmask"));
+            if is_mask {
+                untag(constant(2))
+            } else {
+                Some(Offset::BASE)
+            }
+        }
+        (_, Some(call)) => {
+            (scope.passage(&call, position - 1) == Passage::Same).then_some(Offset::BASE)
+        }
+        (Opcode::GetElementPtr, _) if position == 0 => {
+            constant_offset(scope, body, inst).map(Offset::Exact)
+        }
+        (Opcode::GetElementPtr, _) => constant(0).map(Offset::Exact),
+        (Opcode::Add, _) => constant(1 - position).map(Offset::Exact),
+        (Opcode::Sub, _) => constant(1).map(|it| Offset::Exact(it.wrapping_neg())),
+        (Opcode::And, _) => untag(constant(1 - position)),
+        (Opcode::Or | Opcode::Xor, _) => constant(1 - position).and_then(|it| retag(it, ALIGNMENT)),
+        (opcode, _) => opcode.is_cast().then_some(Offset::BASE),
+    };
+    step.unwrap_or(Offset::Varying)
+}
+
+/// What a `getelementptr` adds to its address, if that is constant.
+fn constant_offset(scope: &Scope, body: &Body, gep: Inst) -> Option<i64> {
+    let (context, layout) = (scope.context, scope.layout);
+    let (mut ty, mut total): (Type, i64) = (context.details(body.details(gep)).ty?, 0);
+    for (depth, &index) in body.operands(gep)[1..].iter().enumerate() {
+        let index = uniform_int(scope, body, index)?;
+        match *context.type_shape(ty) {
+            _ if depth == 0 => {}
+            TypeKind::Array { element, .. } | TypeKind::Vector { element, .. } => ty = element,
+            _ => {
+                total = total.wrapping_add(layout.offset_of(context, ty, index as u64)? as i64);
+                ty = context.member_type(ty, index as u64)?;
+                continue;
+            }
+        }
+        if index != 0
+            && matches!(
+                context.type_shape(ty),
+                TypeKind::Vector { scalable: true, .. }
+            )
+        {
+            return None;
+        }
+        total = total.wrapping_add(index.wrapping_mul(layout.size_of(context, ty) as i64));
+    }
+    Some(total)
+}
