@@ -19,4 +19,4 @@ mod read;
 mod spelling;
 
 pub use print::print;
-pub use read::parse;
+pub use read::{parse, parse_strictly};

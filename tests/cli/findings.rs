@@ -161,3 +161,27 @@ fn only_errors_that_may_be_false_alarms_can_be_allowed() {
     assert_contains(&typo, "tenure.toml:2:9: error[config]: unknown code");
     assert_contains(&typo, "did you mean `interior-pointer`?");
 }
+
+#[test]
+fn the_keywords_of_a_newer_llvm_pass_through_if_allowed() {
+    let scratch = crate::support::Scratch::new();
+    for (text, place) in [
+        ("declare void @f(ptr sealed)\n", "1:1"),
+        (
+            "!all = !{!0}\n\n!0 = !DISubrange(count: 1, colour: 2)\n",
+            "3:28",
+        ),
+        ("!all = !{!0}\n\n!0 = !DIFile(filename: \"a\")\n", "3:6"),
+        ("!all = !{!0}\n\n!0 = !DINovelty()\n", "3:6"),
+        ("$c = comdat smallest\n", "1:13"),
+    ] {
+        scratch.write("new.ll", text);
+        let refusal = scratch.tenure(&["opt", "new.ll", "--format", "short"]);
+        assert_contains(
+            &refusal.failure(1),
+            &format!("new.ll:{place}: error[unknown-keyword]"),
+        );
+        let allowed = scratch.tenure(&["lower", "new.ll", "--allow", "unknown-keyword"]);
+        assert_eq!(allowed.success(), text);
+    }
+}

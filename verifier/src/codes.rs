@@ -42,6 +42,16 @@ macro_rules! codes {
 codes! {
     INVALID_GLOBAL "invalid-global" allowable=false
         "a function, variable or alias is declared in a way that LLVM rejects";
+    INVALID_ATTRIBUTE "invalid-attribute" allowable=false
+        "an attribute does not fit its type, its owner or another attribute";
+    INVALID_CONSTANT "invalid-constant" allowable=false
+        "a constant is not a value of its type, or names what it may not";
+    INVALID_METADATA "invalid-metadata" allowable=false
+        "metadata that LLVM reads is misplaced or has the wrong operands";
+    INVALID_LAYOUT "invalid-layout" allowable=false
+        "the data layout is malformed";
+    UNKNOWN_KEYWORD "unknown-keyword" allowable=true
+        "no LLVM from 15 to 22 knows this keyword in this place";
     INVALID_BLOCK "invalid-block" allowable=false
         "a block lacks a terminator, goes on after one, or branches where it may not";
     INVALID_OPERAND "invalid-operand" allowable=false

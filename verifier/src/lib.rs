@@ -53,6 +53,7 @@ use tenure_core::ir::{GlobalId, ModuleId};
 use analysis::Survey;
 pub use codes::{CODES, Code};
 use function::Function;
+use structure::Structure;
 
 /// Checks a module as it stands. Findings are in the order of the input.
 pub fn verify(context: &Context, module: ModuleId) -> Vec<Diagnostic> {
@@ -66,9 +67,9 @@ pub fn verify(context: &Context, module: ModuleId) -> Vec<Diagnostic> {
 
 /// Checks what lowering relies on in the functions that it is about to change.
 pub fn verify_inputs(context: &Context, module: ModuleId, inputs: &[GlobalId]) -> Vec<Diagnostic> {
-    let _ = module;
+    let structure = Structure::new(context, module);
     in_order(check_globals(context, inputs, |id, found| {
-        if let Some(function) = structure::check(context, id, found) {
+        if let Some(function) = structure.check(id, found) {
             rules::check_contracts(&function, found);
         }
     }))
@@ -84,7 +85,9 @@ pub fn verify_rest(
     let survey = Survey::new(context, module, graph);
 
     let inputs: FxHashSet<_> = inputs.iter().collect();
+    let structure = Structure::new(context, module);
     let mut findings = rules::check_hooks(&survey);
+    findings.extend(structure.check_module());
     findings.extend(check_globals(
         context,
         context.module(module).globals(),
@@ -94,7 +97,8 @@ pub fn verify_rest(
                     let is_leaf = survey.judges(id).iter().any(|judge| judge.is_promised_leaf);
                     is_leaf.then(|| Function::new(context, id, body))
                 }
-                None => structure::check(context, id, found)
+                None => structure
+                    .check(id, found)
                     .filter(|it| rules::check_contracts(it, found)),
             };
             if let Some(function) = function {
@@ -119,13 +123,15 @@ pub fn verify_rest(
 
 /// Checks only that a module is well formed, which needs no strategy.
 pub fn verify_structure(context: &Context, module: ModuleId) -> Vec<Diagnostic> {
-    in_order(check_globals(
-        context,
+    let (structure, globals) = (
+        Structure::new(context, module),
         context.module(module).globals(),
-        |id, found| {
-            structure::check(context, id, found);
-        },
-    ))
+    );
+    let mut findings = check_globals(context, globals, |id, found| {
+        structure.check(id, found);
+    });
+    findings.extend(structure.check_module());
+    in_order(findings)
 }
 
 fn check_globals(

@@ -131,6 +131,8 @@ pub enum TypeKind {
 pub(crate) struct TypeFacts {
     depth: u32,
     leaves: u64,
+    lacks_size: bool,
+    scalable: bool,
     address_spaces: SmallVec<[u32; 2]>,
 }
 
@@ -152,9 +154,15 @@ impl Context {
             TypeKind::Named { body, .. } => (body.as_slice(), 1),
             _ => return self.scalar_facts(kind),
         };
-        let mut facts = TypeFacts::default();
+        let mut facts = TypeFacts {
+            lacks_size: matches!(kind, TypeKind::Named { body: None, .. }),
+            scalable: matches!(kind, TypeKind::Vector { scalable: true, .. }),
+            ..TypeFacts::default()
+        };
         for member in members.iter().map(|&member| self.facts(member)) {
             facts.depth = facts.depth.max(member.depth + 1);
+            facts.lacks_size |= member.lacks_size;
+            facts.scalable |= member.scalable;
             facts.leaves = facts
                 .leaves
                 .saturating_add(member.leaves.saturating_mul(copies));
@@ -180,6 +188,14 @@ impl Context {
         let mut facts = TypeFacts {
             depth: depth.unwrap_or(0),
             leaves: 1,
+            lacks_size: matches!(
+                kind,
+                TypeKind::Void
+                    | TypeKind::Label
+                    | TypeKind::Metadata
+                    | TypeKind::Token
+                    | TypeKind::Function(_)
+            ),
             ..TypeFacts::default()
         };
         if let TypeKind::Pointer(space) = kind {
@@ -213,6 +229,17 @@ impl Context {
     /// How many types enclose the innermost one.
     pub fn type_depth(&self, ty: Type) -> u32 {
         self.facts(ty).depth
+    }
+
+    /// Whether memory can hold a value of this type.
+    #[inline]
+    pub fn is_sized(&self, ty: Type) -> bool {
+        !self.facts(ty).lacks_size
+    }
+
+    /// Whether this is or contains a scalable vector.
+    pub fn is_scalable(&self, ty: Type) -> bool {
+        self.facts(ty).scalable
     }
 
     /// How many scalars and vectors a value of this type holds; saturating.

@@ -7,7 +7,9 @@ use super::error::Result;
 use super::globals::comdat_name;
 use super::verbatim::spelling;
 
-pub(super) fn read(mut input: Cursor, module: &mut Module) -> Result<()> {
+const SELECTION_KINDS: [&str; 5] = ["any", "exactmatch", "largest", "nodeduplicate", "samesize"];
+
+pub(super) fn read(mut input: Cursor, module: &mut Module, is_strict: bool) -> Result<()> {
     let at = input.at;
     let assigned = |input: &mut Cursor| -> Result<_> {
         input.expect(b'=')?;
@@ -31,7 +33,11 @@ pub(super) fn read(mut input: Cursor, module: &mut Module) -> Result<()> {
         let name = comdat_name(&mut input)?;
         input.expect(b'=')?;
         input.expect_word("comdat")?;
-        let selection = input.word("a selection kind such as `any`")?;
+        let (kind_at, selection) = (input.at, input.word("a selection kind such as `any`")?);
+        if is_strict && !SELECTION_KINDS.contains(&selection) {
+            let message = format!("expected one of {}", SELECTION_KINDS.join(", "));
+            return Err(input.unknown(kind_at, message));
+        }
         if module.comdats.insert(name, selection.into()).is_some() {
             return Err(input.redefined(at, None));
         }

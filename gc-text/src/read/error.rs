@@ -33,6 +33,12 @@ impl Cursor<'_> {
         self.error("syntax", at, message)
     }
 
+    /// The text may be that of a newer LLVM.
+    pub(super) fn unknown(&self, at: usize, message: impl Into<String>) -> Error {
+        let error = self.error("unknown-keyword", at, message);
+        Box::new(error.help("if a newer LLVM wrote it, use `--allow unknown-keyword`"))
+    }
+
     pub(super) fn limit(&self, at: usize, message: impl Into<String>) -> Error {
         self.error("limit-exceeded", at, message)
     }

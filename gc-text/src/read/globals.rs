@@ -59,6 +59,21 @@ impl Prefix {
     }
 }
 
+/// A header has at most one word of each rank, and has them in order.
+fn rank_in_prefix(word: &str) -> Option<u8> {
+    Some(match word {
+        _ if Linkage::from_keyword(word).is_some() => 0,
+        "dso_local" | "dso_preemptable" => 1,
+        _ if Visibility::from_keyword(word).is_some() => 2,
+        "dllimport" | "dllexport" => 3,
+        "thread_local" => 4,
+        "unnamed_addr" | "local_unnamed_addr" => 5,
+        "addrspace" => 6,
+        "externally_initialized" => 7,
+        _ => return None,
+    })
+}
+
 fn is_function_qualifier(word: &str) -> bool {
     matches!(
         word,
@@ -89,9 +104,16 @@ fn is_function_property(word: &str) -> bool {
 
 impl Parser<'_> {
     fn prefix(&mut self, is_qualifier: impl Fn(&Self, &str) -> bool) -> Result<Prefix> {
-        let mut prefix = Prefix::default();
+        let (mut prefix, mut latest) = (Prefix::default(), None);
         loop {
             let (start, word) = (self.input.at, self.input.peek_word());
+            if let Some(rank) = rank_in_prefix(word)
+                && latest.replace(rank) >= Some(rank)
+            {
+                let message = format!("`{word}` is repeated or out of order");
+                let order = "the order is linkage, `dso_local`, visibility, `dllimport`, `thread_local`, `unnamed_addr`, `addrspace`";
+                return Err(Box::new(self.input.syntax(start, message).help(order)));
+            }
             if let Some(linkage) = Linkage::from_keyword(word) {
                 prefix.linkage = Some(linkage);
             } else if let Some(visibility) = Visibility::from_keyword(word) {

@@ -1,4 +1,4 @@
-//! Metadata. Specialised nodes have one grammar, so unknown kinds and fields pass through.
+//! Metadata. Specialised nodes have one grammar, so unknown kinds and fields can pass through.
 
 use std::borrow::Cow;
 
@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use tenure_core::ir::{Attachment, Bytes, Metadata, MetadataField, MetadataNode, NodeId, Symbol};
 
+use super::debug_info::Schema;
 use super::error::Result;
 use super::parser::Parser;
 use super::types::is_type_word;
@@ -37,14 +38,14 @@ impl NodeTable {
     }
 }
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
     /// `!N = ...`.
     pub(super) fn node_definition(&mut self) -> Result<()> {
         let at = self.input.at;
         let number = self.input.number_after(b'!')?;
         self.input.expect(b'=')?;
         let distinct = self.input.eat_word("distinct");
-        let mut node = self.node_contents()?;
+        let mut node = self.node_contents(distinct)?;
         node.distinct = distinct;
         self.input.expect_end()?;
         let id = self.scope.nodes.get(number);
@@ -104,12 +105,12 @@ impl Parser<'_> {
     }
 
     fn inline_node(&mut self) -> Result<NodeId> {
-        let mut node = self.node_contents()?;
+        let mut node = self.node_contents(false)?;
         node.inline = true;
         Ok(self.context.add_node(node))
     }
 
-    fn node_contents(&mut self) -> Result<MetadataNode> {
+    fn node_contents(&mut self, is_distinct: bool) -> Result<MetadataNode> {
         if !self.input.is_at_metadata_name() {
             if !(self.input.eat(b'!') && self.input.eat(b'{')) {
                 return Err(self.input.expected("a metadata node"));
@@ -117,12 +118,28 @@ impl Parser<'_> {
             return self.list(b'}', Self::metadata).map(MetadataNode::tuple);
         }
         let mut node = MetadataNode::default();
-        node.kind = Some(self.metadata_symbol()?);
+        let (start, kind) = (self.input.at, self.metadata_symbol()?);
+        node.kind = Some(kind);
+        let mut schema = None;
+        if self.scope.is_strict {
+            let unknown = || {
+                self.input
+                    .unknown(start, "LLVM 15 to 22 have no such kind of node")
+            };
+            schema = Some(Schema::of(self.context.symbol_text(kind)).ok_or_else(unknown)?);
+        }
         self.input.expect(b'(')?;
         let mut fields = SmallVec::<[_; 8]>::new();
         while self.input.next_item(fields.is_empty(), b')')? {
-            fields.push(self.field()?);
+            let (at, (label, field)) = (self.input.at, self.field()?);
+            if let Some(schema) = &mut schema {
+                let added = schema.add(label, &field.value);
+                added.map_err(|message| self.input.unknown(at, message))?;
+            }
+            fields.push(field);
         }
+        let finished = schema.map_or(Ok(()), |schema| schema.finish(is_distinct));
+        finished.map_err(|message| self.input.unknown(start, message))?;
         node.fields = fields.into_boxed_slice();
         Ok(node)
     }
@@ -144,7 +161,8 @@ impl Parser<'_> {
         Ok(Metadata::String(self.input.string()?.into()))
     }
 
-    fn field(&mut self) -> Result<MetadataField> {
+    /// A field, and the text of its label.
+    fn field(&mut self) -> Result<(&'a str, MetadataField)> {
         let word = self.input.peek_word();
         let is_labelled = !word.is_empty() && self.input.peek_ahead(word.len()) == b':';
         let label = is_labelled.then(|| {
@@ -161,7 +179,7 @@ impl Parser<'_> {
             _ if is_type_word(self.input.peek_word()) => self.metadata()?,
             _ => self.field_words()?,
         };
-        Ok(MetadataField { label, value })
+        Ok((label.map_or("", |_| word), MetadataField { label, value }))
     }
 
     /// A number, a keyword, or flags joined by `|`.

@@ -11,6 +11,7 @@ mod constants;
 mod contents;
 mod control;
 mod cursor;
+mod debug_info;
 mod directives;
 mod error;
 mod expressions;
@@ -53,6 +54,28 @@ pub fn parse(
     source: SourceId,
     text: &[u8],
 ) -> std::result::Result<ModuleId, Diagnostic> {
+    read(context, source, text, false)
+}
+
+/// Like [`parse`], but the kinds and fields of debug info, and the kinds of comdats, must be those of LLVM 15 to 22. The IR
+/// keeps no place for a node, so only the reader can say where one is wrong.
+///
+/// # Errors
+/// Those of [`parse`], and `unknown-keyword`.
+pub fn parse_strictly(
+    context: &mut Context,
+    source: SourceId,
+    text: &[u8],
+) -> std::result::Result<ModuleId, Diagnostic> {
+    read(context, source, text, true)
+}
+
+fn read(
+    context: &mut Context,
+    source: SourceId,
+    text: &[u8],
+    is_strict: bool,
+) -> std::result::Result<ModuleId, Diagnostic> {
     let input = open(source, text).map_err(|error| *error)?;
     let outline = Outline::new(input);
     let module = context.add_module();
@@ -61,7 +84,10 @@ pub fn parse(
         module,
         input,
         outline: &outline,
-        scope: Scope::default(),
+        scope: Scope {
+            is_strict,
+            ..Scope::default()
+        },
         errors: FirstError::default(),
     };
     reader.read().map(|()| module).map_err(|error| {
@@ -141,7 +167,8 @@ impl<'t> Reader<'_, 't> {
         module.location = Some(self.input.location(self.input.at));
         for entity in self.outline.of_kind(Kind::Directive) {
             let input = self.input.within(entity.span());
-            self.errors.keep(directives::read(input, module));
+            self.errors
+                .keep(directives::read(input, module, self.scope.is_strict));
         }
         self.scope.code_space = default_address_space(module.data_layout.as_deref(), b'P');
     }

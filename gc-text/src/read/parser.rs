@@ -24,6 +24,8 @@ pub(super) struct Scope<'t> {
     pub(super) globals: Option<FxHashMap<Name<'t>, (Constant, Type)>>,
     /// The address space of functions that name none.
     pub(super) code_space: u32,
+    /// Whether debug info and comdats must be those of a known LLVM.
+    pub(super) is_strict: bool,
 }
 
 /// The [`Details`] of most instructions, as slices of the input, which are quick to look up.

@@ -130,9 +130,11 @@ impl Parser<'_> {
         let at = self.input.at;
         let ty = self.ty()?;
         match self.context.type_kind(ty) {
-            TypeKind::Void | TypeKind::Label | TypeKind::Metadata | TypeKind::Function(_) => {
-                Err(self.wrong_sort(at, ty, "a type that memory can hold"))
-            }
+            TypeKind::Void
+            | TypeKind::Label
+            | TypeKind::Metadata
+            | TypeKind::Token
+            | TypeKind::Function(_) => Err(self.wrong_sort(at, ty, "a type that memory can hold")),
             _ => Ok(ty),
         }
     }

@@ -1,20 +1,77 @@
 //! What every call must satisfy.
 
-use tenure_core::Context;
-use tenure_core::ir::{
-    Attribute, AttributeSet, Call, Inst, Opcode, Signature, TailKind, Type, TypeKind, Value,
-};
+use tenure_core::ir::{Call, ConstantKind, Opcode, Signature, TailKind, Type, TypeKind, Value};
 
-use super::{Ruling, Verdict, gc_intrinsics, is_sized, require, require_type};
+use super::attributes::{self, Owner, Place};
+use super::{
+    Checker, Ruling, Verdict, assembly, bundles, conventions, gc_intrinsics, intrinsics, require,
+    require_type, tail_calls,
+};
 use crate::codes::INVALID_CALL;
 use crate::function::Function;
 
-pub(super) fn check(function: &Function, call: &Call) -> Ruling {
-    check_any(function, call).map_err(|text| (INVALID_CALL, text))?;
-    gc_intrinsics::check(function, call)
+impl Checker<'_> {
+    pub(super) fn call(&mut self, function: &Function, call: &Call) -> Ruling {
+        let invalid = |text| (INVALID_CALL, text);
+        let signature = check_any(function, call).map_err(invalid)?;
+        let owner = match call.target() {
+            Some(id) if call.intrinsic().is_some() => {
+                // Their own rules have the better messages.
+                gc_intrinsics::check(function, call)?;
+                intrinsics::check_call(self.memo, call, id).map_err(invalid)?;
+                Owner::IntrinsicCall
+            }
+            _ if call.is_inline_asm() => Owner::AssemblyCall,
+            _ => Owner::Call,
+        };
+        self.call_details(call, owner, signature)?;
+        let arguments = call
+            .arguments()
+            .iter()
+            .zip(&call.details().attributes.params);
+        for (&argument, &set) in arguments.skip(signature.params.len()) {
+            let place = Place::Param(function.body.type_of(argument));
+            attributes::check_set(self.context, self.memo, owner, set, place)?;
+            let is_for_fixed = |name| self.context.has_attribute(set, name);
+            if owner == Owner::Call && ["sret", "returned"].into_iter().any(is_for_fixed) {
+                return Err(invalid(
+                    "a variadic argument cannot be `sret` or `returned`".into(),
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn call_details(&mut self, call: &Call, owner: Owner, signature: &Signature) -> Ruling {
+        let key = (owner, call.body().details(call.inst()));
+        if let Some(known) = self.memo.calls.get(&key) {
+            return known.clone();
+        }
+        let details = call.details();
+        let is_plain = |ty: &Type| !matches!(*ty, Type::TOKEN | Type::METADATA);
+        let mut types = signature.params.iter().chain([&signature.result]);
+        let ruling = require(
+            owner == Owner::IntrinsicCall || types.all(is_plain),
+            "only intrinsics take or return tokens and metadata",
+        )
+        .and_then(|()| conventions::check_call(&details.convention))
+        .map_err(|text| (INVALID_CALL, text))
+        .and_then(|()| {
+            attributes::check_list(
+                self.context,
+                self.memo,
+                owner,
+                &details.attributes,
+                signature,
+            )
+        })
+        .and_then(|()| conventions::check_name(&details.convention));
+        self.memo.calls.insert(key, ruling.clone());
+        ruling
+    }
 }
 
-fn check_any(function: &Function, call: &Call) -> Verdict {
+fn check_any<'a>(function: &Function<'a>, call: &Call) -> Verdict<&'a Signature> {
     let (context, body, inst) = (function.context, function.body, call.inst());
     let callee = context.type_kind(body.type_of(call.callee()));
     require(
@@ -23,28 +80,32 @@ fn check_any(function: &Function, call: &Call) -> Verdict {
     )?;
     let signature = context.signature(call.function_type());
     let signature = signature.ok_or("this call has no function type")?;
-    let arguments = call.arguments();
-    check_arguments(function, signature, arguments)?;
+    check_arguments(function, signature, call.arguments())?;
     require_type(context, "the result", body.type_of(inst), signature.result)?;
-    let has_targets = body.opcode(inst) != Opcode::Invoke || call.invoke_targets().is_some();
-    require(
-        has_targets,
-        "an `invoke` needs a normal and an unwind block",
-    )?;
-    for (&argument, &set) in arguments.iter().zip(&call.details().attributes.params) {
-        check_attributes(context, body.type_of(argument), set)?;
+    match body.opcode(inst) {
+        Opcode::Invoke => require(
+            call.invoke_targets().is_some(),
+            "an `invoke` needs a normal and an unwind block",
+        ),
+        Opcode::CallBr => require(
+            call.is_inline_asm() || call.intrinsic().is_some(),
+            "`callbr` is only for inline assembly",
+        ),
+        _ => Ok(()),
+    }?;
+    if call.target().is_none()
+        && let Some(callee) = body.constant(call.callee())
+        && let ConstantKind::InlineAsm(text) = &context.constant(callee).kind
+    {
+        assembly::check(call, signature, text)?;
     }
     if !call.details().bundles.is_empty() {
-        check_bundles(call)?;
+        bundles::check(call)?;
     }
     if call.details().tail == Some(TailKind::MustTail) {
-        let is_last = is_returned(function, inst);
-        require(
-            is_last,
-            "a `musttail` call must be followed by a `ret` of its result",
-        )?;
+        tail_calls::check(function, call, signature)?;
     }
-    Ok(())
+    Ok(signature)
 }
 
 pub(super) fn check_arguments(
@@ -74,63 +135,4 @@ pub(super) fn check_arguments(
         }
     }
     Ok(())
-}
-
-/// Attributes such as `byval` describe the memory behind a pointer.
-#[inline]
-pub(super) fn check_attributes(context: &Context, ty: Type, set: AttributeSet) -> Verdict {
-    if set.is_empty() {
-        return Ok(());
-    }
-    for attribute in context.attributes(set) {
-        if let Attribute::Typed(name, pointee) = attribute {
-            let is_pointer = context.address_space(ty).is_some();
-            if !is_pointer || (name != "elementtype" && !is_sized(context, *pointee)) {
-                return Err(format!(
-                    "`{name}` needs a pointer and a type that has a size"
-                ));
-            }
-        }
-    }
-    Ok(())
-}
-
-fn check_bundles(call: &Call) -> Verdict {
-    let complete = call.bundles().count() == call.details().bundles.len();
-    require(complete, "a bundle lacks operands")?;
-    for unique in ["deopt", "gc-live", "gc-transition", "funclet"] {
-        let bundles = call.details().bundles.iter();
-        if bundles
-            .filter(|bundle| *bundle.tag == *unique.as_bytes())
-            .count()
-            > 1
-        {
-            return Err(format!("a call can have only one \"{unique}\" bundle"));
-        }
-    }
-    let mut operands = call.bundles().flat_map(|(_, operands)| operands);
-    let is_value = |&value| !matches!(call.body().type_of(value), Type::VOID | Type::LABEL);
-    require(
-        operands.all(is_value),
-        "an operand of a bundle is not a value",
-    )
-}
-
-/// Whether the function returns the result of `call` at once, give or take a `bitcast`.
-pub(super) fn is_returned(function: &Function, call: Inst) -> bool {
-    let (context, body) = (function.context, function.body);
-    let mut result = Value::from(call);
-    for next in std::iter::successors(body.next(call), |&inst| body.next(inst)) {
-        match (body.opcode(next), body.operands(next)) {
-            (Opcode::DebugRecord, _) => {}
-            (Opcode::BitCast, &[cast]) if cast == result => result = next.into(),
-            (Opcode::Ret, []) => return true,
-            (Opcode::Ret, &[value]) => {
-                let constant = body.constant(value);
-                return value == result || constant.is_some_and(|held| context.is_undefined(held));
-            }
-            _ => break,
-        }
-    }
-    false
 }

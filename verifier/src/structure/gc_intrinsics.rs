@@ -1,9 +1,10 @@
 //! LLVM's rules for the intrinsics that matter to a collector.
 
-use tenure_core::ir::{Call, ConstantKind, Intrinsic, Opcode, Type, TypeKind, Value};
+use tenure_core::ir::{Attribute, Call, ConstantKind, Intrinsic, Opcode, Type, TypeKind, Value};
 
-use super::calls::{check_arguments, is_returned};
+use super::calls::check_arguments;
 use super::casts::shape;
+use super::tail_calls::is_returned;
 use super::{Ruling, Verdict, require, require_type};
 use crate::codes::{
     INVALID_CALL, INVALID_GCROOT, INVALID_RELOCATE, INVALID_RESULT, INVALID_STATEPOINT, MISSING_GC,
@@ -30,17 +31,19 @@ pub(super) fn check(function: &Function, call: &Call) -> Ruling {
         Intrinsic::Result => (INVALID_RESULT, result(function, call)),
         GcRoot => (INVALID_GCROOT, gcroot(function, call)),
         Intrinsic::Deoptimize => (INVALID_CALL, deoptimize(function, call)),
-        _ => (INVALID_CALL, known_type(function, call, intrinsic)),
+        Intrinsic::AtomicMemcpy | Intrinsic::AtomicMemmove => {
+            (INVALID_CALL, atomic_copy(function, call))
+        }
+        Intrinsic::RunsCode if call.target_name() == Some(b"llvm.experimental.guard") => {
+            let has_state = call.bundle("deopt").is_some();
+            (
+                INVALID_CALL,
+                require(has_state, "a guard needs a \"deopt\" bundle"),
+            )
+        }
+        _ => return Ok(()),
     };
-    verdict.map_err(|message| (code, message))?;
-    // The passes remove and rewrite the others, which they could not do to a terminator.
-    let may_end_block = matches!(
-        intrinsic,
-        Statepoint | Intrinsic::RunsCode | Intrinsic::Other
-    );
-    let is_placed_well = may_end_block || function.body.opcode(call.inst()) == Opcode::Call;
-    require(is_placed_well, "this intrinsic needs a plain `call`")
-        .map_err(|message| (INVALID_CALL, message))
+    verdict.map_err(|message| (code, message))
 }
 
 fn statepoint(function: &Function, call: &Call) -> Verdict {
@@ -236,45 +239,37 @@ fn deoptimize(function: &Function, call: &Call) -> Verdict {
         call.bundle("deopt").is_some(),
         "`deoptimize` needs a \"deopt\" bundle",
     )?;
+    let enclosing = function.context.global(function.id).value_type;
+    let returned = function.context.signature(enclosing).map(|it| it.result);
     require(
-        is_returned(function, call.inst()),
+        is_returned(function, call.inst()) && returned == Some(function.body.type_of(call.inst())),
         "`deoptimize` must be a `call` whose result is returned at once",
     )
 }
 
-/// Checks as much of an intrinsic's type as the passes rely on.
-fn known_type(function: &Function, call: &Call, intrinsic: Intrinsic) -> Verdict {
-    use Intrinsic::*;
-    let (context, body) = (function.context, function.body);
-    let result = body.type_of(call.inst());
-    let pointer = |value: &Value| context.address_space(body.type_of(*value)).is_some();
-    let is_int = |ty| matches!(context.type_kind(ty), TypeKind::Int(_));
-    let int = |value: &Value| is_int(body.type_of(*value));
-    let fits = match (intrinsic, call.arguments()) {
-        (PointerBase, [derived]) => pointer(derived) && result == body.type_of(*derived),
-        (PointerOffset, [derived]) => pointer(derived) && is_int(result),
-        (GcRead, [object, field]) => [object, field, &call.inst().into()]
-            .into_iter()
-            .all(pointer),
-        (GcWrite, all @ [_, _, _]) => all.iter().all(pointer) && result == Type::VOID,
-        (Memcpy | Memmove, [to, from, size, _, ..]) => pointer(to) && pointer(from) && int(size),
-        (AtomicMemcpy | AtomicMemmove, [to, from, size, element]) => {
-            let element = function
-                .int(*element)
-                .and_then(|size| u32::try_from(size).ok());
-            pointer(to) && pointer(from) && int(size) && element.is_some_and(u32::is_power_of_two)
-        }
-        (Memset, [to, _, size, ..]) => pointer(to) && int(size),
-        (LifetimeStart | LifetimeEnd, [slot] | [_, slot]) => pointer(slot),
-        (SameObject, [object, ..]) => result == body.type_of(*object),
-        (StackSave, []) => pointer(&call.inst().into()),
-        (StackRestore, [saved]) => pointer(saved) && result == Type::VOID,
-        (InvariantStart, [_, object]) => pointer(object) && pointer(&call.inst().into()),
-        (InvariantEnd, [_, _, object]) => pointer(object) && result == Type::VOID,
-        (StackSave | StackRestore | InvariantStart | InvariantEnd, _)
-        | (PointerBase | PointerOffset | GcRead | GcWrite | Memcpy | Memmove | Memset, _)
-        | (AtomicMemcpy | AtomicMemmove | LifetimeStart | LifetimeEnd | SameObject, _) => false,
-        _ => true,
+fn atomic_copy(function: &Function, call: &Call) -> Verdict {
+    let size = call.arguments().last().and_then(|&size| function.int(size));
+    let size = size.and_then(|size| u32::try_from(size).ok());
+    let size = size.filter(|size| size.is_power_of_two());
+    let size = size.ok_or("the size of an element must be a constant power of two")?;
+    let is_aligned = |position| {
+        let set = call.details().attributes.param(position);
+        function
+            .context
+            .attributes(set)
+            .iter()
+            .any(|attribute| match attribute {
+                Attribute::Keyword(text) => {
+                    let bytes = text
+                        .strip_prefix("align ")
+                        .and_then(|it| it.parse::<u64>().ok());
+                    bytes >= Some(size.into())
+                }
+                _ => false,
+            })
     };
-    require(fits, "this intrinsic has other arguments or another result")
+    require(
+        is_aligned(0) && is_aligned(1),
+        "both pointers need an `align` of at least one element",
+    )
 }

@@ -1,21 +1,36 @@
 //! Well-formedness: what LLVM demands of any module, and what the passes rely on.
 
+mod assembly;
+mod attributes;
+mod bundles;
 mod calls;
 mod casts;
+mod constants;
+mod conventions;
+mod details;
 mod gc_intrinsics;
 mod globals;
+mod intrinsics;
+mod layout;
+mod metadata;
 mod operands;
 mod pads;
 mod ssa;
+mod tail_calls;
 
-use rustc_hash::FxHashSet;
+use std::sync::{Mutex, PoisonError};
+
+use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::Context;
-use tenure_core::diagnostic::Diagnostic;
-use tenure_core::ir::{Body, GlobalId, Inst, Opcode, Type, TypeKind};
+use tenure_core::diagnostic::{Diagnostic, excerpt};
+use tenure_core::ir::{
+    Attachment, AttributeSet, Body, Constant, DetailsId, GlobalId, Inst, ModuleId, Opcode, Type,
+};
 
+use self::attributes::{Owner, Place};
 use crate::codes::{
-    Code, INVALID_BLOCK, INVALID_OPERAND, INVALID_PAD, INVALID_PHI, INVALID_RELOCATE,
-    INVALID_RESULT,
+    Code, INVALID_BLOCK, INVALID_LAYOUT, INVALID_METADATA, INVALID_OPERAND, INVALID_PAD,
+    INVALID_PHI, INVALID_RELOCATE, INVALID_RESULT, UNKNOWN_KEYWORD,
 };
 use crate::function::Function;
 
@@ -41,60 +56,152 @@ fn require_type(context: &Context, what: &str, found: Type, wanted: Type) -> Ver
     Err(format!("{what} has type `{found}`, not `{wanted}`"))
 }
 
-/// Whether memory can hold a value of this type.
-fn is_sized(context: &Context, ty: Type) -> bool {
-    match context.type_shape(ty) {
-        TypeKind::Array { element, .. } => is_sized(context, *element),
-        TypeKind::Void
-        | TypeKind::Label
-        | TypeKind::Metadata
-        | TypeKind::Token
-        | TypeKind::Function(_)
-        | TypeKind::Named { .. } => false,
-        _ => true,
+fn unknown(word: &str, wanted: &str) -> Ruling {
+    let word = excerpt(word.as_bytes());
+    Err((
+        UNKNOWN_KEYWORD,
+        format!("`{word}` is not {wanted} in LLVM 15 to 22"),
+    ))
+}
+
+fn finding((code, message): (Code, String)) -> Diagnostic {
+    match code {
+        UNKNOWN_KEYWORD => code
+            .error(message)
+            .help("if a newer LLVM wrote it, use `--allow unknown-keyword`"),
+        _ => code.error(message),
     }
 }
 
-/// Checks a global. Returns it if it is a function with a well-formed body.
-pub(crate) fn check<'a>(
+/// What has been said of the things that instructions and globals share.
+#[derive(Default)]
+struct Memo {
+    attribute_sets: FxHashMap<(Owner, AttributeSet, Place), Ruling>,
+    details: FxHashMap<(Opcode, DetailsId, Type), Ruling>,
+    calls: FxHashMap<(Owner, DetailsId), Ruling>,
+    constants: FxHashMap<Constant, Ruling>,
+    intrinsics: FxHashMap<GlobalId, Verdict<intrinsics::Demands>>,
+    attachments: FxHashMap<(Attachment, metadata::Bearer), Verdict>,
+}
+
+/// Checks the parts of one module, on any number of threads.
+pub(crate) struct Structure<'a> {
     context: &'a Context,
-    id: GlobalId,
-    found: &mut Vec<Diagnostic>,
-) -> Option<Function<'a>> {
-    let before = found.len();
-    found.extend(globals::check(context, id));
-    let body = context.global(id).body()?;
-    let has_pads = check_blocks(body, found);
-    if found.len() > before {
-        return None;
-    }
-    let function = Function::new(context, id, body);
-    check_insts(&function, found);
-    ssa::check(&function, found);
-    if has_pads {
-        pads::check(&function, found);
-    }
-    (found.len() == before).then_some(function)
+    module: ModuleId,
+    /// One for each thread, so no lock is ever contended.
+    memos: Vec<Mutex<Memo>>,
 }
 
-fn check_insts(function: &Function, found: &mut Vec<Diagnostic>) {
-    let mut malformed = FxHashSet::default();
-    for inst in function.body.all_insts() {
-        let ruling = match function.call(inst) {
-            Some(call) => calls::check(function, &call),
-            None => operands::check(function, inst).map_err(|text| (INVALID_OPERAND, text)),
-        };
-        let Err((code, message)) = ruling else {
-            continue;
-        };
-        // What takes the token of a malformed statepoint is not blamed as well.
-        let takes_token = code == INVALID_RELOCATE || code == INVALID_RESULT;
-        let token = function.body.operands(inst).get(1).filter(|_| takes_token);
-        let statepoint = token.and_then(|&token| function.statepoint_of(token));
-        if !statepoint.is_some_and(|statepoint| malformed.contains(&statepoint.inst())) {
-            found.push(function.error(code, inst, message));
-            malformed.insert(inst);
+struct Checker<'a> {
+    context: &'a Context,
+    module: ModuleId,
+    memo: &'a mut Memo,
+}
+
+impl<'a> Structure<'a> {
+    pub(crate) fn new(context: &'a Context, module: ModuleId) -> Self {
+        let memos = (0..rayon::current_num_threads()).map(|_| Mutex::default());
+        Self {
+            context,
+            module,
+            memos: memos.collect(),
         }
+    }
+
+    /// Checks what belongs to no global.
+    pub(crate) fn check_module(&self) -> impl Iterator<Item = Diagnostic> {
+        let module = self.context.module(self.module);
+        let layout = module.data_layout.as_deref().unwrap_or_default();
+        let verdicts = [
+            (INVALID_LAYOUT, layout::check(layout)),
+            (
+                INVALID_METADATA,
+                metadata::check_named(self.context, module),
+            ),
+        ];
+        let errors = verdicts.into_iter();
+        errors.filter_map(|(code, verdict)| Some(code.error(verdict.err()?).at(module.location)))
+    }
+
+    /// Checks a global. Returns it if it is a function with a body that the other rules can read.
+    pub(crate) fn check(&self, id: GlobalId, found: &mut Vec<Diagnostic>) -> Option<Function<'a>> {
+        let memo = &self.memos[rayon::current_thread_index().unwrap_or(0) % self.memos.len()];
+        let mut checker = Checker {
+            context: self.context,
+            module: self.module,
+            memo: &mut memo.lock().unwrap_or_else(PoisonError::into_inner),
+        };
+        // An unknown keyword may be allowed, so it must not hide what the later rules would find.
+        let before = found.len();
+        let is_readable = |found: &[Diagnostic]| {
+            found[before..]
+                .iter()
+                .all(|it| it.code == UNKNOWN_KEYWORD.name)
+        };
+        found.extend(checker.global(id).err().map(finding));
+        let body = self.context.global(id).body()?;
+        let has_pads = check_blocks(body, found);
+        if !is_readable(found) {
+            return None;
+        }
+        let function = Function::new(self.context, id, body);
+        checker.insts(&function, found);
+        checker.uses_of_constants(body, found);
+        ssa::check(&function, found);
+        if has_pads {
+            pads::check(&function, found);
+        }
+        is_readable(found).then_some(function)
+    }
+}
+
+impl Checker<'_> {
+    fn insts(&mut self, function: &Function, found: &mut Vec<Diagnostic>) {
+        let mut malformed = FxHashSet::default();
+        for inst in function.body.all_insts() {
+            let Err(broken @ (code, _)) = &self.inst(function, inst) else {
+                continue;
+            };
+            // What takes the token of a malformed statepoint is not blamed as well.
+            let takes_token = *code == INVALID_RELOCATE || *code == INVALID_RESULT;
+            let token = function.body.operands(inst).get(1).filter(|_| takes_token);
+            let statepoint = token.and_then(|&token| function.statepoint_of(token));
+            if !statepoint.is_some_and(|statepoint| malformed.contains(&statepoint.inst())) {
+                found.push(finding(broken.clone()).at_inst(function.body, inst));
+                if *code != UNKNOWN_KEYWORD {
+                    malformed.insert(inst);
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn inst(&mut self, function: &Function, inst: Inst) -> Ruling {
+        let (context, body) = (self.context, function.body);
+        let opcode = body.opcode(inst);
+        match function.call(inst) {
+            Some(call) => self.call(function, &call)?,
+            None => operands::check(context, Some(function.id), body, inst)
+                .map_err(|text| (INVALID_OPERAND, text))?,
+        }
+        match opcode {
+            Opcode::DebugRecord => metadata::check_record(context, body, inst),
+            _ => metadata::check_inst(context, self.memo, body, inst),
+        }
+        .map_err(|text| (INVALID_METADATA, text))?;
+
+        let (details, ty) = match opcode {
+            Opcode::Store => (body.details(inst), body.operands(inst)[0]),
+            Opcode::CmpXchg => (body.details(inst), body.operands(inst)[2]),
+            _ => (body.details(inst), inst.into()),
+        };
+        let ty = body.type_of(ty);
+        let check = || details::check(context, opcode, context.details(details), ty);
+        self.memo
+            .details
+            .entry((opcode, details, ty))
+            .or_insert_with(check)
+            .clone()
     }
 }
 

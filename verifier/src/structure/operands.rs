@@ -2,17 +2,21 @@
 
 use rustc_hash::FxHashSet;
 use tenure_core::Context;
-use tenure_core::ir::{Body, Details, Inst, Opcode, Type, TypeKind, Value};
+use tenure_core::ir::{Body, ConstantKind, Details, GlobalId, Inst, Opcode, Type, TypeKind, Value};
 
 use super::casts::{self, shape};
-use super::{Verdict, is_sized, require, require_type};
-use crate::function::Function;
+use super::{Verdict, require, require_type};
 
-pub(super) fn check(function: &Function, inst: Inst) -> Verdict {
-    let body = function.body;
+/// `function` is the one that has this body, if any has.
+pub(super) fn check(
+    context: &Context,
+    function: Option<GlobalId>,
+    body: &Body,
+    inst: Inst,
+) -> Verdict {
     let checker = Checker {
         function,
-        context: function.context,
+        context,
         body,
         inst,
         opcode: body.opcode(inst),
@@ -26,16 +30,27 @@ pub(super) fn check(function: &Function, inst: Inst) -> Verdict {
         ExtractElement | InsertElement | ShuffleVector => checker.vector(),
         ExtractValue | InsertValue => checker.aggregate(),
         Phi => checker.phi(),
-        LandingPad | CatchPad | CleanupPad | DebugRecord => {
-            checker.require_values(checker.operands)
+        LandingPad => {
+            let is_clause = |&it: &Value| {
+                it.is_constant()
+                    && matches!(
+                        context.type_kind(body.type_of(it)),
+                        TypeKind::Pointer(_) | TypeKind::Array { .. }
+                    )
+            };
+            require(
+                checker.operands.iter().all(is_clause),
+                "a clause is a constant pointer or array",
+            )
         }
+        CatchPad | CleanupPad | DebugRecord => checker.require_values(checker.operands),
         opcode if opcode.is_terminator() => checker.terminator(),
         _ => checker.computation(),
     }
 }
 
 struct Checker<'a> {
-    function: &'a Function<'a>,
+    function: Option<GlobalId>,
     context: &'a Context,
     body: &'a Body,
     inst: Inst,
@@ -46,7 +61,7 @@ struct Checker<'a> {
 
 impl Checker<'_> {
     fn details(&self) -> &Details {
-        self.function.details(self.inst)
+        self.context.details(self.body.details(self.inst))
     }
 
     fn ty(&self, value: Value) -> Type {
@@ -104,14 +119,14 @@ impl Checker<'_> {
     }
 
     fn require_sized(&self, ty: Type) -> Verdict {
-        self.accept(is_sized(self.context, ty), ty)
+        self.accept(self.context.is_sized(ty), ty)
     }
 
     fn terminator(&self) -> Verdict {
         let returned = || {
-            let function = self.context.global(self.function.id).value_type;
-            self.context
-                .signature(function)
+            let function = self.function.map(|id| self.context.global(id).value_type);
+            function
+                .and_then(|ty| self.context.signature(ty))
                 .map_or(Type::VOID, |signature| signature.result)
         };
         match (self.opcode, self.operands) {
@@ -152,7 +167,13 @@ impl Checker<'_> {
             let constant = self
                 .body
                 .constant(case[0])
-                .ok_or("a case is not a constant")?;
+                .filter(|&it| {
+                    matches!(
+                        self.context.constant(it).kind,
+                        ConstantKind::Int(_) | ConstantKind::Literal(_)
+                    )
+                })
+                .ok_or("a case is not a constant number")?;
             self.expect("a case", case[0], self.ty(value))?;
             require(seen.insert(constant), "two cases have the same value")?;
             self.require_blocks(&case[1..])?;
@@ -199,9 +220,9 @@ impl Checker<'_> {
                     let lanes = self.context.with_lanes_of(result, Type::I1);
                     self.expect("the condition", condition, lanes)?;
                 }
-                self.uniform(is_sized(self.context, result), &[then, otherwise])
+                self.uniform(self.context.is_sized(result), &[then, otherwise])
             }
-            (Freeze, [_]) => self.uniform(is_sized(self.context, result), self.operands),
+            (Freeze, [_]) => self.uniform(self.context.is_sized(result), self.operands),
             _ => self.malformed(),
         }
     }
@@ -244,6 +265,7 @@ impl Checker<'_> {
                 (address, ty)
             }
             (Opcode::AtomicRmw, &[address, value]) => {
+                // The passes can add barriers only to an exchange of a reference.
                 let is_pointer = self.context.address_space(self.result).is_some();
                 let exchanges = !is_pointer || self.details().operation == "xchg";
                 self.uniform(exchanges, &[value])?;
@@ -253,9 +275,7 @@ impl Checker<'_> {
             _ => return self.malformed(),
         };
         self.require_address(address)?;
-        self.require_sized(accessed)?;
-        let tears = self.context.is_aggregate(accessed) && !self.details().ordering.is_empty();
-        require(!tears, "an aggregate cannot be accessed atomically")
+        self.require_sized(accessed)
     }
 
     fn address(&self) -> Verdict {
@@ -287,6 +307,11 @@ impl Checker<'_> {
     fn member(&self, outer: Type, index: Value) -> Verdict<Type> {
         let member = match self.context.type_shape(outer) {
             TypeKind::Array { element, .. } | TypeKind::Vector { element, .. } => Some(*element),
+            _ if self.context.scalar_type(self.ty(index)) != Type::I32
+                && self.context.is_aggregate(outer) =>
+            {
+                return Err("an index into a struct must be an `i32`".into());
+            }
             _ => self.body.constant(index).and_then(|index| {
                 // Every lane of a vector index names the same field.
                 let lane = *self

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use tenure_core::analysis::Groups;
 use tenure_core::diagnostic::Diagnostic;
-use tenure_core::ir::{Block, Body, Inst, Opcode, Value};
+use tenure_core::ir::{Block, Body, ConstantKind, Inst, Opcode, Value};
 
 use super::Verdict;
 use crate::codes::{INVALID_PHI, UNDOMINATED_USE};
@@ -134,7 +134,7 @@ fn check_phis(function: &Function, found: &mut Vec<Diagnostic>) {
             tallies[from.index()].edges += 1;
         }
         for phi in body.phis(block) {
-            if let Err(message) = check_phi(body, phi, predecessors, &mut tallies) {
+            if let Err(message) = check_phi(function, phi, predecessors, &mut tallies) {
                 found.push(function.error(INVALID_PHI, phi, message));
             }
             for (_, from) in body.incoming(phi) {
@@ -148,7 +148,13 @@ fn check_phis(function: &Function, found: &mut Vec<Diagnostic>) {
     }
 }
 
-fn check_phi(body: &Body, phi: Inst, predecessors: &[Block], tallies: &mut [Tally]) -> Verdict {
+fn check_phi(
+    function: &Function,
+    phi: Inst,
+    predecessors: &[Block],
+    tallies: &mut [Tally],
+) -> Verdict {
+    let body = function.body;
     let complain = |problem: &str, block| Err(format!("{problem} {}", describe(body, block)));
     for (value, from) in body.incoming(phi) {
         let tally = &mut tallies[from.index()];
@@ -156,7 +162,7 @@ fn check_phi(body: &Body, phi: Inst, predecessors: &[Block], tallies: &mut [Tall
         if tally.entries > tally.edges {
             return complain("this phi has a value that no edge brings from", from);
         }
-        if !is_same(body, *tally.value.get_or_insert(value), value) {
+        if !is_same(function, *tally.value.get_or_insert(value), value) {
             return complain("this phi has two different values for", from);
         }
     }
@@ -167,9 +173,18 @@ fn check_phi(body: &Body, phi: Inst, predecessors: &[Block], tallies: &mut [Tall
     }
 }
 
-/// Constants are not compared, since one value has several spellings.
-fn is_same(body: &Body, a: Value, b: Value) -> bool {
-    a == b || (body.constant(a).is_some() && body.constant(b).is_some())
+/// A constant that has several spellings passes for any other.
+fn is_same(function: &Function, a: Value, b: Value) -> bool {
+    use ConstantKind::{Global, Int, Poison, Undef, Zero};
+    let has_one_spelling = |it| {
+        matches!(
+            function.context.constant(it).kind,
+            Int(_) | Zero | Undef | Poison | Global(_)
+        )
+    };
+    let constants = || function.body.constant(a).zip(function.body.constant(b));
+    a == b
+        || constants().is_some_and(|(a, b)| a == b || !has_one_spelling(a) || !has_one_spelling(b))
 }
 
 fn describe(body: &Body, block: Block) -> String {
