@@ -5,6 +5,7 @@ use std::io;
 
 use tenure_core::StaleHandle;
 use tenure_core::diagnostic::{Diagnostic, SourceId};
+use tenure_core::lifetime::StaleHandleHeld;
 use tenure_core::strategy::{ConfigError, StrategyError};
 
 use crate::findings::{Finding, Sources};
@@ -40,6 +41,9 @@ pub enum Error {
     /// The module was removed, or belongs to another pipeline.
     #[error(transparent)]
     Stale(#[from] StaleHandle),
+    /// The module holds a handle that was freed, or that belongs to another context.
+    #[error(transparent)]
+    StaleContents(#[from] StaleHandleHeld),
     /// An earlier step may have left the module half changed, for this reason.
     #[error("the module cannot be used any more, because {0}")]
     Spoiled(String),
@@ -67,7 +71,9 @@ impl Error {
             Self::Io { .. } => Diagnostic::error("io", self.to_string()),
             Self::Tool(message) => Diagnostic::error("tool", message),
             Self::Usage(message) => Diagnostic::error("usage", message),
-            Self::Stale(_) | Self::Spoiled(_) => Diagnostic::error("usage", self.to_string()),
+            Self::Stale(_) | Self::StaleContents(_) | Self::Spoiled(_) => {
+                Diagnostic::error("usage", self.to_string())
+            }
         };
         Sources::default().resolve(None, vec![diagnostic])
     }

@@ -1,9 +1,12 @@
 //! Writing an output file so that it is either complete or as it was.
 
+mod draft;
+
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use self::draft::Draft;
 use crate::Error;
 
 /// As many as Linux follows.
@@ -81,15 +84,10 @@ fn replace(file: &Path, contents: impl FnOnce(&mut dyn Write) -> io::Result<()>)
         Err(error) if error.kind() == io::ErrorKind::NotFound => None,
         Err(error) => return Err(error),
     };
-    let mut builder = tempfile::Builder::new();
-    let folder = file.parent().unwrap_or(file);
-    let draft = builder
-        .prefix(".tenure-")
-        .make_in(folder, |path| File::create_new(path))?;
+    let draft = Draft::new(file.parent().unwrap_or(file))?;
     if let Some(permissions) = permissions {
-        draft.as_file().set_permissions(permissions)?;
+        draft.file().set_permissions(permissions)?;
     }
-    fill(draft.as_file(), contents)?;
-    draft.persist(file)?;
-    Ok(())
+    fill(draft.file(), contents)?;
+    draft.publish(file)
 }

@@ -5,6 +5,8 @@ mod hooks;
 mod input;
 mod levels;
 mod link;
+#[cfg(unix)]
+mod mapped;
 mod memory;
 mod optimize;
 mod passes;
@@ -22,8 +24,9 @@ use tenure_core::ir::ModuleId;
 use tenure_core::strategy::{Config, ConfigError, GcName, Registry};
 use tenure_passes::{Collector, Report};
 
+pub(crate) use self::input::LastWords;
 use self::levels::Levels;
-use self::soundness::Spoiled;
+use self::soundness::Soundness;
 pub use self::stats::Stats;
 use crate::findings::{Finding, GivenWarnings, Sources};
 use crate::{Error, llvm, output};
@@ -44,7 +47,7 @@ pub struct Pipeline {
     dump_folder: Option<PathBuf>,
     warnings: Vec<Finding>,
     given_warnings: GivenWarnings,
-    spoiled: Spoiled,
+    soundness: Soundness,
     stats: Stats,
     phase_listener: Option<Box<dyn Fn(&'static str) + Send + Sync>>,
 }
@@ -79,7 +82,7 @@ impl Pipeline {
             dump_folder: None,
             warnings: Vec::new(),
             given_warnings: GivenWarnings::default(),
-            spoiled: Spoiled::default(),
+            soundness: Soundness::default(),
             stats: Stats::default(),
             phase_listener: None,
         }
@@ -92,6 +95,7 @@ impl Pipeline {
 
     /// The owner of its modules, to build or change one.
     pub fn context_mut(&mut self) -> &mut Context {
+        self.soundness.distrust_all();
         &mut self.context
     }
 

@@ -4,9 +4,9 @@ use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use tenure::diagnostic::Diagnostic;
-use tenure::ir::{Call, ModuleId};
+use tenure::ir::{Body, Builder, Call, Global, GlobalId, ModuleId, Type};
 use tenure::passes::{Pass, Report};
-use tenure::strategy::{GcStrategy, NoOptions, Plugin, StrategySpec};
+use tenure::strategy::{GcStrategy, NoOptions, Plugin, StrategyError, StrategySpec};
 use tenure::{Context, Error, Pipeline};
 
 const GOOD: &str = r#"declare void @collect()
@@ -208,4 +208,77 @@ fn a_warning_that_was_given_can_still_be_denied() {
     pipeline.verify(module).unwrap();
     pipeline.deny("warnings").unwrap();
     assert!(pipeline.lower(module).is_err());
+}
+
+/// Adds `void @built()`, with whatever `fill` puts before its `ret`.
+fn build(context: &mut Context, module: ModuleId, fill: impl FnOnce(&mut Builder)) -> GlobalId {
+    let function = Global::function("built", context.function_type(Type::VOID, &[]));
+    let function = context.add_global(module, function).unwrap();
+    let mut body = Body::new(&[]);
+    let mut builder = Builder::new(context, &mut body);
+    let entry = builder.block("entry");
+    fill(builder.at_end(entry));
+    builder.ret(None);
+    context.define_function(function, body, None);
+    function
+}
+
+#[test]
+fn another_contexts_type_is_an_error() {
+    // The two contexts give their types the same indices.
+    let (mut other, _) = parsed(GOOD);
+    let foreign = other.context_mut().int_type(7);
+    let uses: [fn(&mut Builder, Type); 2] = [
+        |builder, ty| _ = builder.alloca(ty),
+        |builder, ty| {
+            let address = builder.zero(Type::PTR);
+            builder.load(ty, address);
+        },
+    ];
+    for make_use in uses {
+        let (mut pipeline, module) = parsed(GOOD);
+        assert_eq!(pipeline.context().int_type(9).index(), foreign.index());
+        build(pipeline.context_mut(), module, |it| make_use(it, foreign));
+        for outcome in [pipeline.print(module, io::sink()), pipeline.lower(module)] {
+            let error = outcome.unwrap_err().to_string();
+            assert!(
+                error.starts_with("`@built` holds a stale handle"),
+                "{error}"
+            );
+        }
+    }
+}
+
+#[test]
+fn another_contexts_strategy_name_is_an_error() {
+    let (mut pipeline, module) = parsed(GOOD);
+    let foreign = Context::default().gc_name("shadow-stack");
+    let context = pipeline.context_mut();
+    assert_eq!(
+        context.strategy(foreign).err(),
+        Some(&StrategyError::ForeignName)
+    );
+    let function = context.find_global(module, "keep").unwrap();
+    context.global_mut(function).as_function_mut().unwrap().gc = Some(foreign);
+    assert!(matches!(
+        pipeline.lower(module),
+        Err(Error::StaleContents(_))
+    ));
+}
+
+#[test]
+fn a_call_of_another_modules_function_is_an_error() {
+    let (mut pipeline, module) = parsed("");
+    let other = pipeline.parse("other.ll", GOOD).unwrap();
+    let context = pipeline.context_mut();
+    let callee = context.find_global(other, "collect").unwrap();
+    build(context, module, |builder| _ = builder.call(callee, &[]));
+    let error = pipeline.verify(module).unwrap_err().to_string();
+    assert!(error.contains("`@collect` is in another module"), "{error}");
+
+    pipeline.context_mut().remove_module(other);
+    assert!(matches!(
+        pipeline.verify(module),
+        Err(Error::StaleContents(_))
+    ));
 }

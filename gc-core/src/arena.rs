@@ -1,10 +1,12 @@
 //! Storage that threads fill through `&self` and that a sweep empties through `&mut self`.
 
+mod brand;
 mod slots;
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub(crate) use self::brand::Brand;
 use self::slots::{GENERATION_STEP, Slots};
 
 /// A handle names something that was freed, or that belongs to another context.
@@ -19,7 +21,8 @@ pub(crate) struct Handle {
     generation: u32,
 }
 
-/// A compact handle is four bytes: an index, below the low bits of how often its slot was emptied.
+/// A compact handle is four bytes: an index, below the low bits of a sum. That is of the context's
+/// [`Brand`] and of how often the slot was emptied.
 const COMPACT_INDEX_BITS: u32 = 26;
 
 /// The slot that a compact handle names.
@@ -42,6 +45,7 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 pub(crate) struct Arena<T> {
     slots: Slots<T>,
     vacancies: Mutex<Vacancies>,
+    brand: u32,
 }
 
 #[derive(Default)]
@@ -57,6 +61,7 @@ impl<T> Default for Arena<T> {
         Self {
             slots: Slots::default(),
             vacancies: Mutex::default(),
+            brand: 0,
         }
     }
 }
@@ -121,7 +126,23 @@ impl<T> Arena<T> {
     pub(crate) fn compact(&self, handle: Handle) -> u32 {
         assert!(handle.index >> COMPACT_INDEX_BITS == 0, "too many entries");
         let vacated = self.slots.get(handle.index).map_or(0, |slot| slot.vacated);
-        vacated << COMPACT_INDEX_BITS | handle.index
+        self.tagged(vacated, handle.index)
+    }
+
+    #[inline]
+    fn tagged(&self, vacated: u32, index: u32) -> u32 {
+        vacated.wrapping_add(self.brand) << COMPACT_INDEX_BITS | index
+    }
+
+    /// Marks the compact handles of all that is added from now on. Those of what it holds already stay
+    /// as they are, and so are the same in every context.
+    pub(crate) fn set_brand(&mut self, brand: &Brand) {
+        self.brand = brand.number();
+        for index in 0..self.slot_count() as u32 {
+            if let Some(slot) = self.slots.get_mut(index) {
+                slot.vacated = slot.vacated.wrapping_sub(self.brand);
+            }
+        }
     }
 
     #[inline]
@@ -129,7 +150,7 @@ impl<T> Arena<T> {
         let index = compact_index(compact) as u32;
         let slot = self.slots.get(index)?;
         let (_, value) = slot.occupant()?;
-        (slot.vacated << COMPACT_INDEX_BITS | index == compact).then_some(value)
+        (self.tagged(slot.vacated, index) == compact).then_some(value)
     }
 
     /// How many slots there are: the length of a side table.

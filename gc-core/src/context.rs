@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicBool;
 use once_cell::sync::OnceCell;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::arena::Arena;
+use crate::arena::{Arena, Brand};
 use crate::interner::Interner;
 use crate::ir::{
     Attribute, AttributeFacts, Bytes, ConstantData, Details, FunctionDataTable, Global, GlobalId,
@@ -36,12 +36,13 @@ pub struct Context {
     pub(crate) hook_names: OnceCell<FxHashSet<Bytes>>,
     pub(crate) registry: Arc<Registry>,
     pub(crate) strategies: Interner<Box<[u8]>, StrategySlot>,
+    brand: Brand,
 }
 
 impl Context {
     /// A context that can instantiate the strategies of `registry`.
     pub fn new(registry: impl Into<Arc<Registry>>) -> Self {
-        let context = Self {
+        let mut context = Self {
             types: Interner::default(),
             constants: Interner::default(),
             symbols: Interner::default(),
@@ -58,12 +59,18 @@ impl Context {
             hook_names: OnceCell::new(),
             registry: registry.into(),
             strategies: Interner::default(),
+            brand: Brand::take(),
         };
         // These come first, so that their handles are the same in every context.
         context.intern_common_types();
         context.symbol("dbg");
         context.attribute_set(&[]);
         context.intern_details(&Details::default());
+        context.types.set_brand(&context.brand);
+        context.symbols.set_brand(&context.brand);
+        context.attribute_sets.set_brand(&context.brand);
+        context.details.set_brand(&context.brand);
+        context.strategies.set_brand(&context.brand);
         context
     }
 }

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
-use crate::arena::{Arena, Handle, StaleHandle, lock};
+use crate::arena::{Arena, Brand, Handle, StaleHandle, lock};
 
 const SHARDS: usize = 16;
 const RECENT: usize = 4096;
@@ -79,12 +79,21 @@ impl<K: Hash + Eq, F> Interner<K, F> {
         self.entries.compact(self.intern(key, create))
     }
 
-    /// The entry behind a compact handle. For keys that are never freed, that is the bare index.
+    /// The entry behind a compact handle.
     #[inline]
     #[track_caller]
     pub(crate) fn at(&self, compact: u32) -> &(K, F) {
+        StaleHandle::unwrap(self.try_at(compact))
+    }
+
+    #[inline]
+    pub(crate) fn try_at(&self, compact: u32) -> Result<&(K, F), StaleHandle> {
         let entry = self.entries.get_compact(compact);
-        StaleHandle::unwrap(entry.ok_or(StaleHandle("type, name or list of attributes")))
+        entry.ok_or(StaleHandle("type, name or list of attributes"))
+    }
+
+    pub(crate) fn set_brand(&mut self, brand: &Brand) {
+        self.entries.set_brand(brand);
     }
 
     pub(crate) fn entries(&self) -> &Arena<(K, F)> {

@@ -266,7 +266,11 @@ fn what_cannot_be_extended_is_explained_once() {
         complaints("[strategy]\nb.extends = 'a'\na.extends = 'b'\nc.extends = 'a'"),
         "t.toml:2: `extends` goes in a circle: b -> a -> b"
     );
-    assert!(complaints("strategy.a.extends = 'a'").contains("a -> a"));
+    // A table's own name means the plugin that it replaces, which this program lacks.
+    assert_eq!(
+        complaints("strategy.mine.extends = 'mine'"),
+        "t.toml:1: unknown strategy `mine`"
+    );
     assert!(
         complaints("[strategy.a]\naddress-spaces = [1]\noptions.x = 1")
             .contains("extends no plugin")

@@ -45,7 +45,8 @@ impl Driver {
     }
 
     pub(super) fn read(&mut self, path: &Path) -> Result<ModuleId, Error> {
-        self.pipeline.read(path)
+        let word = |error| self.reporter.last_words(error);
+        self.pipeline.read_or_exit(path, Some(&word))
     }
 
     /// Reads a module that is to go through the stages.

@@ -8,6 +8,7 @@ use clap::ValueEnum;
 use serde_json::json;
 use tenure_passes::{CollectionStats, Summary};
 
+use crate::pipeline::LastWords;
 use crate::{Error, Finding, Stats};
 
 const INVALID_IR: u8 = 1;
@@ -54,14 +55,26 @@ impl Reporter {
         let errors = findings.iter().filter(|finding| finding.is_error()).count();
         self.errors += errors;
         self.warnings += findings.len() - errors;
+        to_stderr(|out| self.write(findings, out));
+    }
+
+    fn write(&self, findings: &[Finding], out: &mut dyn Write) -> io::Result<()> {
         let styled = AutoStream::choice(&io::stderr()) != ColorChoice::Never;
-        to_stderr(|out| {
-            findings.iter().try_for_each(|finding| match self.format {
-                Format::Human | Format::Html => writeln!(out, "{}\n", finding.render(styled)),
-                Format::Short => writeln!(out, "{finding}"),
-                Format::Json => writeln!(out, "{}", serde_json::to_string(finding)?),
-            })
-        });
+        findings.iter().try_for_each(|finding| match self.format {
+            Format::Human | Format::Html => writeln!(out, "{}\n", finding.render(styled)),
+            Format::Short => writeln!(out, "{finding}"),
+            Format::Json => writeln!(out, "{}", serde_json::to_string(finding)?),
+        })
+    }
+
+    /// How an error of I/O would end the run, for a place that cannot call [`Reporter::fail`].
+    pub(super) fn last_words(&self, error: Error) -> LastWords {
+        let mut text = Vec::new();
+        _ = self.write(&error.into_findings(), &mut text);
+        LastWords {
+            text: String::from_utf8_lossy(&text).into_owned(),
+            status: CANNOT_WORK,
+        }
     }
 
     pub(super) fn fail(&mut self, error: Error) {

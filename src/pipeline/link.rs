@@ -22,6 +22,7 @@ impl Pipeline {
         let (mut linker, mut report) = (Linker::new(program), Report::default());
         for path in paths {
             let module = self.read(&path)?;
+            self.soundness.forget(module);
             let name = path.as_ref().to_string_lossy();
             let globals = self.context.module(module).globals().iter();
             let addresses: Vec<_> = globals.map(|&id| self.context.address_of(id)).collect();
@@ -32,6 +33,7 @@ impl Pipeline {
         }
         self.phase("link", |this| linker.finish(&mut this.context, &mut report));
         self.accept(report)?;
+        self.soundness.trust(program);
         Ok(program)
     }
 
@@ -49,13 +51,16 @@ impl Pipeline {
     /// Moves `source` into `destination`. If the two clash, both stay as they were.
     pub fn link_into(&mut self, destination: ModuleId, source: ModuleId) -> Result<(), Error> {
         self.require_sound(source)?;
+        // An audit of the destination would make a series of links quadratic.
+        self.require_unspoiled(destination)?;
         if source == destination {
             return Err(Error::Usage("a module cannot be linked into itself".into()));
         }
         let location = self.context.module(source).location;
         let name = location.and_then(|location| self.sources.name(location.source));
         let name = name.unwrap_or_else(|| "the new module".to_owned());
-        self.change_whole(destination, "link_into", |this| {
+        self.soundness.forget(source);
+        self.spoil_on_failure(destination, "link_into", |this| {
             let mut moved = false;
             let verdict = this.transform("link", |context, report| {
                 let mut linker = Linker::new(destination);

@@ -1,5 +1,7 @@
 //! Running a pass, and holding it to what it leaves behind.
 
+use std::fmt::Display;
+
 use tenure_core::ir::ModuleId;
 use tenure_passes::Pass;
 
@@ -21,6 +23,7 @@ impl Pipeline {
         self.verify_structure(module)?;
         passes.iter().try_for_each(|pass| {
             self.change_whole(module, pass.name(), |this| {
+                this.soundness.distrust_all();
                 this.transform(pass.name(), |context, report| {
                     pass.run(context, module, report)
                 })?;
@@ -36,11 +39,15 @@ impl Pipeline {
             )));
         }
         self.context.admit_required_globals(module);
+        let broke = |what: &dyn Display| format!("the pass `{pass}` broke the IR: {what}");
+        let audited = self.context.audit(module);
+        audited.map_err(|stale| Error::Usage(broke(&stale)))?;
+        self.soundness.trust(module);
         let mut found = self.phase("verify", |this| {
             tenure_verifier::verify_structure(&this.context, module)
         });
         for error in &mut found {
-            error.message = format!("the pass `{pass}` broke the IR: {}", error.message);
+            error.message = broke(&error.message);
         }
         self.report(found)
     }

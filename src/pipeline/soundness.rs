@@ -1,6 +1,6 @@
 //! A module is changed whole, or it refuses further use.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::panic::{self, AssertUnwindSafe};
 
 use tenure_core::ir::ModuleId;
@@ -8,15 +8,44 @@ use tenure_core::ir::ModuleId;
 use super::Pipeline;
 use crate::Error;
 
-/// The modules that a step may have left half changed, each with the reason.
 #[derive(Default)]
-pub(super) struct Spoiled(HashMap<ModuleId, String>);
+pub(super) struct Soundness {
+    /// The modules that a step may have left half changed, each with the reason.
+    spoiled: HashMap<ModuleId, String>,
+    /// The modules that no outside code can have changed since they were read or audited.
+    trusted: HashSet<ModuleId>,
+}
+
+impl Soundness {
+    pub(super) fn trust(&mut self, module: ModuleId) {
+        self.trusted.insert(module);
+    }
+
+    pub(super) fn forget(&mut self, module: ModuleId) {
+        self.trusted.remove(&module);
+    }
+
+    pub(super) fn distrust_all(&mut self) {
+        self.trusted = HashSet::new();
+    }
+}
 
 impl Pipeline {
-    /// Fails if the module is stale or spoiled. Every step on a module begins with this.
-    pub(crate) fn require_sound(&self, module: ModuleId) -> Result<(), Error> {
+    /// Fails if the module is stale or spoiled, or holds a stale handle. Every step on a module
+    /// begins with this.
+    pub(crate) fn require_sound(&mut self, module: ModuleId) -> Result<(), Error> {
+        self.require_unspoiled(module)?;
+        if !self.soundness.trusted.contains(&module) {
+            self.context.audit(module)?;
+            self.soundness.trust(module);
+        }
+        Ok(())
+    }
+
+    /// The part of [`Pipeline::require_sound`] that takes constant time.
+    pub(super) fn require_unspoiled(&self, module: ModuleId) -> Result<(), Error> {
         self.context.try_module(module)?;
-        match self.spoiled.0.get(&module) {
+        match self.soundness.spoiled.get(&module) {
             Some(reason) => Err(Error::Spoiled(reason.clone())),
             None => Ok(()),
         }
@@ -30,6 +59,15 @@ impl Pipeline {
         change: impl FnOnce(&mut Self) -> Result<R, Error>,
     ) -> Result<R, Error> {
         self.require_sound(module)?;
+        self.spoil_on_failure(module, step, change)
+    }
+
+    pub(super) fn spoil_on_failure<R>(
+        &mut self,
+        module: ModuleId,
+        step: &str,
+        change: impl FnOnce(&mut Self) -> Result<R, Error>,
+    ) -> Result<R, Error> {
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| change(self)));
         match outcome {
             Ok(Ok(_)) => {}
@@ -40,7 +78,7 @@ impl Pipeline {
     }
 
     pub(super) fn spoil(&mut self, module: ModuleId, reason: String) {
-        let spoiled = &mut self.spoiled.0;
+        let spoiled = &mut self.soundness.spoiled;
         if spoiled.len() == spoiled.capacity() {
             spoiled.retain(|&module, _| self.context.try_module(module).is_ok());
             spoiled.reserve(spoiled.len());

@@ -8,6 +8,7 @@ mod explain;
 mod files;
 mod findings;
 mod libraries;
+mod signals;
 mod strategies;
 
 use support::Scratch;

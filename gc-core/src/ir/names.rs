@@ -6,7 +6,7 @@ use crate::Context;
 
 /// An interned name from a small vocabulary, such as a metadata kind.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Symbol(u32);
+pub struct Symbol(pub(crate) u32);
 
 impl Symbol {
     /// `dbg`, the kind of attachment that gives a debug location.
@@ -17,7 +17,7 @@ impl Context {
     /// Interns a name. It stays until the context ends.
     pub fn symbol(&self, name: impl AsRef<[u8]>) -> Symbol {
         let name = name.as_ref();
-        Symbol(self.symbols.intern(name, || (name.into(), ())).index)
+        Symbol(self.symbols.intern_compact(name, || (name.into(), ())))
     }
 
     /// The text of a symbol.

@@ -11,6 +11,7 @@
 //! | Free a body after code generation | [`discard_body`](crate::Context::discard_body) |
 
 mod absorb;
+mod audit;
 mod discard;
 mod holds;
 mod host;
@@ -24,6 +25,7 @@ mod rewrite;
 mod sweep;
 
 pub use absorb::Fate;
+pub use audit::StaleHandleHeld;
 pub(crate) use discard::Remains;
 pub(crate) use holds::Holds;
 pub use holds::{Entity, Operand, Pinned};

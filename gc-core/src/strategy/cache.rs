@@ -9,7 +9,7 @@ use crate::ir::{GlobalId, ModuleId};
 
 /// The name in a `gc` clause. It indexes the cache, so a warm lookup neither locks nor hashes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct GcName(u32);
+pub struct GcName(pub(crate) u32);
 
 pub(crate) type StrategySlot = OnceCell<Result<Box<dyn GcStrategy>, StrategyError>>;
 
@@ -22,14 +22,15 @@ impl Context {
     /// Interns the name of a strategy, which need not exist.
     pub fn gc_name(&self, name: impl AsRef<[u8]>) -> GcName {
         let name = name.as_ref();
-        GcName(
-            self.strategies
-                .intern(name, || (name.into(), OnceCell::new()))
-                .index,
-        )
+        let create = || (name.into(), OnceCell::new());
+        GcName(self.strategies.intern_compact(name, create))
     }
 
     /// The text of such a name.
+    ///
+    /// # Panics
+    /// If it belongs to another context.
+    #[track_caller]
     pub fn gc_name_text(&self, name: GcName) -> &[u8] {
         &self.strategies.at(name.0).0
     }
@@ -37,7 +38,8 @@ impl Context {
     /// The strategy of this name. It is instantiated once, even under threads.
     #[inline]
     pub fn strategy(&self, name: GcName) -> Result<&dyn GcStrategy, &StrategyError> {
-        let (text, slot) = self.strategies.at(name.0);
+        let entry = self.strategies.try_at(name.0);
+        let (text, slot) = entry.map_err(|_| &StrategyError::ForeignName)?;
         slot.get_or_init(|| self.registry.instantiate(text))
             .as_deref()
     }

@@ -1,6 +1,8 @@
 //! The strategies that a context can instantiate, by name.
 
+use std::borrow::Borrow;
 use std::collections::BTreeMap;
+use std::ops::Bound::{Excluded, Unbounded};
 
 use super::recipe::Recipe;
 use super::{GcStrategy, Plugin, Registration, StrategySpec};
@@ -19,6 +21,9 @@ pub enum StrategyError {
         /// Registered names that resemble it, best first.
         similar: Vec<String>,
     },
+    /// The [`GcName`](super::GcName) came from another context.
+    #[error("the name of this strategy belongs to another context")]
+    ForeignName,
     /// Something is registered under this name already.
     #[error("two strategies are called `{0}`")]
     Duplicate(String),
@@ -104,7 +109,7 @@ impl Registry {
     pub fn recipe(&self, name: impl AsRef<[u8]>) -> Result<&Recipe, StrategyError> {
         let name = name.as_ref();
         let found = str::from_utf8(name).ok().and_then(|name| self.0.get(name));
-        found.ok_or_else(|| unknown(name, self.names()))
+        found.ok_or_else(|| unknown(name, neighbours(&self.0, &String::from_utf8_lossy(name))))
     }
 
     /// A `tenure.toml` that spells out every key of a strategy. It needs no other file.
@@ -117,6 +122,19 @@ impl Registry {
         let strategy = self.recipe(name)?.instantiate();
         strategy.map_err(|reason| StrategyError::invalid(&String::from_utf8_lossy(name), reason))
     }
+}
+
+/// The names on either side of `name`. To compare each of many unknown names with all of many known
+/// ones would be quadratic.
+pub(super) fn neighbours<'a, K: Borrow<str> + Ord, V>(
+    known: &'a BTreeMap<K, V>,
+    name: &str,
+) -> impl Iterator<Item = &'a str> + use<'a, K, V> {
+    const ON_EACH_SIDE: usize = 32;
+    let before = known.range::<str, _>((Unbounded, Excluded(name))).rev();
+    let after = known.range::<str, _>((Excluded(name), Unbounded));
+    let near = before.take(ON_EACH_SIDE).chain(after.take(ON_EACH_SIDE));
+    near.map(|(name, _)| name.borrow())
 }
 
 pub(super) fn unknown<'a>(name: &[u8], known: impl Iterator<Item = &'a str>) -> StrategyError {

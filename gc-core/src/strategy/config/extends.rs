@@ -10,7 +10,7 @@ use super::{problem, start_of};
 use crate::diagnostic::{Diagnostic, excerpt};
 use crate::strategy::consistency::contradictions;
 use crate::strategy::recipe::merge;
-use crate::strategy::registry::unknown;
+use crate::strategy::registry::{neighbours, unknown};
 use crate::strategy::{Recipe, Registry};
 
 /// The most tables that one strategy can be made of.
@@ -66,14 +66,15 @@ impl<'a> Chain<'a> {
                     base: Some(base),
                 });
             }
-            if let Some(first) = layers.iter().position(|layer| layer.name() == name) {
-                return Err(cycle(&layers[first..]).into());
-            }
             let Some(table) = table else {
-                let known: BTreeSet<_> = registry.names().chain(all.keys().copied()).collect();
+                let known = neighbours(&registry.0, name).chain(neighbours(all, name));
+                let known = BTreeSet::from_iter(known);
                 let error = unknown(name.as_bytes(), known.into_iter());
                 return Err(error.to_diagnostic().at(start_of(extends.span())).into());
             };
+            if let Some(first) = layers.iter().position(|layer| layer.name() == name) {
+                return Err(cycle(&layers[first..]).into());
+            }
             if layers.len() == LONGEST_CHAIN {
                 let message = format!("`extends` goes through more than {LONGEST_CHAIN} tables");
                 return Err(problem(start.name.span(), message).into());
