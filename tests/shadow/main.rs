@@ -98,6 +98,7 @@ fn the_chain_is_thread_local_unless_something_says_otherwise() {
     for (triple, text, is_thread_local) in [
         (LINUX, &own, true),
         ("arm64-apple-macosx", &own, true),
+        ("x86_64-pc-windows-msvc", &own, true),
         ("thumbv7em-none-eabi", &own, false),
         ("riscv64-unknown-elf", &own, false),
         (LINUX, &declared, false),
@@ -110,5 +111,6 @@ fn the_chain_is_thread_local_unless_something_says_otherwise() {
         for sign in ["thread_local", "@tenure_root_chain"] {
             assert_eq!(lowered.contains(sign), is_thread_local, "{lowered}");
         }
+        assert_eq!(lowered.contains("comdat"), triple.contains("windows"));
     }
 }

@@ -64,8 +64,10 @@ fn walks_every_kind_of_frame(build: &Build) {
 }
 
 fn finds_references_in_stack_memory(build: &Build) {
-    for flags in ["-O0", "-O2"] {
-        build.compile("memory", &program("memory.ll"), flags);
+    const THREAD_CHAIN: &str = "@llvm_gc_root_chain = linkonce thread_local global ptr null
+        define weak ptr @tenure_root_chain() { ret ptr @llvm_gc_root_chain }\n";
+    for (flags, chain) in [("-O0", ""), ("-O2", ""), ("-O2", THREAD_CHAIN)] {
+        build.compile("memory", &(program("memory.ll") + chain), flags);
         build.cc("memory.o -ltenure_stress");
         assert_eq!(build.output(&[]), lines_up_to(6), "{flags}");
     }

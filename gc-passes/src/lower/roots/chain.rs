@@ -83,10 +83,21 @@ fn define_accessor(
             Attribute::keyword("nounwind"),
             Attribute::text(Attribute::LEAF, ""),
         ]);
+        let comdat =
+            needs_comdat(Target::of(context.module(module))).then(|| ACCESSOR.as_bytes().into());
+        let comdats = &mut context.module_mut(module).comdats;
+        comdats.extend(comdat.clone().map(|name| (name, "any".into())));
         let global = context.define_function(accessor, body, None);
+        global.comdat = comdat;
         (global.linkage, global.attributes.function) = (Linkage::Weak, attributes);
     }
     Ok(())
+}
+
+/// A COFF linker refuses a second weak definition unless it is in a comdat.
+fn needs_comdat(target: Target) -> bool {
+    use Architecture::{AArch64, X86, X86_64};
+    !target.is_elf && !target.is_mach_o && matches!(target.architecture, X86 | X86_64 | AArch64)
 }
 
 /// The way in which a function reaches the chain.
