@@ -1,4 +1,5 @@
 // The entry points of examples/mmtk, on Boehm's collector. Link with -lgc.
+#define _GNU_SOURCE
 #define GC_THREADS
 #include <gc/gc.h>
 #include <gc/gc_mark.h>
@@ -12,8 +13,34 @@ static _Noreturn void fail(const char *message) {
   exit(70);
 }
 
+// The collector scans aligned words of globals by itself, but no thread-local or malloc memory.
+// Its own list of roots is too short for these, which change only under its lock.
+static struct { char **slots; size_t count, room; } registered;
+static GC_push_other_roots_proc push_stacks;
+
+typedef struct { char *address; size_t count, stride; } Group;
+extern const Group __start_tenure_globals[] __attribute__((weak)), __stop_tenure_globals[] __attribute__((weak));
+
+static void push_slot(const char *slot) {
+  void *reference;
+  memcpy(&reference, slot, sizeof reference);
+  GC_push_all_eager(&reference, &reference + 1);
+}
+
+static void push_roots(void) {
+  for (size_t i = 0; i < registered.count; i++) push_slot(registered.slots[i]);
+  for (const Group *group = __start_tenure_globals; group < __stop_tenure_globals; group++)
+    if (((uintptr_t)group->address | group->stride) % sizeof(void *))
+      for (size_t i = 0; i < group->count; i++) push_slot(group->address + i * group->stride);
+  if (push_stacks) push_stacks();
+}
+
 // The priority puts this ahead of the program's own constructors, which may allocate.
-__attribute__((constructor(101))) static void start(void) { GC_INIT(); }
+__attribute__((constructor(101))) static void start(void) {
+  GC_INIT();
+  push_stacks = GC_get_push_other_roots();
+  GC_set_push_other_roots(push_roots);
+}
 
 void *tenure_alloc(size_t references, size_t bytes) {
   size_t size;
@@ -28,8 +55,27 @@ void tenure_poll(void) {}
 void tenure_collect(void) { GC_gcollect(); }
 void tenure_print(int64_t number) { printf("%lld\n", (long long)number); }
 
-// The collector scans all globals anyway.
-void tenure_add_root(void **slot) { (void)slot; }
+static void *add_slot(void *slot) {
+  if (registered.count == registered.room) {
+    registered.room = 2 * registered.room + 64;
+    registered.slots = realloc(registered.slots, registered.room * sizeof *registered.slots);
+    if (!registered.slots) fail("the system is out of memory");
+  }
+  return registered.slots[registered.count++] = slot;
+}
+
+void tenure_add_root(void **slot) { GC_call_with_alloc_lock(add_slot, slot); }
+
+// One block holds a spawned thread's stack and the executable's thread-local variables.
+static void *forget_own_slots(void *attributes) {
+  void *start;
+  size_t size, kept = 0;
+  pthread_attr_getstack(attributes, &start, &size);
+  for (size_t i = 0; i < registered.count; i++)
+    if ((uintptr_t)registered.slots[i] - (uintptr_t)start >= size) registered.slots[kept++] = registered.slots[i];
+  registered.count = kept;
+  return NULL;
+}
 
 // GC_INIT counts as the first.
 uint64_t tenure_collections(void) { return GC_get_gc_no() - 1; }
@@ -59,6 +105,10 @@ typedef struct {
 static void *run(void *data) {
   Thread *thread = data;
   thread->value = thread->body(thread->value);
+  pthread_attr_t attributes;
+  if (pthread_getattr_np(pthread_self(), &attributes)) fail("cannot find the stack of a thread");
+  GC_call_with_alloc_lock(forget_own_slots, &attributes);
+  pthread_attr_destroy(&attributes);
   return NULL;
 }
 

@@ -65,6 +65,11 @@ define void @tenure_mmtk_write(ptr addrspace(1) %object, ptr addrspace(1) %slot,
 entry:
   %address = ptrtoint ptr addrspace(1) %object to i64
   %header = sub i64 %address, 8
+  ; Static objects and those on a stack have no bit. src/lib.rs checks these bounds of the heap.
+  %distance = sub i64 %header, u0x20000000000
+  %in.heap = icmp ult i64 %distance, u0x200000000000
+  br i1 %in.heap, label %test, label %done, !prof !0
+test:
   %table = load ptr, ptr @tenure_mmtk_log_bits
   %index = lshr i64 %header, 6
   %byte.at = getelementptr i8, ptr %table, i64 %index

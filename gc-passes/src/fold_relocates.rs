@@ -2,16 +2,22 @@
 //! under a collector that does not move objects go on using the original reference.
 //!
 //! A stack map lists the pairs that relocates name, not the `"gc-live"` bundle. So where code uses
-//! an original after its statepoint, the relocate stays, unused, to keep the object alive.
+//! an original after its statepoint, the relocate stays to keep the object alive. LLVM would delete
+//! it if it had no use, so it gets one that leaves no code: a bundle on `llvm.sideeffect`.
 
 use rustc_hash::FxHashMap;
 use tenure_core::Context;
 use tenure_core::analysis::Cfg;
-use tenure_core::ir::{Body, Call, Inst, Intrinsic, ModuleId, Opcode, Type, Value};
+use tenure_core::ir::{
+    Body, Builder, Bundle, Call, Details, Inst, Intrinsic, ModuleId, Opcode, Type, Value,
+};
 use tenure_core::strategy::{GcStrategy, Optimization};
 
 use crate::edit::remove_unreachable_blocks;
 use crate::{Pass, Report};
+
+/// The tag of the bundle that uses relocates which nothing else does.
+const ANCHOR: &str = "tenure-keep";
 
 /// The pass `fold-relocates`.
 pub(crate) struct FoldRelocates;
@@ -26,7 +32,7 @@ impl Pass for FoldRelocates {
         let results = context.update_bodies(&functions, |context, function, body| {
             let strategy = context.strategy_of(function).ok().flatten()?;
             let skip = strategy.allows(Optimization::SkipRelocation, context, function);
-            Some(fold(context, body, strategy, skip))
+            Some(fold(context, module, body, strategy, skip))
         });
         for (removed, bypassed) in results.into_iter().filter_map(|(_, counts)| counts) {
             report.count("relocates removed", removed);
@@ -52,6 +58,7 @@ impl Relocate {
 /// Returns how many relocates it removed, and how many of the rest lost their uses.
 fn fold(
     context: &Context,
+    module: ModuleId,
     body: &mut Body,
     strategy: &dyn GcStrategy,
     skip: bool,
@@ -66,6 +73,13 @@ fn fold(
         return (0, 0);
     };
     let found = relocates.len();
+    let is_anchor = |&it: &Inst| {
+        body.call(context, it)
+            .is_some_and(|it| it.bundle(ANCHOR).is_some())
+    };
+    for anchor in Vec::from_iter(body.all_insts().filter(is_anchor)) {
+        body.remove(anchor);
+    }
     let before = used_values(context, body, &relocates);
     forward(context, body, &relocates, skip);
     relocates.retain(|relocate| body.block_of(relocate.inst).is_some());
@@ -80,6 +94,8 @@ fn fold(
     let results = kept.iter().map(|relocate| relocate.inst.into());
     let bypassed = results.filter(|&it| is_in(&before, it) && !is_in(&after, it));
     let bypassed = bypassed.count();
+    let unused = kept.iter().map(|relocate| relocate.inst);
+    let unused: Vec<_> = unused.filter(|&it| !is_in(&after, it.into())).collect();
     let phis = body.blocks().flat_map(|block| body.phis(block));
     let dead_phis = phis.filter(|&phi| moves && !is_in(&after, phi.into()));
     let dead = dead.iter().map(|relocate| relocate.inst).chain(dead_phis);
@@ -87,7 +103,38 @@ fn fold(
         body.remove(inst);
     }
     prune_bundles(context, body, strategy, &kept);
+    anchor(context, module, body, &unused);
     (found - kept.len(), bypassed)
+}
+
+/// Gives a use to relocates, which come in the order of the code.
+fn anchor(context: &Context, module: ModuleId, body: &mut Body, relocates: &[Inst]) {
+    let place = |inst| (body.block_of(inst), body.operands(inst)[1]);
+    let groups = relocates.chunk_by(|&one, &other| place(one) == place(other));
+    for group in Vec::from_iter(groups) {
+        let Some(next) = group.last().and_then(|&last| body.next(last)) else {
+            continue;
+        };
+        let ty = context.function_type(Type::VOID, &[]);
+        let mut details = Details::of_type(ty);
+        details.call.bundles.push(Bundle {
+            tag: ANCHOR.as_bytes().into(),
+            len: group.len() as u32,
+        });
+        let mut builder = Builder::before(context, body, next);
+        let callee = builder.address_of(context.declare_function(module, "llvm.sideeffect", ty));
+        let operands = Vec::from_iter(
+            [callee]
+                .into_iter()
+                .chain(group.iter().map(|&it| it.into())),
+        );
+        builder.inst(
+            Opcode::Call,
+            Type::VOID,
+            context.intern_details(&details),
+            &operands,
+        );
+    }
 }
 
 /// Every relocate, in dominance order; `None` if one of them names nothing.

@@ -38,6 +38,7 @@ impl Report {
     /// The codes of the errors that only lowering gives, and that users may allow.
     pub const ALLOWABLE_ERRORS: &[&str] = &[
         "copy-without-barrier",
+        "unlisted-global",
         "unlisted-space",
         "unregistered-memory",
         "untyped-copy",

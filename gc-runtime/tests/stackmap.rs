@@ -3,6 +3,7 @@
 use tenure_runtime::stackmap::{Location, parse};
 
 const SP: u16 = 7;
+const DEFAULT_ID: u64 = 0xABCD_EF00;
 type Encoded = (u8, u16, i32);
 
 fn constant(value: i32) -> Encoded {
@@ -27,7 +28,7 @@ fn table(deopt: &[Encoded], roots: &[Encoded]) -> Vec<u8> {
     let locations = [&head, deopt, roots].concat();
     let mut bytes = [3_u32, 1, 1, 1].map(u32::to_le_bytes).concat();
     bytes.extend(
-        [0x1000_u64, 40, 1, 1 << 40, 77]
+        [0x1000_u64, 40, 1, 1 << 40, DEFAULT_ID]
             .map(u64::to_le_bytes)
             .concat(),
     );
@@ -67,7 +68,7 @@ fn separates_deopt_operands_runs_pairs_and_allocas() {
     assert_eq!((function.address, function.frame_size), (0x1000, Some(40)));
     assert_eq!(function.encoded_size, bytes.len() - 24);
     let record = &function.records[0];
-    assert_eq!((record.id, record.offset), (77, 12));
+    assert_eq!((record.id, record.offset), (DEFAULT_ID, 12));
     let roots = record.statepoint.as_ref().unwrap();
     assert_eq!(roots.deopt, [Location::Constant(1 << 40)]);
     assert_eq!(
@@ -85,6 +86,29 @@ fn separates_deopt_operands_runs_pairs_and_allocas() {
             offset: 24
         }]
     );
+}
+
+#[test]
+fn an_object_in_the_frame_is_no_slot() {
+    let (object, alloca) = ((2, 8, 0), (2, 8, 24));
+    for (roots, pairs) in [
+        (&[object, object, object, alloca][..], 1),
+        (&[slot(8), slot(8), object, object, alloca, object], 2),
+        (&[object, slot(8), object, alloca], 1),
+        (&[slot(8), object, alloca, object], 1),
+    ] {
+        let functions = parse(&table(&[], roots)).unwrap();
+        let found = functions[0].records[0].statepoint.as_ref().unwrap();
+        let alloca = Location::Address {
+            register: SP,
+            offset: 24,
+        };
+        assert_eq!(
+            (found.pairs.len(), &found.allocas[..]),
+            (pairs, &[alloca][..]),
+            "{roots:?}"
+        );
+    }
 }
 
 #[test]

@@ -5,6 +5,7 @@
 //! A case that fails has `; ERROR text` on the offending line. `; UNLIKE LLVM` gives the reason why
 //! LLVM's result differs.
 
+mod objects;
 mod random;
 #[path = "../support/mod.rs"]
 mod support;

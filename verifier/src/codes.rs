@@ -83,8 +83,6 @@ codes! {
         "the strategy needs statepoints, and llc has none for the target";
     FOREIGN_INTRINSIC "foreign-intrinsic" allowable=false
         "a GC intrinsic does not fit the way that the strategy finds roots";
-    UNLISTED_GLOBAL "unlisted-global" allowable=true
-        "a global holds references that the table of globals cannot describe";
     LATE_GCROOT "late-gcroot" allowable=true
         "llvm.gcroot is called outside the entry block";
     HOOK_SIGNATURE "hook-signature" allowable=false

@@ -106,10 +106,9 @@ pub fn verify_rest(
             }
         },
     ));
-    // These rules read every body, so all must be well formed.
+    // This rule reads every body, so all must be well formed.
     let is_fatal = |it: &Diagnostic| Code::find(&it.code).is_some_and(|code| !code.allowable);
     if !findings.iter().any(is_fatal) {
-        findings.extend(rules::check_variables(context, module));
         findings.extend(rules::check_strategy_is_named(&survey));
     }
     // One such finding says all that there is to say of the target.

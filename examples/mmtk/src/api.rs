@@ -84,11 +84,11 @@ extern "C" fn tenure_print(number: i64) {
     unsafe { libc::printf(c"%lld\n".as_ptr(), number) };
 }
 
-/// Registers a global that holds a reference.
+/// Registers a slot that holds a reference. A thread-local one is forgotten when its thread ends.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn tenure_add_root(slot: *mut usize) {
-    // SAFETY: a global lasts as long as the process.
-    unsafe { world::lock().roots.add_global(slot) };
+    // SAFETY: any other slot lasts as long as the process.
+    unsafe { world::add_root(slot) };
 }
 
 /// The number of collections so far.

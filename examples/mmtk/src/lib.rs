@@ -9,9 +9,11 @@ mod upcalls;
 mod world;
 
 use std::fmt::Display;
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use mmtk::util::VMThread;
+use mmtk::util::heap::vm_layout::vm_layout;
 use mmtk::util::metadata::side_metadata::global_side_metadata_vm_base_address;
 use mmtk::util::options::{GCTriggerSelector, PlanSelector};
 use mmtk::vm::VMBinding;
@@ -20,6 +22,8 @@ use mmtk::{MMTK, MMTKBuilder, memory_manager};
 
 /// The heap grows between these sizes unless `MMTK_GC_TRIGGER` says otherwise.
 const DEFAULT_HEAP: GCTriggerSelector = GCTriggerSelector::DynamicHeapSize(32 << 20, 16 << 30);
+/// The addresses that the write barrier of `hooks.ll` takes for the heap.
+const BARRIER_HEAP: Range<usize> = 0x200_0000_0000..0x2200_0000_0000;
 const FAILURE_STATUS: i32 = 70;
 
 static INSTANCE: OnceLock<Box<MMTK<Tenure>>> = OnceLock::new();
@@ -52,6 +56,10 @@ extern "C" fn tenure_mmtk_start(log_bits: Option<&mut usize>) {
     let builder = configure(log_bits.is_some());
     let mmtk = INSTANCE.get_or_init(|| memory_manager::mmtk_init(&builder));
     if let Some(log_bits) = log_bits {
+        let layout = vm_layout();
+        if (layout.heap_start.as_usize()..layout.heap_end.as_usize()) != BARRIER_HEAP {
+            fail("the heap is not where the write barrier expects it");
+        }
         *log_bits = global_side_metadata_vm_base_address().as_usize();
     }
     memory_manager::initialize_collection(mmtk, VMThread::UNINITIALIZED);

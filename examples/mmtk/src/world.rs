@@ -3,8 +3,10 @@
 //! A thread is either running or parked. A parked thread is inside `capture`, touches no object,
 //! and has published its frames. A collection starts when every thread is parked.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::ffi::c_void;
+use std::mem::MaybeUninit;
+use std::ops::Range;
 use std::ptr;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Condvar, LazyLock, Mutex, MutexGuard};
@@ -30,6 +32,8 @@ static CHANGED: Condvar = Condvar::new();
 
 thread_local! {
     static CURRENT: Cell<*mut Mutator<Tenure>> = const { Cell::new(ptr::null_mut()) };
+    /// The roots that this thread has registered.
+    static REGISTERED: RefCell<Vec<*mut usize>> = const { RefCell::new(Vec::new()) };
 }
 
 #[derive(Default)]
@@ -134,6 +138,28 @@ pub fn attach() {
     tenure_mmtk_set_buffer(mutator.wrapping_byte_add(bump_pointer_offset).cast());
 }
 
+/// # Safety
+/// The slot must stay readable, unless it ends with this thread.
+pub unsafe fn add_root(slot: *mut usize) {
+    // SAFETY: the caller's promise, and `detach` removes the others.
+    unsafe { lock().roots.add_global(slot) };
+    REGISTERED.with_borrow_mut(|slots| slots.push(slot));
+}
+
+/// The block that holds a spawned thread's stack and the executable's thread-local variables.
+fn own_memory() -> Range<usize> {
+    let (mut attributes, mut start, mut size) = (MaybeUninit::uninit(), ptr::null_mut(), 0);
+    // SAFETY: the attributes are used only once they are filled in.
+    unsafe {
+        if libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr()) != 0 {
+            fail("cannot find the stack of a thread");
+        }
+        libc::pthread_attr_getstack(attributes.as_ptr(), &mut start, &mut size);
+        libc::pthread_attr_destroy(attributes.as_mut_ptr());
+    }
+    start.addr()..start.addr() + size
+}
+
 /// Ends this thread's use of the heap.
 pub fn detach() {
     let mutator = CURRENT.replace(ptr::null_mut());
@@ -142,7 +168,15 @@ pub fn detach() {
     let mut owned = unsafe { Box::from_raw(mutator) };
     memory_manager::flush_mutator(&mut owned);
     memory_manager::destroy_mutator(&mut owned);
-    lock().threads.retain(|thread| thread.mutator != mutator);
+    let (mut world, own) = (lock(), own_memory());
+    for slot in REGISTERED
+        .take()
+        .into_iter()
+        .filter(|it| own.contains(&it.addr()))
+    {
+        world.roots.remove_global(slot);
+    }
+    world.threads.retain(|thread| thread.mutator != mutator);
     CHANGED.notify_all();
 }
 

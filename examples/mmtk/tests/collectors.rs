@@ -74,6 +74,14 @@ fn unusual_objects_and_bulk_copies_survive() {
 
 #[test]
 #[ignore = "needs LLVM and libgc"]
+fn roots_outside_the_heap_and_the_frames_are_found() {
+    for collector in [Mmtk("SemiSpace"), Mmtk("GenImmix"), Boehm] {
+        expect("outside_roots", collector, "", None, &[1, 2, 3, 4, 5, 6, 7]);
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM and libgc"]
 fn threads_stop_at_polls_and_in_native_code() {
     let results = [1_000_000, 2_000_000, 3_000_000, 11, 22];
     for collector in PLANS.into_iter().chain([Boehm]) {

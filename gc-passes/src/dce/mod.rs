@@ -6,7 +6,7 @@ mod stats;
 use rustc_hash::FxHashSet;
 use tenure_core::Context;
 use tenure_core::diagnostic::{Diagnostic, excerpt};
-use tenure_core::ir::{Global, Linkage, ModuleId};
+use tenure_core::ir::{Global, Linkage, ModuleId, Signature, Type};
 
 pub use collector::Collector;
 pub use stats::{Collection, CollectionStats, Summary};
@@ -35,6 +35,20 @@ pub(crate) fn is_wanted_by_any_strategy(context: &Context, global: &Global) -> b
     global.name() == ROOT_CHAIN || context.is_hook_name(global.name())
 }
 
+/// Whether a global is a function with the type of a poll, an allocator or a barrier.
+pub(crate) fn could_be_hook(context: &Context, global: &Global) -> bool {
+    let is_pointer = |ty: &Type| context.address_space(*ty).is_some();
+    let fits = |signature: &Signature| match &*signature.params {
+        _ if is_pointer(&signature.result) => true,
+        [] => signature.result == Type::VOID,
+        [object, slot, _] => {
+            signature.result == Type::VOID && is_pointer(object) && is_pointer(slot)
+        }
+        _ => false,
+    };
+    global.intrinsic().is_none() && context.signature(global.value_type).is_some_and(fits)
+}
+
 /// The pass `global-dce`: removes the functions, variables and aliases that nothing uses.
 ///
 /// It keeps what other modules can name, what `llvm.used` lists, whole comdats, what is pinned, and
@@ -60,6 +74,7 @@ impl Pass for GlobalDce {
 /// The names that lowering the module, or compiling it, will look for.
 fn hooks_to_come(context: &Context, module: ModuleId, report: &mut Report) -> FxHashSet<Vec<u8>> {
     let (mut hooks, mut seen) = (FxHashSet::default(), FxHashSet::default());
+    let mut has_unknown = false;
     for (function, _) in context.bodies(module) {
         let Some(name) = context.strategy_name_of(function) else {
             continue;
@@ -73,15 +88,29 @@ fn hooks_to_come(context: &Context, module: ModuleId, report: &mut Report) -> Fx
         match context.strategy(name) {
             Ok(strategy) => hooks.extend(strategy.spec().hooks().map(Vec::from)),
             Err(_) => {
+                has_unknown = true;
                 let name = excerpt(context.gc_name_text(name));
-                let message =
-                    format!("the hooks of strategy `{name}` are unknown, and may be removed");
+                let message = format!(
+                    "the hooks of strategy `{name}` are unknown, so whatever could be one is kept"
+                );
                 let warning = Diagnostic::warning("unknown-hooks", message)
                     .in_global(context, function)
                     .help("give the tenure.toml that defines the strategy");
                 report.diagnostics.push(warning);
             }
         }
+    }
+    if has_unknown {
+        let globals = context
+            .module(module)
+            .globals()
+            .iter()
+            .map(|&it| context.global(it));
+        hooks.extend(
+            globals
+                .filter(|it| could_be_hook(context, it))
+                .map(|it| it.name().to_vec()),
+        );
     }
     hooks
 }

@@ -13,28 +13,37 @@ use crate::Report;
 
 pub(super) const NAME: &[u8] = b"llvm.module.flags";
 
-const ERROR: i64 = 1;
+pub(super) const ERROR: i64 = 1;
 const WARNING: i64 = 2;
 const REQUIRE: i64 = 3;
-const OVERRIDE: i64 = 4;
+pub(super) const OVERRIDE: i64 = 4;
 const APPEND: i64 = 5;
 const APPEND_UNIQUE: i64 = 6;
-const MAX: i64 = 7;
-const MIN: i64 = 8;
+pub(super) const MAX: i64 = 7;
+pub(super) const MIN: i64 = 8;
 
 #[derive(Clone, Copy)]
-struct Flag<'a> {
+pub(super) struct Flag<'a> {
     node: NodeId,
-    behaviour: i64,
-    key: &'a [u8],
-    value: &'a Metadata,
+    pub(super) behaviour: i64,
+    pub(super) key: &'a [u8],
+    pub(super) value: &'a Metadata,
 }
 
-fn int(context: &Context, metadata: &Metadata) -> Option<i64> {
+pub(super) fn int(context: &Context, metadata: &Metadata) -> Option<i64> {
     match *metadata {
         Metadata::Constant(constant) => context.as_int(constant),
         _ => None,
     }
+}
+
+pub(super) fn node(context: &Context, behaviour: i64, key: &[u8], value: Metadata) -> NodeId {
+    let behaviour = Metadata::Constant(context.int(Type::I32, behaviour));
+    context.add_node(MetadataNode::tuple([
+        behaviour,
+        Metadata::String(key.into()),
+        value,
+    ]))
 }
 
 fn items<'a>(
@@ -49,7 +58,7 @@ fn items<'a>(
 }
 
 impl<'a> Flag<'a> {
-    fn read(context: &'a Context, node: NodeId) -> Option<Self> {
+    pub(super) fn read(context: &'a Context, node: NodeId) -> Option<Self> {
         let [behaviour, key, value] = &*context.node(node).fields else {
             return None;
         };
@@ -70,9 +79,7 @@ impl<'a> Flag<'a> {
         if behaviour == self.behaviour && value == *self.value {
             return self.node;
         }
-        let behaviour = Metadata::Constant(context.int(Type::I32, behaviour));
-        let key = Metadata::String(self.key.into());
-        context.add_node(MetadataNode::tuple([behaviour, key, value]))
+        node(context, behaviour, self.key, value)
     }
 
     fn describe(self, context: &Context) -> String {

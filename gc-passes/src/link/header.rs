@@ -8,7 +8,7 @@ use tenure_core::diagnostic::{Diagnostic, Severity, excerpt};
 use tenure_core::ir::{Bytes, Module, ModuleId, NodeId, Type, TypeKind};
 
 use super::files::Files;
-use crate::lower::llvm::STACK_MAP_ASSEMBLY;
+use crate::lower::llvm::OWN_ASSEMBLY;
 
 /// A data layout that differs is an error; a triple, a warning. An absent one agrees with any.
 pub(super) fn compare(
@@ -57,7 +57,7 @@ pub(super) fn adopt_target(destination: &mut Module, source: &mut Module) {
 /// The destination's lists as sets, each made when it is first needed.
 #[derive(Debug, Default)]
 pub(super) struct Header {
-    announces_stack_map: Option<bool>,
+    has_own_assembly: [Option<bool>; OWN_ASSEMBLY.len()],
     types: Option<FxHashSet<Type>>,
     named_metadata: BTreeMap<Bytes, FxHashSet<NodeId>>,
 }
@@ -82,15 +82,18 @@ impl Header {
 
     /// Every lowered module has the lines that announce its stack map, and one copy is enough.
     fn merge_assembly(&mut self, listed: &mut Vec<Bytes>, mut lines: Vec<Bytes>) {
-        let find = |lines: &[Bytes]| {
-            let wanted = STACK_MAP_ASSEMBLY.map(str::as_bytes);
-            let mut runs = lines.windows(wanted.len());
-            runs.position(|run| run.iter().map(|line| &**line).eq(wanted))
-        };
-        if let Some(start) = find(&lines) {
-            let announced = self.announces_stack_map.replace(true);
-            if announced.unwrap_or_else(|| find(listed).is_some()) {
-                lines.drain(start..start + STACK_MAP_ASSEMBLY.len());
+        for (own, is_listed) in OWN_ASSEMBLY.into_iter().zip(&mut self.has_own_assembly) {
+            let find = |lines: &[Bytes]| {
+                let wanted = own.iter().map(|line| line.as_bytes());
+                let mut runs = lines.windows(own.len());
+                runs.position(|run| run.iter().map(|line| &**line).eq(wanted.clone()))
+            };
+            if let Some(start) = find(&lines)
+                && is_listed
+                    .replace(true)
+                    .unwrap_or_else(|| find(listed).is_some())
+            {
+                lines.drain(start..start + own.len());
             }
         }
         listed.extend(lines);

@@ -10,8 +10,11 @@ mod commit;
 mod files;
 mod flags;
 mod header;
+mod old_flags;
 mod plan;
 mod symbols;
+
+use std::mem;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::Context;
@@ -63,6 +66,9 @@ pub struct Linker {
     nodes: NodeTable,
     /// Whether a function has lost its body, to which a `blockaddress` might refer.
     dropped_a_body: bool,
+    has_begun: bool,
+    /// Whether a function so far has a strategy that the context lacks.
+    has_unknown_hooks: bool,
 }
 
 impl Linker {
@@ -78,6 +84,8 @@ impl Linker {
             header: Default::default(),
             nodes: NodeTable::default(),
             dropped_a_body: false,
+            has_begun: false,
+            has_unknown_hooks: false,
         }
     }
 
@@ -130,6 +138,11 @@ impl Linker {
         assert_ne!(source, self.destination, "a module cannot link to itself");
         context.admit_required_globals(source);
         context.admit_required_globals(self.destination);
+        old_flags::update(context, source);
+        if !mem::replace(&mut self.has_begun, true) {
+            old_flags::update(context, self.destination);
+        }
+        self.has_unknown_hooks = self.has_unknown_hooks || names_unknown_strategy(context, source);
         self.files.begin(context.module(source).location, name);
         let (plan, findings) = Plan::make(self, context, source, mode);
         let succeeded = !findings.iter().any(Diagnostic::is_error);
@@ -154,6 +167,11 @@ impl Linker {
             report.diagnostics.extend(lost);
         }
     }
+}
+
+fn names_unknown_strategy(context: &Context, module: ModuleId) -> bool {
+    let mut functions = context.bodies(module).map(|(function, _)| function);
+    functions.any(|it| context.strategy_of(it).is_err() && !context.is_lowered(it))
 }
 
 /// Finds each `blockaddress` that was written for a body which linking dropped.

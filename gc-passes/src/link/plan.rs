@@ -11,7 +11,7 @@ use super::comdats::{self, Choice};
 use super::files::quoted;
 use super::symbols::{self, is_link_once, lacks_definition};
 use super::{Linker, appending, header};
-use crate::dce::{is_discardable, is_wanted_by_any_strategy};
+use crate::dce::{could_be_hook, is_discardable, is_wanted_by_any_strategy};
 
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Mode<'a> {
@@ -181,6 +181,7 @@ impl<'a> Planner<'a> {
         let is_hook = match self.mode {
             Mode::Whole if is_discardable(global) => {
                 is_wanted_by_any_strategy(self.context, global)
+                    || (self.linker.has_unknown_hooks && could_be_hook(self.context, global))
             }
             Mode::Whole => return self.choice(id) != Some(Choice::Destination),
             Mode::Library(hooks) => hooks.iter().any(|hook| hook.as_bytes() == global.name()),

@@ -7,17 +7,18 @@ use tenure_core::ir::{
     Attribute, FunctionData, Global, GlobalId, ModuleId, Signature, Type, TypeKind,
 };
 
-use super::llvm;
 use super::steps::Lowered;
 use super::strip::strip_attributes;
+use super::{frame_anchors, llvm, mapped_code};
 use crate::Report;
 
+/// `mapped` are the functions that came with statepoints of their own.
 pub(super) fn finish_module(
     context: &mut Context,
     module: ModuleId,
     functions: &[GlobalId],
     lowered: Vec<(GlobalId, Lowered)>,
-    mut has_stack_map: bool,
+    mut mapped: Vec<GlobalId>,
     report: &mut Report,
 ) {
     let mut collecting = FxHashSet::default();
@@ -26,8 +27,7 @@ pub(super) fn finish_module(
         if done.roots.safepoints > 0
             && strategy.is_some_and(|it| it.spec().roots.uses_statepoints())
         {
-            has_stack_map = true;
-            require_unwind_table(context, function);
+            mapped.push(function);
         }
         if done.roots.needs_personality {
             require_personality(context, module, function);
@@ -39,12 +39,19 @@ pub(super) fn finish_module(
         context.global_mut(function).attributes =
             strip_attributes(context, &context.global(function).attributes);
     }
+    frame_anchors::anchor_frames(context, module, &mapped);
     functions
         .iter()
         .for_each(|&function| mark_lowered(context, function));
     report.count("functions lowered", functions.len());
     remove_spent_hooks(context, module);
-    if has_stack_map && Target::of(context.module(module)).is_elf {
+    mapped.retain(|&function| context.try_global(function).is_ok());
+    mapped
+        .iter()
+        .for_each(|&function| require_unwind_table(context, function));
+    mapped_code::forbid_inlining(context, module, &mapped);
+    if !mapped.is_empty() && Target::of(context.module(module)).is_elf {
+        mapped_code::bind_to_map(context, module, &mapped);
         llvm::announce_stack_map(context.module_mut(module));
     }
 }

@@ -16,12 +16,13 @@ use crate::Report;
 
 const USED: &str = "llvm.used";
 
-/// Lists the references that the table lacks. The verifier has reported those that it cannot hold.
-pub(super) fn list_roots(context: &mut Context, module: ModuleId, report: &mut Report) {
-    if !GlobalRoots::are_due(context, module) {
-        return;
-    }
-    let found = GlobalRoots::find(context, module);
+/// Adds to the table what it lacks of `found`.
+pub(super) fn list_roots(
+    context: &mut Context,
+    module: ModuleId,
+    found: Vec<GlobalRoots>,
+    report: &mut Report,
+) {
     if found.is_empty() {
         return;
     }

@@ -34,7 +34,7 @@ pub(super) fn output_gc_name(spec: &StrategySpec, given: &[u8]) -> &'static str 
 /// writable section makes the linker's whole `.llvm_stackmaps` writable, which avoids text
 /// relocations; the real one is opened before it, since tools read the first section of a name. The
 /// guard keeps one copy where lowered modules are linked as IR.
-pub(crate) const STACK_MAP_ASSEMBLY: [&str; 6] = [
+const STACK_MAP_ASSEMBLY: [&str; 6] = [
     ".ifndef .Ltenure_entry",
     ".weakref tenure_stack_map, __LLVM_StackMaps",
     r#".pushsection gc_stackmaps,"awR",%progbits; .p2align 3; .Ltenure_entry: .dc.a tenure_stack_map; .popsection"#,
@@ -43,14 +43,28 @@ pub(crate) const STACK_MAP_ASSEMBLY: [&str; 6] = [
     ".endif",
 ];
 
+/// Starts `.text` with a word that names this object's own data, so that no linker takes the
+/// section for a copy of another object's, which may have other roots.
+const DISTINCT_TEXT_ASSEMBLY: [&str; 4] = [
+    ".ifndef .Ltenure_object",
+    ".pushsection .bss; .Ltenure_object: .zero 1; .popsection",
+    ".pushsection .text; .long .Ltenure_object - .; .popsection",
+    ".endif",
+];
+
+/// The runs of lines that lowering adds, of which a module needs one copy each.
+pub(crate) const OWN_ASSEMBLY: [&[&str]; 2] = [&STACK_MAP_ASSEMBLY, &DISTINCT_TEXT_ASSEMBLY];
+
 pub(super) fn announce_stack_map(module: &mut Module) {
-    let mut lines = module
-        .assembly
-        .iter()
-        .map(|line| String::from_utf8_lossy(line));
-    if !lines.any(|line| line.contains("gc_stackmaps")) {
-        module
-            .assembly
-            .extend(STACK_MAP_ASSEMBLY.map(|line| line.as_bytes().into()));
+    for (lines, sign) in OWN_ASSEMBLY
+        .into_iter()
+        .zip(["gc_stackmaps", ".Ltenure_object"])
+    {
+        let mut present = module.assembly.iter();
+        if !present.any(|line| String::from_utf8_lossy(line).contains(sign)) {
+            module
+                .assembly
+                .extend(lines.iter().map(|line| line.as_bytes().into()));
+        }
     }
 }

@@ -6,11 +6,13 @@ mod barriers;
 mod derived;
 pub mod explain;
 mod finish;
+mod frame_anchors;
 pub(crate) mod globals;
 mod intrinsics;
 mod legal;
 mod liveness;
 pub(crate) mod llvm;
+mod mapped_code;
 pub(crate) mod plan;
 mod prepare;
 pub mod protect;
@@ -29,7 +31,7 @@ pub(crate) use barriers::ElideBarriers;
 pub use rehearsal::Rehearsal;
 use rustc_hash::FxHashMap;
 use tenure_core::Context;
-use tenure_core::analysis::{CallGraph, Callees};
+use tenure_core::analysis::{CallGraph, Callees, GlobalRoots};
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Body, GlobalId, Intrinsic, ModuleId};
 use tenure_core::strategy::GcName;
@@ -77,7 +79,7 @@ pub struct Lowering {
     module: ModuleId,
     /// With those that need nothing but to be marked as lowered.
     all: Vec<GlobalId>,
-    has_own_statepoints: bool,
+    with_own_statepoints: Vec<GlobalId>,
     functions: Vec<GlobalId>,
     numbers: FxHashMap<GlobalId, usize>,
     works: Vec<Mutex<Work>>,
@@ -86,6 +88,7 @@ pub struct Lowering {
     shared: Shared,
     graph: CallGraph,
     hooks: Hooks,
+    global_roots: Vec<GlobalRoots>,
     /// One for each thread, so no lock is ever contended.
     memos: Vec<Mutex<FxHashMap<Option<GcName>, roots::Memo>>>,
 }
@@ -102,7 +105,7 @@ impl Lowering {
         Self {
             module,
             all,
-            has_own_statepoints: !by_hand.is_empty(),
+            with_own_statepoints: by_hand,
             numbers: functions.iter().copied().zip(0..).collect(),
             works: functions.iter().map(|_| Mutex::default()).collect(),
             functions,
@@ -111,6 +114,7 @@ impl Lowering {
             shared: Shared::new(context, module),
             graph: CallGraph::default(),
             hooks: Hooks::default(),
+            global_roots: Vec::new(),
             memos: (0..rayon::current_num_threads())
                 .map(|_| Mutex::default())
                 .collect(),
@@ -220,6 +224,7 @@ impl Lowering {
         Leaves::summarize(context, &self.graph, &self.functions, &mut self.shared);
         self.shared.ignore_object = barriers::hooks_without_object(context, self.module);
         legal::check_module(context, self.module, &self.graph, &self.shared, report);
+        self.global_roots = legal::survey_variables(context, self.module, report);
         let shared = &self.shared;
         self.hooks = Hooks::collect(
             context,
@@ -239,15 +244,15 @@ impl Lowering {
         let works = self.works.into_iter();
         let works = works.map(|it| it.into_inner().unwrap_or_else(PoisonError::into_inner));
         let lowered = self.functions.into_iter().zip(works.map(|work| work.done));
-        let (module, has_map) = (self.module, self.has_own_statepoints);
-        globals::list_roots(context, module, report);
+        let module = self.module;
+        globals::list_roots(context, module, self.global_roots, report);
         if !self.all.is_empty() {
             finish::finish_module(
                 context,
                 module,
                 &self.all,
                 lowered.collect(),
-                has_map,
+                self.with_own_statepoints,
                 report,
             );
         }

@@ -6,8 +6,8 @@ mod parse;
 mod statepoint;
 
 pub use parse::parse;
-pub(crate) use statepoint::tagged_runs;
 pub use statepoint::{Pair, Run, Statepoint};
+pub(crate) use statepoint::{is_default_id, tagged_runs};
 
 /// What a stack map says about one function.
 #[derive(Clone, Debug, PartialEq, Eq)]

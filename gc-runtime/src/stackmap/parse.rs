@@ -73,7 +73,7 @@ impl Reader<'_> {
         let (_padding, live_outs) = (self.u16()?, self.u16()?);
         self.repeat(live_outs.into(), Self::u32)?;
         self.align()?;
-        let statepoint = Statepoint::decode(&locations).map_err(|problem| problem.at(start))?;
+        let statepoint = Statepoint::decode(id, &locations).map_err(|problem| problem.at(start))?;
         Ok(Record {
             id,
             offset,

@@ -1,8 +1,15 @@
 //! The meaning of a statepoint's locations.
 
+use std::collections::{HashMap, HashSet};
+
 use super::{Location, Problem};
 
 const RUN_TAG: i64 = 0x7E4E;
+
+/// Whether LLVM gives this ID to statepoints, or to calls with `"deopt"`, that name none.
+pub(crate) fn is_default_id(id: u64) -> bool {
+    matches!(id, 0xABCD_EF00 | 0xABCD_EF0F)
+}
 
 /// The number of runs that `tag` announces, if it is a run tag.
 pub(crate) fn tagged_runs(tag: i64) -> Option<usize> {
@@ -48,11 +55,30 @@ pub struct Run {
 }
 
 impl Statepoint {
+    /// Only its shape tells a statepoint's record from that of `llvm.experimental.stackmap`, whose
+    /// locations may be anything.
+    pub(super) fn decode(id: u64, locations: &[Location]) -> Result<Option<Self>, Problem> {
+        match Self::split(locations) {
+            Err(Problem::DeoptCount | Problem::Unpaired | Problem::PairSize)
+                if !is_default_id(id) =>
+            {
+                Ok(None)
+            }
+            decoded => decoded,
+        }
+    }
+
     /// A statepoint starts with three constants: its convention, its flags and the number of
     /// deopt operands. Those operands follow, then the pairs, then the allocas.
-    pub(super) fn decode(locations: &[Location]) -> Result<Option<Self>, Problem> {
+    fn split(locations: &[Location]) -> Result<Option<Self>, Problem> {
         use Location::Constant;
-        let [Constant(_), Constant(_), Constant(deopt_count), rest @ ..] = locations else {
+        let [
+            Constant(0..1024),
+            Constant(0..4),
+            Constant(deopt_count),
+            rest @ ..,
+        ] = locations
+        else {
             return Ok(None);
         };
         let (deopt, rest) = usize::try_from(*deopt_count)
@@ -60,19 +86,45 @@ impl Statepoint {
             .and_then(|count| rest.split_at_checked(count))
             .ok_or(Problem::DeoptCount)?;
         let (deopt, runs) = split_runs(deopt)?;
-        let is_alloca = |location: &&Location| matches!(location, Location::Address { .. });
-        let alloca_count = rest.iter().rev().take_while(is_alloca).count();
-        let (pairs, allocas) = rest.split_at(rest.len() - alloca_count);
-        let (pairs, []) = pairs.as_chunks() else {
-            return Err(Problem::Unpaired);
-        };
+        let (pairs, allocas) = split_allocas(rest)?;
         Ok(Some(Self {
             deopt: deopt.to_vec(),
             runs,
             pairs: pairs.iter().map(Pair::new).collect::<Result<_, _>>()?,
-            allocas: allocas.to_vec(),
+            allocas,
         }))
     }
+}
+
+/// Separates the pairs from the allocas that follow them.
+///
+/// A reference to an object in the frame is an address too. `llc` lists it in its pairs and then
+/// again among the allocas, but it is no slot, and what it points to need not be a reference.
+fn split_allocas(locations: &[Location]) -> Result<(&[[Location; 2]], Vec<Location>), Problem> {
+    let address = |location: &Location| match *location {
+        Location::Address { register, offset } => Some((register, offset)),
+        _ => None,
+    };
+    let trailing = locations.iter().rev().map_while(address).count();
+    let mut end = (locations.len() - trailing).next_multiple_of(2);
+    let places = locations.iter().zip(0..);
+    let last_places: HashMap<_, usize> = places
+        .filter_map(|(it, place)| Some((address(it)?, place)))
+        .collect();
+    while let Some(pair) = locations.get(end..end + 2)
+        && pair
+            .iter()
+            .filter_map(address)
+            .all(|it| last_places[&it] >= end + 2)
+    {
+        end += 2;
+    }
+    let (pairs, rest) = locations.split_at_checked(end).ok_or(Problem::Unpaired)?;
+    let objects: HashSet<_> = pairs.iter().filter_map(address).collect();
+    let slots = rest
+        .iter()
+        .filter(|it| address(it).is_some_and(|it| !objects.contains(&it)));
+    Ok((pairs.as_chunks().0, slots.copied().collect()))
 }
 
 /// Separates the front end's deopt operands from the runs that end them.

@@ -13,7 +13,9 @@ mod heap;
 use std::fmt::Display;
 use std::hint::black_box;
 use std::io::{self, Write};
+use std::mem::MaybeUninit;
 use std::num::NonZeroU64;
+use std::ops::Range;
 use std::ptr;
 use std::sync::{Mutex, PoisonError};
 
@@ -44,6 +46,8 @@ struct Collector {
 struct Mover {
     heap: Heap,
     statics: Objects,
+    /// The frames of the program, which may hold objects too.
+    stack: Range<usize>,
     moved_roots: u64,
 }
 
@@ -52,7 +56,10 @@ struct Mover {
 pub fn start(every: NonZeroU64, shadow_stack: fn() -> *const ShadowFrame) {
     let collector = Collector {
         roots: Roots::new(),
-        mover: Mover::default(),
+        mover: Mover {
+            stack: 0..stack_end(),
+            ..Mover::default()
+        },
         shadow_stack,
         thread: this_thread(),
         every,
@@ -153,6 +160,7 @@ impl Collector {
     unsafe fn collect(&mut self) {
         let Self { roots, mover, .. } = self;
         mover.statics.refresh();
+        mover.stack.start = ptr::from_ref(black_box(&roots)) as usize;
         // SAFETY: the caller's promise; roots and the fields of copies are valid slots.
         unsafe {
             let walk = capture((self.shadow_stack)(), |thread| {
@@ -199,10 +207,10 @@ impl Mover {
         true
     }
 
-    /// Accepts static objects, and odd values outside the heap, which are tagged integers.
+    /// Accepts static objects, those in live frames, and odd values outside the heap, which are tagged integers.
     fn check_immobile(&self, reference: usize, holder: &str) {
         let tagged = reference % 2 == 1 && !self.heap.is_current(reference);
-        if tagged || self.statics.contains(reference) {
+        if tagged || self.statics.contains(reference) || self.stack.contains(&reference) {
             return;
         }
         let problem = match self.heap.classify(reference) {
@@ -217,6 +225,19 @@ impl Mover {
             self.heap.collections + 1
         ));
     }
+}
+
+/// Just past the oldest frame of this thread; 0 if that is not known.
+fn stack_end() -> usize {
+    let (mut attributes, mut start, mut size) = (MaybeUninit::uninit(), ptr::null_mut(), 0);
+    // SAFETY: the attributes are used only once they are filled in.
+    unsafe {
+        if libc::pthread_getattr_np(this_thread(), attributes.as_mut_ptr()) == 0 {
+            libc::pthread_attr_getstack(attributes.as_ptr(), &mut start, &mut size);
+            libc::pthread_attr_destroy(attributes.as_mut_ptr());
+        }
+    }
+    start as usize + size
 }
 
 /// Fills the unused stack, so that a root that was never written is not null by luck.

@@ -3,12 +3,12 @@
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::WalkError;
 use super::objects::Objects;
 use super::unwind::{Step, Unwinder};
-use crate::stackmap::{self, Function, Statepoint};
+use crate::stackmap::{self, Function, Location, Pair, Record, Statepoint, is_default_id};
 
 /// Names a stack map that was given to [`Roots::register`](super::Roots::register).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -108,9 +108,15 @@ impl Code {
             .cloned();
         let managed = indexes
             .iter()
-            .any(|index| index.functions.contains_key(&step.function));
+            .any(|index| index.managed.contains(&step.function));
         if managed && statepoint.is_none() {
             return Err(WalkError::NotASafepoint { pc });
+        }
+        // `llc` leaves the vectors out of a slot's distance from the stack pointer.
+        let has_slots = |it: &Statepoint| it.pairs.len() + it.runs.len() + it.allocas.len() > 0;
+        if step.is_scalable() && statepoint.as_deref().is_some_and(has_slots) {
+            let reason = "it has roots and scalable vectors, but no frame pointer";
+            return Err(WalkError::Frame { pc, reason });
         }
         Ok(Site { step, statepoint })
     }
@@ -122,6 +128,8 @@ struct Index {
     statepoints: FxHashMap<usize, Arc<Statepoint>>,
     /// The return addresses in each function that has statepoints.
     functions: FxHashMap<usize, Vec<usize>>,
+    /// Those of them in which every call that may collect must be a statepoint.
+    managed: FxHashSet<usize>,
 }
 
 impl Index {
@@ -130,9 +138,12 @@ impl Index {
         let mut added = Vec::new();
         for function in distinct(functions)? {
             let address = function.address as usize;
+            let is_managed = function.records.iter().any(is_surely_statepoint);
+            // A plain record may share the return address of a statepoint, which comes first.
             let sites: Vec<_> = function
                 .records
                 .into_iter()
+                .rev()
                 .filter_map(|r| Some((address.wrapping_add(r.offset as usize), r.statepoint?)))
                 .collect();
             let taken = sites
@@ -144,6 +155,7 @@ impl Index {
             }
             if !sites.is_empty() {
                 added.push(address);
+                self.managed.extend(is_managed.then_some(address));
                 self.functions
                     .insert(address, sites.iter().map(|&(pc, _)| pc).collect());
                 self.statepoints
@@ -154,6 +166,9 @@ impl Index {
     }
 
     fn remove(&mut self, functions: &[usize]) {
+        for address in functions {
+            self.managed.remove(address);
+        }
         for pc in functions
             .iter()
             .filter_map(|address| self.functions.remove(address))
@@ -164,8 +179,16 @@ impl Index {
     }
 }
 
-/// A linker keeps one copy of a `linkonce` function but the records of all, and nothing says whose
-/// code it kept. That is harmless only if they agree.
+/// Whether a record is more than a plain one that happens to start with three small constants.
+fn is_surely_statepoint(record: &Record) -> bool {
+    record.statepoint.as_ref().is_some_and(|roots| {
+        let is_spilled = |pair: &Pair| matches!(pair.base, Location::Memory { .. });
+        is_default_id(record.id) || !roots.runs.is_empty() || roots.pairs.iter().any(is_spilled)
+    })
+}
+
+/// Unless lowering has bound a `linkonce` function to its map, a linker keeps one copy of the code
+/// but the records of all. That is harmless only if they agree.
 fn distinct(functions: Vec<Function>) -> Result<impl Iterator<Item = Function>, WalkError> {
     let mut by_address = FxHashMap::<u64, Function>::default();
     for function in functions {

@@ -4,6 +4,7 @@ use std::arch::naked_asm;
 use std::ffi::c_void;
 use std::ptr;
 
+use super::unwind::vector_words;
 use super::{Frame, ShadowFrame, WORD};
 
 /// The frames of a thread that is inside [`capture`].
@@ -12,6 +13,8 @@ pub struct Context {
     /// The block that `save_registers` filled.
     saved: usize,
     pub(super) shadow_stack: usize,
+    /// Each thread may choose its own.
+    vector_words: usize,
 }
 
 /// Calls `body` with the frames of this thread's callers.
@@ -33,6 +36,7 @@ pub fn capture<R>(shadow_stack: *const ShadowFrame, body: impl FnOnce(&Context) 
             body(&Context {
                 saved,
                 shadow_stack,
+                vector_words: vector_words(),
             })
         })
     };
@@ -51,7 +55,9 @@ impl Context {
             .map(|(index, &number)| (number, slot(index)));
         // SAFETY: the block lives as long as the context, and ends with the return address.
         let pc = unsafe { super::load(slot(SAVED.len() - 1)) };
-        Frame::new(pc, slot(SAVED.len()), registers)
+        let mut frame = Frame::new(pc, slot(SAVED.len()), registers);
+        frame.vector_words = self.vector_words;
+        frame
     }
 }
 

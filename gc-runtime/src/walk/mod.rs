@@ -2,6 +2,7 @@
 
 mod code;
 mod context;
+mod formula;
 mod found;
 mod globals;
 mod objects;

@@ -8,11 +8,12 @@
 use std::slice;
 
 use gimli::{
-    BaseAddresses, CfaRule, EhFrame, EhFrameOffset, EndianSlice, NativeEndian, Operation,
-    RegisterRule, UnwindContext, UnwindExpression, UnwindSection,
+    BaseAddresses, CfaRule, EhFrame, EhFrameOffset, EndianSlice, NativeEndian, RegisterRule,
+    UnwindContext, UnwindExpression, UnwindSection,
 };
 use smallvec::SmallVec;
 
+use super::formula::Formula;
 use super::load;
 
 #[cfg(target_arch = "x86_64")]
@@ -33,8 +34,8 @@ const REGISTERS: usize = 1 + if STACK_POINTER > RETURN_ADDRESS {
 pub(super) type Reason = &'static str;
 const NO_TABLE: Reason =
     "it has no unwind table (mark it uwtable, or compile with -funwind-tables)";
-const BAD_TABLE: Reason = "its unwind table is malformed";
-const UNSUPPORTED: Reason = "its unwind table has a rule that is not supported";
+pub(super) const BAD_TABLE: Reason = "its unwind table is malformed";
+pub(super) const UNSUPPORTED: Reason = "its unwind table has a rule that is not supported";
 const LOST_REGISTER: Reason = "it needs a register that no callee saved";
 
 type Section = EhFrame<EndianSlice<'static, NativeEndian>>;
@@ -44,6 +45,8 @@ pub(crate) struct Frame {
     /// The return address into it.
     pub(crate) pc: usize,
     sp: usize,
+    /// The length of its thread's scalable vectors, in words.
+    pub(super) vector_words: usize,
     /// Where each register's value is stored, or 0.
     homes: [usize; REGISTERS],
 }
@@ -52,7 +55,12 @@ impl Frame {
     pub(crate) fn new(pc: usize, sp: usize, known: impl Iterator<Item = (u16, usize)>) -> Self {
         let mut homes = [0; REGISTERS];
         known.for_each(|(register, home)| homes[usize::from(register)] = home);
-        Self { pc, sp, homes }
+        Self {
+            pc,
+            sp,
+            vector_words: vector_words(),
+            homes,
+        }
     }
 
     pub(crate) fn sp(&self) -> usize {
@@ -121,6 +129,18 @@ fn strip_signature(mut pc: usize) -> usize {
     pc
 }
 
+/// The length of this thread's scalable vectors in words, which DWARF calls `VG`; 0 without them.
+pub(super) fn vector_words() -> usize {
+    #[cfg(target_arch = "aarch64")]
+    if std::arch::is_aarch64_feature_detected!("sve") {
+        let words;
+        // SAFETY: this is `cntd x0`, which the processor has.
+        unsafe { std::arch::asm!(".inst 0x04e0e3e0", out("x0") words, options(nomem, nostack)) };
+        return words;
+    }
+    0
+}
+
 /// How to leave the frame at one return address.
 pub(crate) struct Step {
     /// The start of the function.
@@ -130,6 +150,13 @@ pub(crate) struct Step {
     saved: SmallVec<[(u16, Saved); 12]>,
 }
 
+impl Step {
+    /// Whether the distance from the stack pointer to the caller depends on the length of vectors.
+    pub(super) fn is_scalable(&self) -> bool {
+        self.cfa.is_some_and(Formula::is_scalable)
+    }
+}
+
 /// Where a function keeps its caller's value of a register.
 #[derive(Clone, Copy)]
 enum Saved {
@@ -137,66 +164,6 @@ enum Saved {
     InFrame(i64),
     InRegister(u16),
     At(Formula),
-}
-
-/// `register + offset`, or the word there. GCC's realigned frames and the signal trampoline need
-/// no more of DWARF's expressions.
-#[derive(Clone, Copy)]
-struct Formula {
-    register: u16,
-    offset: i64,
-    indirect: bool,
-}
-
-impl Formula {
-    fn compile(
-        expression: UnwindExpression<usize>,
-        section: &Section,
-        encoding: gimli::Encoding,
-    ) -> Result<Self, Reason> {
-        let mut operations = expression
-            .get(section)
-            .or(Err(BAD_TABLE))?
-            .operations(encoding);
-        let mut next = || operations.next().or(Err(BAD_TABLE));
-        let Some(Operation::RegisterOffset {
-            register, offset, ..
-        }) = next()?
-        else {
-            return Err(UNSUPPORTED);
-        };
-        let indirect = match (next()?, next()?) {
-            (None, _) => false,
-            (
-                Some(Operation::Deref {
-                    size: 8,
-                    space: false,
-                    ..
-                }),
-                None,
-            ) => true,
-            _ => return Err(UNSUPPORTED),
-        };
-        Ok(Self {
-            register: register.0,
-            offset,
-            indirect,
-        })
-    }
-
-    /// # Safety
-    /// The formula must come from the table of `frame`, which must be live.
-    unsafe fn evaluate(self, frame: &Frame) -> Result<usize, Reason> {
-        // SAFETY: the caller's promise.
-        unsafe {
-            let address = frame.relative(self.register, self.offset)?;
-            Ok(if self.indirect {
-                load(address)
-            } else {
-                address
-            })
-        }
-    }
 }
 
 /// Scratch space for reading unwind tables.
@@ -216,14 +183,15 @@ impl Unwinder {
         let entry = entry.or(Err(BAD_TABLE))?;
         let row = entry.unwind_info_for_address(&section, &bases, &mut self.0, call as u64);
         let row = row.or(Err(BAD_TABLE))?;
-        let compile = |expression| Formula::compile(expression, &section, entry.cie().encoding());
+        let compile = |expression: UnwindExpression<usize>| {
+            let expression = expression.get(&section).or(Err(BAD_TABLE))?;
+            Formula::compile(expression.operations(entry.cie().encoding()))
+        };
 
         let mut cfa = Some(match *row.cfa() {
-            CfaRule::RegisterAndOffset { register, offset } => Formula {
-                register: register.0,
-                offset,
-                indirect: false,
-            },
+            CfaRule::RegisterAndOffset { register, offset } => {
+                Formula::relative(register.0, offset)
+            }
             CfaRule::Expression(expression) => compile(expression)?,
         });
         let mut saved = SmallVec::new();

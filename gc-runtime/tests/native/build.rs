@@ -151,6 +151,14 @@ impl Build {
         command.args(arguments).output().unwrap()
     }
 
+    /// Runs `a.out` on an emulated AArch64 whose scalable vectors have this length.
+    pub(crate) fn run_with_vectors(&self, bits: u32) -> Output {
+        let cpu = format!("max,sve-default-vector-length={}", bits / 8);
+        let mut qemu = self.command("qemu-aarch64");
+        qemu.args(["-cpu", &cpu, "-L", "/usr/aarch64-linux-gnu", "./a.out"]);
+        qemu.output().unwrap()
+    }
+
     /// What a successful run prints.
     pub(crate) fn output(&self, arguments: &[&str]) -> String {
         let output = self.run(arguments);

@@ -38,6 +38,29 @@ on_both_architectures!(
     names_each_mistake,
 );
 
+#[test]
+#[ignore = "needs LLVM, and qemu-user with cross compilers for another architecture"]
+fn crosses_frames_with_scalable_vectors() {
+    let build = Build::new(&build::AARCH64);
+    let source = program("scalable.ll");
+    for flags in ["-O0", "-O2"] {
+        build.lower_and_compile("scalable", &source, flags);
+        build.cc("scalable.o -ltenure_stress");
+        for bits in [128, 512] {
+            let output = build.run_with_vectors(bits);
+            assert_eq!(
+                output.stdout,
+                lines_up_to(3).as_bytes(),
+                "{flags} {bits}: {output:?}"
+            );
+        }
+    }
+    build.lower_and_compile("scalable", &source.replace("\"all\"", "\"none\""), "-O2");
+    build.cc("scalable.o -ltenure_stress");
+    let message = String::from_utf8(build.run_with_vectors(128).stderr).unwrap();
+    assert_mentions(&message, "`outer`: it has roots and scalable vectors");
+}
+
 fn lines_up_to(last: u32) -> String {
     (1..=last).map(|number| format!("{number}\n")).collect()
 }

@@ -18,12 +18,8 @@ define internal void @other_poll() {
 define void @f() gc "mine" {
   ret void
 }
-define void @g() gc "unheard-of" {
-  ret void
-}
 ; HAS define internal void @my_poll()
 ; HAS @flag = internal
 ; HAS @llvm_gc_root_chain = external thread_local
-; HAS warning[unknown-hooks]
 ; LACKS other_poll
 ; UNLIKE LLVM: it knows no hooks.

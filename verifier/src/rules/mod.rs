@@ -2,7 +2,6 @@
 
 mod bases;
 mod contracts;
-mod globals;
 mod held;
 mod hidden;
 mod hooks;
@@ -16,7 +15,6 @@ use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Call, Intrinsic};
 use tenure_core::strategy::Roots;
 
-pub(crate) use self::globals::check_variables;
 pub(crate) use self::hooks::check_hooks;
 pub(crate) use self::no_strategy::check_strategy_is_named;
 use crate::analysis::{Judge, Reports, Safepoints, Subject, Survey, without_dead_code};

@@ -4,6 +4,7 @@
 
 mod calls;
 pub(super) mod escapes;
+mod globals;
 mod hooks;
 mod memory;
 mod spaces;
@@ -16,6 +17,7 @@ use tenure_core::ir::{Body, ModuleId};
 use tenure_core::strategy::Roots;
 
 pub(super) use self::calls::blame_target_once;
+pub(super) use self::globals::survey_variables;
 use super::liveness::Safepoints;
 use super::prepare::Features;
 use super::provenance::Provenance;

@@ -5,10 +5,14 @@ use tenure_core::analysis::{GlobalRoots, Unlistable};
 use tenure_core::diagnostic::{Diagnostic, excerpt};
 use tenure_core::ir::{Attribute, ModuleId};
 
-use crate::codes::UNLISTED_GLOBAL;
+use crate::Report;
 
-/// Checks a well-formed module. One whose functions are all lowered has been accepted before.
-pub(crate) fn check_variables(context: &Context, module: ModuleId) -> Vec<Diagnostic> {
+/// Finds the references in the variables of a module, and reports those that cannot be listed.
+pub(crate) fn survey_variables(
+    context: &Context,
+    module: ModuleId,
+    report: &mut Report,
+) -> Vec<GlobalRoots> {
     if !GlobalRoots::are_due(context, module) {
         return Vec::new();
     }
@@ -20,10 +24,14 @@ pub(crate) fn check_variables(context: &Context, module: ModuleId) -> Vec<Diagno
     });
     let unknown: Vec<_> = unknown.collect();
     if !unknown.is_empty() {
-        return unknown;
+        report.diagnostics.extend(unknown);
+        return Vec::new();
     }
-    let found = GlobalRoots::find(context, module).into_iter();
-    found.filter_map(|roots| refusal(context, &roots)).collect()
+    let found = GlobalRoots::find(context, module);
+    report
+        .diagnostics
+        .extend(found.iter().filter_map(|roots| refusal(context, roots)));
+    found
 }
 
 fn refusal(context: &Context, roots: &GlobalRoots) -> Option<Diagnostic> {
@@ -52,9 +60,7 @@ fn refusal(context: &Context, roots: &GlobalRoots) -> Option<Diagnostic> {
     };
     let variable = context.global(roots.variable);
     let message = format!("`@{}` {problem}", excerpt(variable.name()));
-    let error = UNLISTED_GLOBAL
-        .error(message)
-        .help(format!("{help}; {BY_HAND}"));
+    let error = Diagnostic::error("unlisted-global", message).help(format!("{help}; {BY_HAND}"));
     Some(match roots.cause {
         Some((function, inst)) => error
             .at_inst(context.global(function).body()?, inst)

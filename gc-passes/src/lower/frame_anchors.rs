@@ -1,0 +1,93 @@
+//! Frames whose slots or callers a walk can find only from a frame pointer.
+//!
+//! Under `tailcc`, a tail call with more or fewer stack arguments shifts the callee's frame, and no
+//! table records by how much. On AArch64, scalable vectors may lie between the stack pointer and a
+//! slot, and `llc` leaves their size out of the stack map.
+
+use rustc_hash::FxHashSet;
+use tenure_core::Context;
+use tenure_core::analysis::{Architecture, Target};
+use tenure_core::ir::{
+    Attribute, Body, Builder, ConstantKind, Details, GlobalId, ModuleId, Opcode, TailKind, Type,
+};
+
+/// The functions in `mapped` have statepoints.
+pub(super) fn anchor_frames(context: &mut Context, module: ModuleId, mapped: &[GlobalId]) {
+    let target = Target::of(context.module(module));
+    // Options of `llc` and a later optimiser can bring such vectors into any function.
+    if target.architecture == Architecture::AArch64 {
+        mapped
+            .iter()
+            .for_each(|&function| keep_frame_pointer(context, function));
+    }
+    if mapped.is_empty() || !target.is_elf {
+        return;
+    }
+    let mapped = FxHashSet::from_iter(mapped);
+    let callers = context.bodies(module).map(|(function, _)| function);
+    let is_new = |it: &GlobalId| mapped.contains(it) || !context.is_lowered(*it);
+    let callers: Vec<_> = callers.filter(is_new).collect();
+    let anchored = context.update_bodies(&callers, |context, function, body| {
+        let waits = waits_for_tail_calls(context, body) && !context.is_naked(function);
+        if waits && mapped.contains(&function) {
+            make_frame_dynamic(context, body);
+        }
+        waits
+    });
+    for (function, _) in anchored.into_iter().filter(|&(_, waits)| waits) {
+        keep_frame_pointer(context, function);
+    }
+}
+
+fn keep_frame_pointer(context: &mut Context, function: GlobalId) {
+    const KEY: &str = "frame-pointer";
+    let set = context.global(function).attributes.function;
+    let set = context.without_attributes(set, |it| it.has_key(KEY));
+    let set = context.with_attribute(set, Attribute::text(KEY, "all"));
+    context.global_mut(function).attributes.function = set;
+}
+
+fn waits_for_tail_calls(context: &Context, body: &Body) -> bool {
+    body.all_insts().any(|inst| {
+        matches!(body.opcode(inst), Opcode::Call | Opcode::Invoke) && {
+            let call = &context.details(body.details(inst)).call;
+            let is_last = || {
+                body.next(inst)
+                    .is_some_and(|it| body.opcode(it) == Opcode::Ret)
+            };
+            let leaves = matches!(call.tail, Some(TailKind::Tail | TailKind::MustTail));
+            matches!(call.convention.as_str(), "tailcc" | "swifttailcc") && !(leaves && is_last())
+        }
+    })
+}
+
+/// `llc` gives the slots of a frame relative to the stack pointer unless the frame's size is
+/// dynamic. This adds no bytes to it, in a way that no optimiser sees through.
+fn make_frame_dynamic(context: &Context, body: &mut Body) {
+    let Some(entry) = body.blocks().next() else {
+        return;
+    };
+    let Some(first) = body
+        .insts(entry)
+        .find(|&it| body.opcode(it) != Opcode::Alloca)
+    else {
+        return;
+    };
+    let mut builder = Builder::before(context, body, first);
+    let assembly = |builder: &mut Builder, text: &str, result, operand| {
+        let code = ConstantKind::InlineAsm(text.as_bytes().into());
+        let code = builder.constant(context.intern_constant(Type::PTR, code, &[]));
+        let ty = context.function_type(result, &[builder.body().type_of(operand)]);
+        builder.call_indirect(ty, code, &[operand])
+    };
+    let zero = builder.zero(Type::I32);
+    let size = assembly(&mut builder, r#""", "=r,0""#, Type::I32, zero);
+    let bytes = context.intern_details(&Details::of_type(Type::I8));
+    let nothing = builder.inst(Opcode::Alloca, Type::PTR, bytes, &[size]);
+    assembly(
+        &mut builder,
+        r#"sideeffect "", "r""#,
+        Type::VOID,
+        nothing.into(),
+    );
+}
