@@ -163,23 +163,39 @@ impl<'a> Staleness<'a> {
     /// same age.
     fn is_only_measured(&self, conversion: Inst) -> bool {
         let (subject, body) = (self.subject, self.subject.body);
+        // Clearing a tag moves an address by the same distance wherever the object is.
+        let untagged = |inst: Inst| match (body.opcode(inst), body.operands(inst)) {
+            (Opcode::And, &[number, mask]) => subject
+                .int(mask)
+                .filter(|it| (-ALIGNMENT..0).contains(it))
+                .and(Some(number)),
+            _ => None,
+        };
         let converted = |number: Value| {
+            let number = number.as_inst().and_then(untagged).unwrap_or(number);
             let Some(inst) = number.as_inst() else {
                 return (subject.int(number) == Some(0)).then_some(number);
             };
             let converts = matches!(body.opcode(inst), Opcode::PtrToInt | Opcode::PtrToAddr);
             converts.then(|| body.operands(inst)[0])
         };
-        let mut users = subject
-            .users(conversion)
-            .iter()
-            .filter(|&&user| subject.is_needed(user));
-        users.all(|&user| match (body.opcode(user), body.operands(user)) {
+        let users = |inst| {
+            subject
+                .users(inst)
+                .iter()
+                .copied()
+                .filter(|&user| subject.is_needed(user))
+        };
+        let measures = |user: Inst| match (body.opcode(user), body.operands(user)) {
             (Opcode::Sub | Opcode::ICmp, &[left, right]) => converted(left)
                 .zip(converted(right))
                 .is_some_and(|(left, right)| self.are_contemporaries(left, right)),
             (Opcode::And, &[_, mask]) => matches!(subject.int(mask), Some(0..ALIGNMENT)),
             _ => false,
+        };
+        users(conversion).all(|user| match untagged(user) {
+            Some(_) => users(user).all(measures),
+            None => measures(user),
         })
     }
 }

@@ -69,6 +69,19 @@ b:
   ret i1 %both
 }
 
+define i64 @distance_without_a_tag(ptr addrspace(1) %p) gc "strict" {
+  %tagged = getelementptr i8, ptr addrspace(1) %p, i64 33
+  %t = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, ptr elementtype(void ()) @collect, i32 0, i32 0, i32 0, i32 0)
+  %bits = ptrtoint ptr addrspace(1) %tagged to i64
+  %address = and i64 %bits, -8
+  %base = ptrtoint ptr addrspace(1) %p to i64
+  %distance = sub i64 %address, %base
+  %again = ptrtoint ptr addrspace(1) %tagged to i64 ; error: stale-reference
+  %line = and i64 %again, -64
+  %both = add i64 %distance, %line
+  ret i64 %both
+}
+
 declare void @collect()
 declare token @llvm.experimental.gc.statepoint.p0(i64, i32, ptr, i32, i32, ...)
 declare ptr addrspace(1) @llvm.experimental.gc.relocate.p1(token, i32, i32)
