@@ -72,6 +72,16 @@ impl<'a> Staleness<'a> {
         self.facts.of(value).is_stale()
     }
 
+    /// Whether an instruction takes the address of a reference that is out of date.
+    pub(crate) fn converts_stale(&self, inst: Inst) -> bool {
+        let body = self.subject.body;
+        matches!(body.opcode(inst), Opcode::PtrToInt | Opcode::PtrToAddr)
+            && self
+                .facts
+                .seen(body.operands(inst)[0], inst, inst)
+                .is_stale()
+    }
+
     /// Whether `value` holds the address of an object that can move.
     pub(crate) fn is_movable(&self, value: Value) -> bool {
         self.subject.holds(value) && self.facts.of(value).is_movable()

@@ -82,6 +82,20 @@ define i64 @distance_without_a_tag(ptr addrspace(1) %p) gc "strict" {
   ret i64 %both
 }
 
+define i8 @half_of_a_distance_sunk(ptr addrspace(1) %p, i64 %index, ptr %global) gc "strict" {
+  %inside = getelementptr i8, ptr addrspace(1) %p, i64 %index
+  %base = ptrtoint ptr addrspace(1) %p to i64
+  %t = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, ptr elementtype(void ()) @collect, i32 0, i32 0, i32 0, i32 0)
+  %bits = ptrtoint ptr addrspace(1) %inside to i64
+  %distance = sub i64 %bits, %base
+  %moved = load ptr addrspace(1), ptr %global
+  %u = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, ptr elementtype(void ()) @collect, i32 0, i32 0, i32 0, i32 0) [ "gc-live"(ptr addrspace(1) %moved) ]
+  %moved.1 = call ptr addrspace(1) @llvm.experimental.gc.relocate.p1(token %u, i32 0, i32 0)
+  %again = getelementptr i8, ptr addrspace(1) %moved.1, i64 %distance
+  %byte = load i8, ptr addrspace(1) %again
+  ret i8 %byte
+}
+
 declare void @collect()
 declare token @llvm.experimental.gc.statepoint.p0(i64, i32, ptr, i32, i32, ...)
 declare ptr addrspace(1) @llvm.experimental.gc.relocate.p1(token, i32, i32)

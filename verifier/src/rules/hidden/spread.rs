@@ -3,12 +3,14 @@
 //! Merges of values and of memory only gain taint, a safepoint crossed or a vaguer form, and every
 //! cycle has a merge, so the analysis ends.
 
+use std::cell::OnceCell;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::analysis::Groups;
 use tenure_core::ir::{Inst, Intrinsic, Opcode, TypeKind, Value};
 
 use super::taint::{Form, Taint, either, same_age, sum};
-use crate::analysis::{Epochs, MemoryFlow, Node, Subject, Worklist};
+use crate::analysis::{Epochs, MemoryFlow, Node, Staleness, Subject, Worklist};
 
 /// A mask this wide clears the tag in the top bits of an address, and keeps the rest.
 const WIDE_MASK: i64 = (1 << 47) - 8;
@@ -56,6 +58,7 @@ pub(super) struct Taints<'a> {
     /// The store that each load outside the stack reads, where that is plain.
     latest_stores: FxHashMap<Inst, Inst>,
     of_nodes: FxHashMap<Node, Taint>,
+    staleness: OnceCell<Option<Staleness<'a>>>,
 }
 
 impl<'a> Taints<'a> {
@@ -72,6 +75,7 @@ impl<'a> Taints<'a> {
             flow: MemoryFlow::new(subject, Some(epochs)),
             followed: FxHashSet::default(),
             of_nodes: FxHashMap::default(),
+            staleness: OnceCell::new(),
         };
         let mut worklist = Worklist::default();
         for &source in sources {
@@ -210,6 +214,20 @@ impl<'a> Taints<'a> {
         })
     }
 
+    /// Whether the newer of two addresses is taken from a stale reference, as when an optimiser sinks
+    /// one half of a distance past a safepoint. The rule for stale references judges that.
+    fn only_seem_apart(&self, a: Taint, b: Taint) -> bool {
+        let newer = if a.crossed.is_none() { a } else { b };
+        let staleness = || {
+            self.staleness
+                .get_or_init(|| Staleness::new(self.subject, self.epochs))
+        };
+        !same_age(a, b)
+            && staleness()
+                .as_ref()
+                .is_some_and(|it| it.converts_stale(newer.source))
+    }
+
     fn is_narrow(&self, inst: Inst) -> bool {
         let ty = self
             .subject
@@ -253,6 +271,13 @@ impl<'a> Taints<'a> {
                 if left
                     .zip(right)
                     .is_some_and(|(a, b)| is_scrambled(a) && is_scrambled(b) && same_age(a, b)) =>
+            {
+                None
+            }
+            (Opcode::Sub, _)
+                if left
+                    .zip(right)
+                    .is_some_and(|(a, b)| self.only_seem_apart(a, b)) =>
             {
                 None
             }
