@@ -42,7 +42,8 @@ const FRESH: &str = "barriers.post-write = 'after'\nbarriers.elide = ['fresh-obj
 /// more frequent in the output or rarer.
 #[rustfmt::skip]
 const CASES: &[(&str, &str, &str, bool)] = &[
-    ("address-spaces = [1, 2]", "", "relocate.p2", true),
+    ("address-spaces = [1, 2]\nunmanaged-spaces = []", "", "relocate.p2", true),
+    ("unmanaged-spaces = []", "", "error[unlisted-space]", true),
     ("roots = 'stack-slots'", "", "\"deopt\"", true),
     ("roots = 'shadow-stack'", "", "gc.statepoint", false),
     ("roots = 'gcroot'", "", "@llvm.gcroot", true),
@@ -72,10 +73,11 @@ fn scratch_with(settings: &str) -> Scratch {
     let scratch = Scratch::new();
     scratch.write("in.ll", PROGRAM.replace("REF", "ptr addrspace(1)"));
     scratch.write("hooks.ll", LIBRARY);
-    let base = "[strategy.base]\naddress-spaces = [1]\ninterior-pointers = 'warn'";
+    let base =
+        "[strategy.base]\naddress-spaces = [1]\ninterior-pointers = 'warn'\nunmanaged-spaces = [2]";
     scratch.write(
         "tenure.toml",
-        format!("{base}\n[strategy.s]\nextends = 'base'\n{settings}"),
+        format!("diagnostics.allow = ['copy-without-barrier']\n{base}\n[strategy.s]\nextends = 'base'\n{settings}"),
     );
     scratch
 }

@@ -134,6 +134,8 @@ fn obstacle_at(context: &Context, body: &Body, inst: Inst) -> Option<&'static st
             let call = body.call(context, inst)?;
             let name = call.target_name().unwrap_or_default();
             let needs_frame = call.details().tail == Some(TailKind::MustTail)
+                || call.details().tail == Some(TailKind::Tail)
+                    && call.details().convention.ends_with("tailcc")
                 || call.has_attribute("returns_twice")
                 || FRAME_INTRINSICS.iter().any(|stem| name.starts_with(stem));
             needs_frame.then_some("it depends on its own frame")

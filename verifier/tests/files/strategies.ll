@@ -35,7 +35,7 @@ define void @statepoint_under_a_shadow_stack() gc "shadow-stack" {
   ret void
 }
 
-define ptr addrspace(1) @relocate_of_an_unmanaged_pointer(ptr addrspace(1) %p) gc "space10" { ; warning: unlisted-space
+define ptr addrspace(1) @relocate_of_an_unmanaged_pointer(ptr addrspace(1) %p) gc "space10" {
   %t = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, ptr elementtype(void ()) @collect, i32 0, i32 0, i32 0, i32 0) [ "gc-live"(ptr addrspace(1) %p) ]
   %p.1 = call ptr addrspace(1) @llvm.experimental.gc.relocate.p1(token %t, i32 0, i32 0) ; error: foreign-intrinsic
   ret ptr addrspace(1) %p.1

@@ -1,22 +1,11 @@
-; A target without statepoints is blamed once.
+; A target without statepoints.
 
 target triple = "wasm32-unknown-unknown"
 
-define void @shadow() gc "shadow" {
-  call void @collect()
-  ret void
-}
-
 define void @statepoints() gc "strict" {
-  call void @tick()
-  call void @collect() ; error: unsupported-target
-  ret void
-}
-
-define void @more_statepoints() gc "strict" {
-  call void @collect()
+  %t = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, ptr elementtype(void ()) @collect, i32 0, i32 0, i32 0, i32 0) ; error: unsupported-target
   ret void
 }
 
 declare void @collect()
-declare void @tick() "gc-leaf-function"
+declare token @llvm.experimental.gc.statepoint.p0(i64, i32, ptr, i32, i32, ...)

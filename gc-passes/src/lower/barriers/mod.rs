@@ -197,13 +197,23 @@ impl Inserter<'_> {
             .is_some_and(|it| self.scope.context.is_zero(it))
     }
 
-    /// Replaces an instruction with a copy that nothing uses yet.
+    /// Replaces an instruction with a copy that nothing uses yet. What the front end said of the result
+    /// holds only after the read barrier, so the copy does not say it.
     fn detach(&mut self, inst: Inst) -> Inst {
         let body = &mut *self.body;
-        let (operands, attachments) = (
+        const OF_RESULT: [&[u8]; 6] = [
+            b"align",
+            b"dereferenceable",
+            b"dereferenceable_or_null",
+            b"nonnull",
+            b"noundef",
+            b"range",
+        ];
+        let (operands, mut attachments) = (
             body.operands(inst).to_vec(),
             body.attachments(inst).to_vec(),
         );
+        attachments.retain(|it| !OF_RESULT.contains(&self.scope.context.symbol_text(it.kind)));
         let copy = body.create_inst(
             body.opcode(inst),
             body.type_of(inst),

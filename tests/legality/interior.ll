@@ -5,7 +5,7 @@ define ptr addrspace(1) @returned(ptr addrspace(1) %p) gc "strict" {
   ret ptr addrspace(1) %field ; error: interior-pointer
 }
 
-define ptr addrspace(1) @warned_of(ptr addrspace(1) %p) gc "statepoint-example" {
+define ptr addrspace(1) @warned_of(ptr addrspace(1) %p) gc "warned" {
   %field = getelementptr i8, ptr addrspace(1) %p, i64 8
   ret ptr addrspace(1) %field ; warning: interior-pointer
 }
@@ -70,7 +70,7 @@ define { ptr addrspace(1), i64 } @in_a_struct(ptr addrspace(1) %p) gc "strict" {
   ret { ptr addrspace(1), i64 } %slice ; error: interior-pointer
 }
 
-define ptr addrspace(1) @not_provable(ptr addrspace(1) %p, i64 %i) gc "strict" {
+define ptr addrspace(1) @back_at_the_base_or_maybe_not(ptr addrspace(1) %p, i64 %i) gc "strict" {
   %first = getelementptr { i64, i64 }, ptr addrspace(1) %p, i64 0, i32 0
   call void @take(ptr addrspace(1) %first)
   %forth = getelementptr i8, ptr addrspace(1) %p, i64 8
@@ -81,7 +81,7 @@ define ptr addrspace(1) @not_provable(ptr addrspace(1) %p, i64 %i) gc "strict" {
   %untagged = call ptr addrspace(1) @llvm.ptrmask.p1.i64(ptr addrspace(1) %p, i64 -8)
   call void @take(ptr addrspace(1) %untagged)
   %somewhere = getelementptr i8, ptr addrspace(1) %p, i64 %i
-  ret ptr addrspace(1) %somewhere
+  ret ptr addrspace(1) %somewhere ; error: interior-pointer
 }
 
 define void @in_a_vector(ptr addrspace(1) %p, <2 x ptr> %to) gc "strict" {

@@ -1,0 +1,31 @@
+; Saves an object's address in an integer field of another, and after a collection finds that field again and reads through it.
+; hidden-reference: statepoint slots shadow polled barriers
+target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128-ni:1"
+target triple = "x86_64-unknown-linux-gnu"
+
+declare ptr addrspace(1) @rt_alloc(i64, i64)
+declare void @rt_collect()
+declare void @rt_print(i64) "gc-leaf-function"
+
+define ptr addrspace(1) @box(i64 %n) noinline gc "statepoint-example" {
+entry:
+  %box = call ptr addrspace(1) @rt_alloc(i64 0, i64 8)
+  store i64 %n, ptr addrspace(1) %box
+  ret ptr addrspace(1) %box
+}
+
+define i32 @main() gc "statepoint-example" {
+entry:
+  %holder = call ptr addrspace(1) @rt_alloc(i64 0, i64 16)
+  %object = call ptr addrspace(1) @box(i64 42)
+  %bits = ptrtoint ptr addrspace(1) %object to i64
+  %field = getelementptr i8, ptr addrspace(1) %holder, i64 8
+  store i64 %bits, ptr addrspace(1) %field
+  call void @rt_collect()
+  %same = getelementptr i8, ptr addrspace(1) %holder, i64 8
+  %loaded = load i64, ptr addrspace(1) %same
+  %again = inttoptr i64 %loaded to ptr addrspace(1)
+  %n = load i64, ptr addrspace(1) %again
+  call void @rt_print(i64 %n)
+  ret i32 0
+}

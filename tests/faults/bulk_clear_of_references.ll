@@ -1,0 +1,32 @@
+; Clears an object's reference fields with memset.
+; copy-without-barrier: barriers
+target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128-ni:1"
+target triple = "x86_64-unknown-linux-gnu"
+
+declare ptr addrspace(1) @rt_alloc(i64, i64)
+declare void @rt_collect()
+declare void @rt_print(i64) "gc-leaf-function"
+
+declare void @llvm.memset.p1.i64(ptr addrspace(1), i8, i64, i1)
+
+define ptr addrspace(1) @box(i64 %n) noinline gc "statepoint-example" {
+entry:
+  %box = call ptr addrspace(1) @rt_alloc(i64 0, i64 8)
+  store i64 %n, ptr addrspace(1) %box
+  ret ptr addrspace(1) %box
+}
+
+define i32 @main() gc "statepoint-example" {
+entry:
+  %pair = call ptr addrspace(1) @rt_alloc(i64 2, i64 0)
+  %item = call ptr addrspace(1) @box(i64 1)
+  store ptr addrspace(1) %item, ptr addrspace(1) %pair
+  call void @rt_collect()
+  call void @llvm.memset.p1.i64(ptr addrspace(1) align 8 %pair, i8 0, i64 16, i1 false)
+  call void @rt_collect()
+  %left = load ptr addrspace(1), ptr addrspace(1) %pair
+  %empty = icmp eq ptr addrspace(1) %left, null
+  %n = zext i1 %empty to i64
+  call void @rt_print(i64 %n)
+  ret i32 0
+}
