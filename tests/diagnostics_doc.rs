@@ -109,11 +109,18 @@ fn a_strategy_made_in_rust_can_be_invalid() {
 }
 
 #[test]
-fn the_page_has_each_of_the_verifier_s_codes_and_says_which_can_be_allowed() {
+fn the_page_has_each_code_and_says_which_can_be_allowed() {
     let sections = sections();
-    for code in CODES {
-        let section = sections.iter().find(|section| section.code == code.name);
+    let of_lowering = tenure::passes::Report::ALLOWABLE_ERRORS
+        .iter()
+        .map(|&name| (name, true));
+    for (name, allowable) in CODES
+        .iter()
+        .map(|code| (code.name, code.allowable))
+        .chain(of_lowering)
+    {
+        let section = sections.iter().find(|section| section.code == name);
         let says_so = section.map(|section| section.says("It can be allowed."));
-        assert_eq!(says_so, Some(code.allowable), "{}", code.name);
+        assert_eq!(says_so, Some(allowable), "{name}");
     }
 }

@@ -6,7 +6,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use tenure::diagnostic::Diagnostic;
 use tenure::ir::{Body, Builder, Call, Global, GlobalId, ModuleId, Type};
 use tenure::passes::{Pass, Report};
-use tenure::strategy::{GcStrategy, NoOptions, Plugin, StrategyError, StrategySpec};
+use tenure::strategy::{
+    GcStrategy, InteriorPointers, NoOptions, Plugin, Registry, StrategyError, StrategySpec,
+};
 use tenure::{Context, Error, Pipeline};
 
 const GOOD: &str = r#"declare void @collect()
@@ -17,7 +19,7 @@ define ptr addrspace(1) @keep(ptr addrspace(1) %object) gc "statepoint-example" 
 }
 "#;
 
-const DUBIOUS: &str = r#"define ptr addrspace(1) @field(ptr addrspace(1) %object) gc "statepoint-example" {
+const DUBIOUS: &str = r#"define ptr addrspace(1) @field(ptr addrspace(1) %object) gc "lax" {
   %field = getelementptr i8, ptr addrspace(1) %object, i64 8
   ret ptr addrspace(1) %field
 }
@@ -67,8 +69,17 @@ impl GcStrategy for Panicking {
 
 tenure::register_plugin!(Panicking);
 
+fn pipeline() -> Pipeline {
+    let mut lax = StrategySpec::default();
+    lax.address_spaces = vec![1];
+    lax.interior_pointers = InteriorPointers::Warn;
+    let mut registry = Registry::linked().unwrap();
+    registry.add_spec("lax", lax).unwrap();
+    Pipeline::with_registry(registry)
+}
+
 fn parsed(text: &str) -> (Pipeline, ModuleId) {
-    let mut pipeline = Pipeline::new().unwrap();
+    let mut pipeline = pipeline();
     let module = pipeline.parse("input.ll", text).unwrap();
     (pipeline, module)
 }
@@ -193,7 +204,7 @@ fn a_refused_link_leaves_both_modules_usable() {
 
 #[test]
 fn each_warning_is_given_once_for_each_module() {
-    let mut pipeline = Pipeline::new().unwrap();
+    let mut pipeline = pipeline();
     for _ in 0..2 {
         let module = pipeline.parse("input.ll", DUBIOUS).unwrap();
         pipeline.verify(module).unwrap();

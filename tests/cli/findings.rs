@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Scratch, assert_contains};
-use crate::{DUBIOUS, samples};
+use crate::support::assert_contains;
+use crate::{DUBIOUS, LAX, samples};
 
-/// An address that hides in an integer across a call, compiled from line 7 of `main.src`.
+/// An address that hides in an integer across a call in a function without `gc`, compiled from line 7 of `main.src`.
 const HIDDEN: &str = r#"declare void @collect()
-define i8 @"é \22f"(ptr addrspace(1) %object) gc "coreclr" !dbg !1 {
+define i8 @"é \22f"(ptr addrspace(1) %object) !dbg !1 {
   %bits = ptrtoint ptr addrspace(1) %object to i64
   %unrelated = add i64 1, 2
   call void @collect(), !dbg !4
@@ -15,6 +15,7 @@ define i8 @"é \22f"(ptr addrspace(1) %object) gc "coreclr" !dbg !1 {
   %byte = load i8, ptr addrspace(1) %again, !dbg !4
   ret i8 %byte
 }
+declare void @managed() gc "coreclr"
 !1 = distinct !DISubprogram(name: "f", file: !2, line: 5)
 !2 = !DIFile(filename: "main.src", directory: "/")
 !3 = distinct !DILexicalBlock(scope: !1)
@@ -22,7 +23,7 @@ define i8 @"é \22f"(ptr addrspace(1) %object) gc "coreclr" !dbg !1 {
 "#;
 
 fn verify(text: impl AsRef<[u8]>, options: &[&str]) -> String {
-    let scratch = Scratch::new();
+    let scratch = samples();
     scratch.write("in.ll", text);
     scratch
         .tenure(&[&["verify", "in.ll"], options].concat())
@@ -126,7 +127,7 @@ fn flags_beat_the_file_and_a_code_beats_all_warnings() {
             "error",
         ),
     ] {
-        scratch.write("tenure.toml", format!("[diagnostics]\n{table}"));
+        scratch.write("tenure.toml", format!("{LAX}[diagnostics]\n{table}"));
         let arguments = format!("lower dubious.ll {flags}");
         let outcome = scratch.tenure(&Vec::from_iter(arguments.split_whitespace()));
         assert_eq!(

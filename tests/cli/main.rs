@@ -23,20 +23,27 @@ define ptr addrspace(1) @keep(ptr addrspace(1) %object) gc "statepoint-example" 
 }
 "#;
 
-/// Line 3 gets an `interior-pointer` warning.
-const DUBIOUS: &str = r#"define ptr addrspace(1) @field(ptr addrspace(1) %object) gc "statepoint-example" {
+/// Line 3 gets an `interior-pointer` warning, under [`LAX`].
+const DUBIOUS: &str = r#"define ptr addrspace(1) @field(ptr addrspace(1) %object) gc "lax" {
   %field = getelementptr i8, ptr addrspace(1) %object, i64 8
   ret ptr addrspace(1) %field
 }
 "#;
 
+const LAX: &str = "[strategy.lax]\naddress-spaces = [1]\ninterior-pointers = 'warn'\n";
+
 /// Line 1 gets an `unknown-strategy` error.
 const BAD: &str = "define void @f() gc \"coreclrr\" {\n  ret void\n}\n";
 
-/// A folder with `good.ll`, `dubious.ll` and `bad.ll`.
+/// A folder with `good.ll`, `dubious.ll` and `bad.ll`, and the strategy of the second.
 fn samples() -> Scratch {
     let scratch = Scratch::new();
-    for (name, text) in [("good.ll", GOOD), ("dubious.ll", DUBIOUS), ("bad.ll", BAD)] {
+    for (name, text) in [
+        ("good.ll", GOOD),
+        ("dubious.ll", DUBIOUS),
+        ("bad.ll", BAD),
+        ("tenure.toml", LAX),
+    ] {
         scratch.write(name, text);
     }
     scratch
