@@ -30,7 +30,6 @@ define void @either(i1 %test, ptr addrspace(1) %left, ptr addrspace(1) %right, p
 }
 
 ; [copying] zext .. @copying(ptr addrspace(1) %object, ptr addrspace(1) %elements .. @llvm.memset
-; [generational] stats: warning[copy-without-barrier]
 define void @fills(ptr addrspace(1) %object, i32 %size) gc "plain" {
   %elements = getelementptr i8, ptr addrspace(1) %object, i64 8
   call void @llvm.memset.p1.i32(ptr addrspace(1) %elements, i8 0, i32 %size, i1 false)

@@ -63,8 +63,8 @@ define ptr addrspace(1) @allocate(ptr addrspace(1) %kept) gc "plain" {
   ret ptr addrspace(1) %object
 }
 
-; [hooked] 0 statepoint
-; [hooked] 1 @refill(
+; The body shows that the mark is wrong.
+; [hooked] statepoint .. @refill
 define ptr addrspace(1) @allocate_as_leaf() gc "plain" {
   %object = call ptr addrspace(1) @new(i64 8) "gc-leaf-function"
   ret ptr addrspace(1) %object

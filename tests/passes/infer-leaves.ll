@@ -17,7 +17,7 @@ loop:
 ; [polled no-inference] 0 #
 ; [plain] 1 @spins() #
 ; [loops] 0 @spins() #
-; [plain] stats: 5 leaf calls inferred
+; [plain] stats: 5 calls inferred as leaves
 define void @caller() gc "plain" {
   call void @empty()
   call void @spins()

@@ -37,7 +37,7 @@ define void @passes_on(ptr addrspace(1) %object) gc "moving" {
 
 ; [moving] "gc-live"(ptr addrspace(1) %object) .. gc.relocate .. getelementptr inbounds i64
 ; [moving] 1 gc.relocate
-; [plain] @collect() .. asm sideeffect "", "r"(ptr addrspace(1) %object) .. load
+; [plain] @collect() .. load .. asm sideeffect "", "r"(ptr addrspace(1) %object)
 define i64 @derives_again(ptr addrspace(1) %object, i64 %index) gc "moving" {
   %element = getelementptr inbounds i64, ptr addrspace(1) %object, i64 %index
   call void @collect()

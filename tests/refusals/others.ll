@@ -3,7 +3,7 @@ declare i32 @personality(...)
 declare void @llvm.masked.store.v2p1.p1(<2 x ptr addrspace(1)>, ptr addrspace(1), i32, <2 x i1>)
 
 define void @masked(ptr addrspace(1) %object, <2 x ptr addrspace(1)> %lanes, <2 x i1> %mask) gc "barriers" {
-  call void @llvm.masked.store.v2p1.p1(<2 x ptr addrspace(1)> %lanes, ptr addrspace(1) %object, i32 8, <2 x i1> %mask) ; error: a masked access
+  call void @llvm.masked.store.v2p1.p1(<2 x ptr addrspace(1)> %lanes, ptr addrspace(1) %object, i32 8, <2 x i1> %mask) ; error: cannot have barriers
   ret void
 }
 

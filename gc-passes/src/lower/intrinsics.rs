@@ -235,7 +235,10 @@ fn base_and_offset(
     user: Inst,
 ) -> Result<[Value; 2], Diagnostic> {
     let ty = body.type_of(pointer);
-    let base = known_base(scope, body, bases, pointer)?;
+    let base = match scope.is_reference(ty) || bases.class(body, pointer).is_address() {
+        true => known_base(scope, body, bases, pointer)?,
+        false => pointer,
+    };
     let mut builder = scope.before(body, user);
     Ok(match base == pointer {
         true => [base, builder.zero(scope.address_type(ty))],
