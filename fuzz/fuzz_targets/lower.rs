@@ -4,6 +4,10 @@
 
 mod edits;
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::path::Path;
+use std::{env, fs};
+
 use libfuzzer_sys::{fuzz_mutator, fuzz_target, fuzzer_mutate};
 use tenure::{Error, Pipeline};
 
@@ -39,13 +43,30 @@ fn verify(lowered: &[u8]) -> Result<(), Error> {
     pipeline.check_lowered(module)
 }
 
+/// Saves an input and its output in the folder that `KEEP_ACCEPTED` names, for LLVM to judge.
+fn keep(text: &[u8], lowered: &[u8]) {
+    if let Some(folder) = env::var_os("KEEP_ACCEPTED") {
+        let name = BuildHasherDefault::<DefaultHasher>::new().hash_one(text);
+        for (side, text) in [("in", text), ("out", lowered)] {
+            fs::write(
+                Path::new(&folder).join(format!("{name:016x}.{side}.ll")),
+                text,
+            )
+            .unwrap();
+        }
+    }
+}
+
 fuzz_target!(
     init: {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(1);
         pool.use_current_thread().build_global().unwrap();
     },
     |text: &[u8]| match lower(text) {
-        Ok(lowered) => verify(&lowered).unwrap_or_else(|error| panic!("{error}")),
+        Ok(lowered) => {
+            keep(text, &lowered);
+            verify(&lowered).unwrap_or_else(|error| panic!("{error}"));
+        }
         Err(Error::Invalid(findings)) => {
             for finding in findings {
                 assert!(finding.position.is_some(), "{finding}");

@@ -42,7 +42,7 @@ impl Checker<'_> {
         let judge = |constant| match context.try_constant(constant).map(|it| &it.kind) {
             Err(_) => Entry::Sound,
             Ok(ConstantKind::Global(id)) if context.try_global(*id).is_err() => Entry::Sound,
-            _ if self.constant(constant).is_err() => Entry::Broken,
+            _ if self.constant(constant, 0).is_err() => Entry::Broken,
             _ if is_only_callable(context, constant) => Entry::OnlyCallable,
             _ => Entry::Sound,
         };
@@ -69,24 +69,34 @@ impl Checker<'_> {
 
     /// Checks a constant that is used for its value.
     pub(super) fn value(&mut self, constant: Constant) -> Ruling {
-        let has_value = !is_only_callable(self.context, constant);
-        require(has_value, ONLY_CALLABLE).map_err(|text| (INVALID_CONSTANT, text))?;
-        self.constant(constant)
+        self.nested_value(constant, 0)
     }
 
-    /// Checks a constant with all its parts. The reader bounds their depth.
-    pub(super) fn constant(&mut self, constant: Constant) -> Ruling {
+    fn nested_value(&mut self, constant: Constant, depth: u32) -> Ruling {
+        let has_value = !is_only_callable(self.context, constant);
+        require(has_value, ONLY_CALLABLE).map_err(|text| (INVALID_CONSTANT, text))?;
+        self.constant(constant, depth)
+    }
+
+    /// Checks a constant with all its parts.
+    fn constant(&mut self, constant: Constant, depth: u32) -> Ruling {
         let data = self.context.constant(constant);
         if data.operands.is_empty() {
             return self.leaf(constant).map_err(|text| (INVALID_CONSTANT, text));
         }
-        if let Some(known) = self.memo.constants.get(&constant) {
-            return known.clone();
+        if self.memo.sound_constants.contains(&constant) {
+            return Ok(());
         }
-        let parts = data.operands.iter().try_for_each(|&part| self.value(part));
-        let ruling = parts.and_then(|()| self.compound(constant));
-        self.memo.constants.insert(constant, ruling.clone());
-        ruling
+        if depth > Context::MAX_NESTING {
+            let message = format!("this is nested more than {} deep", Context::MAX_NESTING);
+            return Err((INVALID_CONSTANT, message));
+        }
+        for &part in &data.operands {
+            self.nested_value(part, depth + 1)?;
+        }
+        self.compound(constant)?;
+        self.memo.sound_constants.insert(constant);
+        Ok(())
     }
 
     #[inline]

@@ -42,19 +42,7 @@ impl Checker<'_> {
                         .function_data(id, kind)
                         .map_or(Ok(()), |data| self.value(data))?;
                 }
-                let owner = match global.intrinsic() {
-                    Some(_) => Owner::Intrinsic,
-                    None => Owner::Function,
-                };
-                if let Some(signature) = context.signature(global.value_type) {
-                    attributes::check_list(
-                        context,
-                        self.memo,
-                        owner,
-                        &global.attributes,
-                        signature,
-                    )?;
-                }
+                self.function_attributes(global)?;
                 conventions::check_name(&function.convention)?;
             }
             _ => {}
@@ -64,6 +52,23 @@ impl Checker<'_> {
             attributes::check_set(context, self.memo, Owner::Function, set, Place::Function)?;
         }
         linkage::check_keywords(global)
+    }
+
+    fn function_attributes(&mut self, function: &Global) -> Ruling {
+        let Some(signature) = self.context.signature(function.value_type) else {
+            return Ok(());
+        };
+        let owner = match function.intrinsic() {
+            Some(_) => Owner::Intrinsic,
+            None => Owner::Function,
+        };
+        let key = (owner, function.value_type, function.attributes.clone());
+        if let Some(known) = self.memo.functions.get(&key) {
+            return known.clone();
+        }
+        let ruling = attributes::check_list(self.context, self.memo, owner, &key.2, signature);
+        self.memo.functions.insert(key, ruling.clone());
+        ruling
     }
 }
 
@@ -186,11 +191,6 @@ fn check_function(context: &Context, id: GlobalId, signature: &Signature) -> Ver
     require(
         global.attributes.params.len() <= signature.params.len(),
         "there are attributes for a parameter that does not exist",
-    )?;
-    require(
-        !context.has_attribute(global.attributes.function, "jumptable")
-            || global.qualifiers.iter().any(|it| it == "unnamed_addr"),
-        "`jumptable` needs `unnamed_addr`",
     )?;
     if global.intrinsic().is_some() {
         return require(global.is_declaration(), "an intrinsic cannot have a body");

@@ -24,7 +24,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::Context;
 use tenure_core::diagnostic::{Diagnostic, excerpt};
 use tenure_core::ir::{
-    Attachment, AttributeSet, Body, Constant, DetailsId, GlobalId, Inst, ModuleId, Opcode, Type,
+    Attachment, AttributeList, AttributeSet, Body, Constant, DetailsId, GlobalId, Inst, ModuleId,
+    Opcode, Type,
 };
 
 use self::attributes::{Owner, Place};
@@ -78,8 +79,9 @@ fn finding((code, message): (Code, String)) -> Diagnostic {
 struct Memo {
     attribute_sets: FxHashMap<(Owner, AttributeSet, Place), Ruling>,
     details: FxHashMap<(Opcode, DetailsId, Type), Ruling>,
+    functions: FxHashMap<(Owner, Type, AttributeList), Ruling>,
     calls: FxHashMap<(Owner, DetailsId), Ruling>,
-    constants: FxHashMap<Constant, Ruling>,
+    sound_constants: FxHashSet<Constant>,
     intrinsics: FxHashMap<GlobalId, Verdict<intrinsics::Demands>>,
     attachments: FxHashMap<(Attachment, metadata::Bearer), Verdict>,
 }

@@ -1,5 +1,6 @@
 //! The metadata of alias analysis.
 
+use smallvec::SmallVec;
 use tenure_core::Context;
 use tenure_core::ir::{Metadata, MetadataField, NodeId};
 
@@ -8,6 +9,12 @@ use crate::structure::{Verdict, require};
 
 /// No type is nested this deeply, so a longer walk is in a circle.
 const MOST_STEPS: usize = 1024;
+
+/// Enough of a node's operands to tell its form. Many tags can share a struct of many members.
+fn head(context: &Context, node: NodeId) -> SmallVec<[&Metadata; 4]> {
+    let fields = context.node(node).fields.iter().take(4);
+    fields.map(|field| &field.value).collect()
+}
 
 pub(super) fn check_access_tag(context: &Context, tag: &[&Metadata]) -> Verdict {
     let (base, access, offset, rest) = match *tag {
@@ -29,12 +36,10 @@ pub(super) fn check_access_tag(context: &Context, tag: &[&Metadata]) -> Verdict 
     let width = type_of(context, offset);
     let offset = int(context, offset).ok_or("needs an integer offset")?;
     // The sized form, which few front ends write, names a type's parent first.
-    if matches!(operands(context, access)[..], [Metadata::Node(_), _, _, ..]) {
+    if matches!(head(context, access)[..], [Metadata::Node(_), _, _, ..]) {
         return require(matches!(rest.len(), 1 | 2), "needs the size of the access");
     }
-    let widths = operands(context, base)
-        .get(2)
-        .map(|it| type_of(context, it));
+    let widths = head(context, base).get(2).map(|it| type_of(context, it));
     require(
         widths.is_none_or(|it| it == width),
         "needs offsets that are all of one type",
@@ -55,7 +60,7 @@ pub(super) fn check_access_tag(context: &Context, tag: &[&Metadata]) -> Verdict 
 }
 
 fn parent(context: &Context, scalar: NodeId) -> Option<NodeId> {
-    match operands(context, scalar)[..] {
+    match head(context, scalar)[..] {
         [Metadata::String(_), Metadata::Node(parent)] => Some(*parent),
         [Metadata::String(_), Metadata::Node(parent), offset]
             if int(context, offset) == Some(0) =>
@@ -111,10 +116,11 @@ pub(super) fn check_scopes(context: &Context, scopes: &[&Metadata]) -> Verdict {
         (matches!(name, Metadata::String(_)) || *name == Metadata::Node(node))
             && matches!(description, [] | [Metadata::String(_)])
     };
-    let is_domain = |node| matches!(&operands(context, node)[..], [name, rest @ ..] if is_named(node, name, rest));
+    let is_domain =
+        |node| matches!(&head(context, node)[..], [name, rest @ ..] if is_named(node, name, rest));
     let is_scope = |scope: &&Metadata| match **scope {
         Metadata::Node(node) => matches!(
-            &operands(context, node)[..],
+            &head(context, node)[..],
             [name, Metadata::Node(domain), rest @ ..] if is_named(node, name, rest) && is_domain(*domain)
         ),
         _ => false,
