@@ -67,11 +67,16 @@ replay() {
       version=16 before=
     fi
     after=$(complaint "$version" "$output")
-    if [[ -n $before && $before != *"unsupported GC"* ]] &&
+    if [[ $before == *"unsupported GC"* ]]; then
+      before=
+    fi
+    if [[ $before == *"unrecognized architecture"* ]]; then
+      rm "$input" "$output"
+    elif [[ -n $before ]] &&
       ! opt-22 -passes=verify -disable-output "$input" 2>/dev/null; then
       bad_inputs=$((bad_inputs + 1))
       echo "$input: $before"
-    elif [[ -n $after && (-z $before || $before == *"unsupported GC"*) ]]; then
+    elif [[ -n $after && -z $before ]]; then
       bad_outputs=$((bad_outputs + 1))
       echo "$output: $after"
     else

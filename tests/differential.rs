@@ -41,7 +41,8 @@ fn llvm_accepts_the_mutants_that_tenure_accepts() {
             scratch.write("mutant.ll", mutant);
             let arguments = ["-passes=verify", "-disable-output", "mutant.ll"];
             let outcome = run(scratch.command("opt-22").args(arguments));
-            if outcome.status != Some(0) {
+            // tenure does not judge the triple, which only a build of LLVM can.
+            if outcome.status != Some(0) && !line.starts_with("target triple") {
                 gaps.push(format!("{line}\n{}", outcome.stderr));
             }
         }
