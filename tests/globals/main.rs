@@ -246,3 +246,31 @@ fn the_table_compiles_for_other_object_formats() {
         assert_contains(&scratch.read("out.o"), "tenure_globals");
     }
 }
+
+#[test]
+fn a_long_lived_context_frees_entries_with_their_variables() {
+    let mut pipeline = tenure::Pipeline::new().unwrap();
+    let session = pipeline.context_mut().add_module();
+    let source = r#"
+        @last = internal global ptr addrspace(1) null
+        define internal void @trace(ptr addrspace(1) %p) gc "statepoint-example" {
+          store ptr addrspace(1) %p, ptr @last
+          ret void
+        }"#;
+    let mut pins = Vec::new();
+    for _ in 0..2 {
+        let module = pipeline.parse("trace", source).unwrap();
+        pipeline.lower(module).unwrap();
+        let context = pipeline.context_mut();
+        let function = context.find_global(module, "trace").unwrap();
+        context.discard_body(function);
+        pins.push(context.pin(function));
+        pipeline.link_into(session, module).unwrap();
+    }
+    // Each function has a variable and an entry, and they share `llvm.used`.
+    for left in [7, 4, 0] {
+        pipeline.collect();
+        assert_eq!(pipeline.context().module(session).globals().len(), left);
+        pins.pop();
+    }
+}

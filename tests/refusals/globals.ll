@@ -6,6 +6,11 @@
 @arena = global [64 x i8] zeroinitializer
 @unsized = external global [0 x i64]
 @preset = global { i64, double } { i64 0, double 1.5 } ; error: the same bytes
+@copy = global { ptr addrspace(1) } zeroinitializer
+@number = global i64 5
+@not_a_copy = global ptr addrspace(1) null
+%union.U = type { ptr addrspace(1) }
+@union = global %union.U zeroinitializer
 
 declare void @rt_add_root(ptr) "gc-leaf-function"
 declare ptr @llvm.threadlocal.address.p0(ptr)
@@ -23,6 +28,11 @@ define void @f(ptr addrspace(1) %p, i64 %n, double %x) gc "statepoint-example" {
   %beyond = getelementptr i64, ptr @unsized, i64 %n
   store ptr addrspace(1) %p, ptr %beyond ; error: cannot be listed
   store ptr addrspace(1) %p, ptr getelementptr (i8, ptr @preset, i64 8)
+  %word = load i64, ptr addrspace(1) %p
+  store i64 %word, ptr @copy
+  store i64 %word, ptr @union ; error: the same bytes
+  %five = load i64, ptr @number
+  store i64 %five, ptr @not_a_copy ; error: the same bytes
   ret void
 }
 

@@ -82,6 +82,12 @@ fn roots_outside_the_heap_and_the_frames_are_found() {
 
 #[test]
 #[ignore = "needs LLVM and libgc"]
+fn a_thread_that_is_stopped_anywhere_shows_the_base_of_an_outside_pointer() {
+    expect("outside_pointer", Boehm, "", None, &[0]);
+}
+
+#[test]
+#[ignore = "needs LLVM and libgc"]
 fn threads_stop_at_polls_and_in_native_code() {
     let results = [1_000_000, 2_000_000, 3_000_000, 11, 22];
     for collector in PLANS.into_iter().chain([Boehm]) {

@@ -24,6 +24,8 @@ pub(super) enum Effect {
     },
     /// This many bytes of something else are written, this far on.
     Data { offset: u64, size: u64 },
+    /// An integer that was just loaded is written, as when an optimiser shrinks a small copy.
+    Copied { size: u64 },
     /// A callee gets the address.
     Lent { is_registered: bool },
 }
@@ -226,8 +228,25 @@ impl Walk<'_> {
             .is_some_and(|it| is_blank(context, it))
         {
             let size = self.survey.layout.access_size(context, ty);
-            self.note(inst, address, Effect::Data { offset: 0, size });
+            let effect = match self.may_be_copied_reference(value) {
+                true => Effect::Copied { size },
+                false => Effect::Data { offset: 0, size },
+            };
+            self.note(inst, address, effect);
         }
+    }
+
+    fn may_be_copied_reference(&self, value: Value) -> bool {
+        let Survey { context, word, .. } = *self.survey;
+        let is_word = self.body.type_of(value) == context.int_type(8 * word as u32);
+        let load = self
+            .body
+            .defined_by(value, Opcode::Load)
+            .filter(|_| is_word);
+        load.is_some_and(|load| {
+            let source = self.type_at(self.body.operands(load)[0]);
+            source.is_none_or(|ty| self.survey.holds_references(ty))
+        })
     }
 
     fn visit(&mut self, inst: Inst) {
@@ -292,23 +311,26 @@ impl Walk<'_> {
         }
     }
 
-    /// The type of a local or a global that has references and is copied whole.
-    fn copied_type(&self, address: Value, size: Value) -> Option<Type> {
-        let (
-            Survey {
-                context, layout, ..
-            },
-            body,
-        ) = (*self.survey, self.body);
-        let ty = match body.defined_by(address, Opcode::Alloca) {
-            Some(alloca) => context.details(body.details(alloca)).ty?,
-            None => {
+    /// The type of the local or the global that has this address.
+    fn type_at(&self, address: Value) -> Option<Type> {
+        let (context, body) = (self.survey.context, self.body);
+        match body.defined_by(address, Opcode::Alloca) {
+            Some(alloca) => context.details(body.details(alloca)).ty,
+            None => Some(
                 context
                     .global(context.as_global(body.constant(address)?)?)
-                    .value_type
-            }
-        };
-        let is_whole = body.int(context, size)? as u64 == layout.size_of(context, ty);
+                    .value_type,
+            ),
+        }
+    }
+
+    /// The type of a local or a global that has references and is copied whole.
+    fn copied_type(&self, address: Value, size: Value) -> Option<Type> {
+        let Survey {
+            context, layout, ..
+        } = *self.survey;
+        let ty = self.type_at(address)?;
+        let is_whole = self.body.int(context, size)? as u64 == layout.size_of(context, ty);
         (is_whole && self.survey.holds_references(ty)).then_some(ty)
     }
 }

@@ -15,6 +15,7 @@ use crate::Context;
 use crate::analysis::{Architecture, DataLayout, Target};
 use crate::ir::{
     Attribute, Constant, ConstantKind, Global, GlobalId, GlobalKind, Inst, Linkage, ModuleId, Type,
+    TypeKind,
 };
 use crate::strategy::{GcName, GcStrategy, Managed, StrategySpec};
 
@@ -314,10 +315,15 @@ impl Survey<'_> {
                 }
             }
         }
+        let trusts_copies = !grew && !self.has_union(global.value_type);
         for access in telling {
-            if let Effect::Data { offset, size } = access.effect
-                && let offsets = access.offsets.plus(Offsets::exactly(offset as i64))
-                && let Some(starts) = offsets.within(room, size)
+            let (offset, size) = match access.effect {
+                Effect::Data { offset, size } => (offset, size),
+                Effect::Copied { size } if !trusts_copies => (0, size),
+                _ => continue,
+            };
+            let offsets = access.offsets.plus(Offsets::exactly(offset as i64));
+            if let Some(starts) = offsets.within(room, size)
                 && found.may_overlap(self.word, starts, size)
             {
                 return Err((Unlistable::Mixed, Some(access.site)));
@@ -330,6 +336,23 @@ impl Survey<'_> {
             } if grew && self.starts_with_data(value, &found) => Err((Unlistable::Mixed, None)),
             _ => Ok(found.runs(self.word)),
         }
+    }
+
+    /// Whether a reference in this type is a member of what Clang calls a union.
+    fn has_union(&self, ty: Type) -> bool {
+        let (mut pending, mut seen) = (vec![ty], FxHashSet::default());
+        while let Some(ty) = pending.pop() {
+            if !self.holds_references(ty) || !seen.insert(ty) {
+                continue;
+            }
+            match (self.context.type_kind(ty), self.context.type_shape(ty)) {
+                (TypeKind::Named { name, .. }, _) if name.starts_with(b"union.") => return true,
+                (_, TypeKind::Struct { fields, .. }) => pending.extend(fields.iter()),
+                (_, TypeKind::Array { element, .. }) => pending.push(*element),
+                _ => {}
+            }
+        }
+        false
     }
 
     /// Whether an initialiser puts something other than zeros or references in those words.
