@@ -8,6 +8,8 @@ mod support;
 use support::{Scratch, project_file, run};
 
 const INTACT: &str = "1\n2\n";
+const NO_COPY_BARRIER: &str =
+    "barriers.copy = false\n[diagnostics]\nallow = ['copy-without-barrier']";
 
 /// Builds and runs the program of a strategy. `keys` are laid over that strategy.
 fn output(name: &str, keys: Option<&str>, edit: impl Fn(String) -> String) -> String {
@@ -52,7 +54,7 @@ fn dirty_cards_keep_young_objects_alive() {
         lowered("card-marking", "barriers.post-write = false"),
         "-1\n2\n"
     );
-    assert_eq!(lowered("card-marking", "barriers.copy = false"), "1\n-1\n");
+    assert_eq!(lowered("card-marking", NO_COPY_BARRIER), "1\n-1\n");
     assert_eq!(lowered("card-marking", "options.dirty = 255"), "-1\n-1\n");
 }
 
@@ -61,7 +63,7 @@ fn dirty_cards_keep_young_objects_alive() {
 fn the_snapshot_keeps_unlinked_objects_alive() {
     assert_eq!(lowered("satb", ""), INTACT);
     assert_eq!(lowered("satb", "barriers.pre-write = false"), "-1\n2\n");
-    assert_eq!(lowered("satb", "barriers.copy = false"), "1\n-1\n");
+    assert_eq!(lowered("satb", NO_COPY_BARRIER), "1\n-1\n");
 }
 
 #[test]
