@@ -19,9 +19,9 @@ build() {
     cargo build --manifest-path fuzz/Cargo.toml --release --target "$host" --bin "$1"
 }
 
-# Copies the project's IR files into the corpus, and none of the other files beside them.
+# The cases of linking are left out, since each holds several modules.
 seed_with_assembly() {
-  git ls-files -z '*.ll' | while IFS= read -r -d '' file; do
+  git ls-files -z '*.ll' ':!tests/linking' | while IFS= read -r -d '' file; do
     cp "$file" "$1/${file//\//-}"
   done
 }

@@ -25,6 +25,9 @@ impl Checker<'_> {
             _ => Owner::Call,
         };
         self.call_details(call, owner, signature)?;
+        if call.details().attributes.params.len() <= signature.params.len() {
+            return Ok(());
+        }
         let arguments = call
             .arguments()
             .iter()

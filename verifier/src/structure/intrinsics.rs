@@ -35,8 +35,9 @@ pub(super) fn check_call(memo: &mut Memo, call: &Call, id: GlobalId) -> Verdict 
         demands.may_be_invoked || body.opcode(call.inst()) == Opcode::Call,
         "this intrinsic needs a plain `call`",
     )?;
+    let arguments = call.arguments();
     for &position in &demands.immediates {
-        let argument = body.constant(call.arguments()[position]);
+        let argument = body.constant(arguments[position]);
         let kind = argument.map(|it| &context.constant(it).kind);
         if !matches!(
             kind,

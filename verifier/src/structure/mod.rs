@@ -25,7 +25,7 @@ use tenure_core::Context;
 use tenure_core::diagnostic::{Diagnostic, excerpt};
 use tenure_core::ir::{
     Attachment, AttributeList, AttributeSet, Body, Constant, DetailsId, GlobalId, Inst, ModuleId,
-    Opcode, Type,
+    Opcode, Type, Value,
 };
 
 use self::attributes::{Owner, Place};
@@ -98,7 +98,12 @@ struct Checker<'a> {
     context: &'a Context,
     module: ModuleId,
     memo: &'a mut Memo,
+    /// The form of the latest `gc.relocate` that was sound.
+    sound_relocate: Option<RelocateForm>,
 }
+
+/// The callee, the details, and the types of the token and the result.
+type RelocateForm = (Value, DetailsId, Type, Type);
 
 impl<'a> Structure<'a> {
     pub(crate) fn new(context: &'a Context, module: ModuleId) -> Self {
@@ -132,6 +137,7 @@ impl<'a> Structure<'a> {
             context: self.context,
             module: self.module,
             memo: &mut memo.lock().unwrap_or_else(PoisonError::into_inner),
+            sound_relocate: None,
         };
         // An unknown keyword may be allowed, so it must not hide what the later rules would find.
         let before = found.len();
@@ -181,7 +187,23 @@ impl Checker<'_> {
     fn inst(&mut self, function: &Function, inst: Inst) -> Ruling {
         let (context, body) = (self.context, function.body);
         let opcode = body.opcode(inst);
-        match function.call(inst) {
+        let call = function.call(inst);
+        // Most of lowered code is runs of relocates that differ only in their indices.
+        let form = match *body.operands(inst) {
+            [callee, token, _, _] if function.relocation(inst).is_some() => Some((
+                callee,
+                body.details(inst),
+                body.type_of(token),
+                body.type_of(inst),
+            )),
+            _ => None,
+        };
+        if let Some(call) = call.filter(|_| form.is_some() && form == self.sound_relocate) {
+            gc_intrinsics::check(function, &call)?;
+            return metadata::check_inst(context, self.memo, body, inst)
+                .map_err(|text| (INVALID_METADATA, text));
+        }
+        match call {
             Some(call) => self.call(function, &call)?,
             None => operands::check(context, Some(function.id), body, inst)
                 .map_err(|text| (INVALID_OPERAND, text))?,
@@ -203,7 +225,9 @@ impl Checker<'_> {
             .details
             .entry((opcode, details, ty))
             .or_insert_with(check)
-            .clone()
+            .clone()?;
+        self.sound_relocate = form.or(self.sound_relocate);
+        Ok(())
     }
 }
 
