@@ -43,7 +43,10 @@ impl Attribute {
     /// The keyword without its arguments; `None` for a quoted attribute.
     pub fn name(&self) -> Option<&str> {
         match self {
-            Self::Keyword(text) => text.split(['(', ' ']).next(),
+            Self::Keyword(text) => {
+                let end = text.bytes().position(|byte| matches!(byte, b'(' | b' '));
+                Some(&text[..end.unwrap_or(text.len())])
+            }
             Self::Typed(name, _) => Some(name),
             Self::Text(..) => None,
         }

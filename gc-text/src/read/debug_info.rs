@@ -182,6 +182,13 @@ fn sort_of(kind: &str, label: &str) -> Sort {
     }
 }
 
+fn is_among(word: &str, words: &str) -> bool {
+    words
+        .as_bytes()
+        .split(|&byte| byte == b' ')
+        .any(|known| known == word.as_bytes())
+}
+
 fn is_unsigned(word: &str, most: u64) -> bool {
     let number = match word.strip_prefix("u0x") {
         Some(digits) => u64::from_str_radix(digits, 16),
@@ -213,13 +220,11 @@ impl Sort {
                 Self::Unsigned(most) => is_unsigned(word, most),
                 Self::Signed => is_number(word),
                 Self::Named(prefix) => is_named(word, prefix) && !word.contains('|'),
-                Self::Choice(words) => {
-                    words.split(' ').any(|it| it == word) || is_unsigned(word, 3)
-                }
+                Self::Choice(words) => is_among(word, words) || is_unsigned(word, 3),
                 Self::Flags(prefix, names) => word.split('|').map(str::trim).all(|flag| match flag
                     .strip_prefix(prefix)
                 {
-                    Some(name) => names.split(' ').any(|known| known == name),
+                    Some(name) => is_among(name, names),
                     None => is_unsigned(flag, u32::MAX.into()),
                 }),
                 Self::Text | Self::List => false,

@@ -117,5 +117,9 @@ pub(super) const SINGULAR: [&str; 6] = [
 ];
 
 pub(in crate::structure) fn is_among(word: &str, words: &str) -> bool {
-    words.split(' ').any(|known| known == word)
+    // For words this short, splitting bytes is several times faster than splitting text.
+    words
+        .as_bytes()
+        .split(|&byte| byte == b' ')
+        .any(|known| known == word.as_bytes())
 }
