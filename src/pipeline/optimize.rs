@@ -1,6 +1,6 @@
 //! Running LLVM's optimiser on a module that is not lowered yet.
 
-use tenure_core::ir::{Bytes, ModuleId};
+use tenure_core::ir::{Bytes, Module, ModuleId};
 use tenure_passes::protect::protect;
 
 use super::Pipeline;
@@ -33,11 +33,7 @@ impl Pipeline {
                 "{} (optimised)",
                 name.unwrap_or_else(|| "<module>".to_owned())
             );
-            let written = contents
-                .data_layout
-                .clone()
-                .filter(|layout| !layout.is_empty());
-            let layout = written.map_or_else(|| target_layout(contents.triple.as_deref()), Ok)?;
+            let layout = final_layout(contents)?;
 
             let guards = this.phase("optimize", |this| protect(&mut this.context, module));
             let non_integral = guards
@@ -60,7 +56,23 @@ impl Pipeline {
     }
 }
 
-/// The data layout that `llc` uses for a triple. With only `ni:`, the optimiser would assume another.
+/// The optimiser turns fields into offsets, so it must have the layout that `llc` will put in place of
+/// the module's own. Only the non-integral spaces of that are kept, unless `llc` does not know the target.
+fn final_layout(module: &Module) -> Result<Bytes, Error> {
+    let written = module.data_layout.as_deref().unwrap_or_default();
+    match target_layout(module.triple.as_deref()) {
+        Ok(layout) => {
+            let parts = written.split(|&it| it == b'-');
+            let kept = parts.filter(|part| part.starts_with(b"ni:"));
+            Ok(Vec::from_iter([&*layout].into_iter().chain(kept))
+                .join(&b'-')
+                .into())
+        }
+        Err(error) if written.is_empty() => Err(error),
+        Err(_) => Ok(written.into()),
+    }
+}
+
 fn target_layout(triple: Option<&[u8]>) -> Result<Bytes, Error> {
     let triple = format!(
         "-mtriple={}",

@@ -34,13 +34,21 @@ fn cases(levels: &[u64]) -> Vec<Case> {
 }
 
 /// Lets `run` run `program.ll`, which is what clang emits before it optimises.
-fn compare(case: &Case, name: &str, source: &str, flags: &[&str], run: impl Fn(&Scratch) -> String) {
+fn compare(
+    case: &Case,
+    name: &str,
+    source: &str,
+    flags: &[&str],
+    run: impl Fn(&Scratch) -> String,
+) {
     let scratch = Scratch::new();
     let kept = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}-{}.c", case.seed));
     fs::write(&kept, source).unwrap();
     let clang = |options: &[&str]| {
         let common = ["-w", kept.to_str().unwrap()];
-        scratch.llvm("clang", &[&common, options].concat()).success()
+        scratch
+            .llvm("clang", &[&common, options].concat())
+            .success()
     };
     clang(&["-DPLAIN", "-o", "plain"]);
     let expected = support::run(&mut scratch.command("./plain")).success();

@@ -18,7 +18,14 @@ struct Writer {
 pub(crate) fn program(seed: u64, has_bulk_copies: bool) -> String {
     let (mut rng, mut structs) = (Rng::with_seed(seed), Vec::new());
     let mut text = include_str!("prelude.h").to_owned();
-    for layout in [Layout::References, Layout::Data, Layout::Sorted, Layout::Mixed].repeat(2) {
+    for layout in [
+        Layout::References,
+        Layout::Data,
+        Layout::Sorted,
+        Layout::Mixed,
+    ]
+    .repeat(2)
+    {
         let made = Struct::random(&mut rng, layout, &structs);
         text += &made.definition(&mut rng);
         structs.push(made);
@@ -44,7 +51,10 @@ pub(crate) fn program(seed: u64, has_bulk_copies: bool) -> String {
 
 impl Writer {
     fn struct_among(&mut self, layouts: &[Layout]) -> String {
-        let fitting = self.structs.iter().filter(|it| layouts.contains(&it.layout));
+        let fitting = self
+            .structs
+            .iter()
+            .filter(|it| layouts.contains(&it.layout));
         let chosen = self.rng.choice(Vec::from_iter(fitting));
         chosen.unwrap().name.clone()
     }
@@ -65,10 +75,12 @@ impl Writer {
             .replace("$E", self.rng.choice(NUMBERS).unwrap())
             .replace("$N", &count)
             .replace("$K", &self.rng.u8(2..=9).to_string());
-        let parts = filled.split_inclusive('@').map(|part| match part.strip_suffix('@') {
-            Some(before) => before.to_owned() + &self.interruption(),
-            None => part.to_owned(),
-        });
+        let parts = filled
+            .split_inclusive('@')
+            .map(|part| match part.strip_suffix('@') {
+                Some(before) => before.to_owned() + &self.interruption(),
+                None => part.to_owned(),
+            });
         format!("\n{{\n{}\n}}\n", String::from_iter(parts))
     }
 
@@ -77,7 +89,10 @@ impl Writer {
             0 => ";".to_owned(),
             1 => "if (opaque(1)) tenure_collect();".to_owned(),
             // The inner statement has a sum of its own, since the outer one may branch on it twice.
-            2 => format!("{{ long sum = 1; {} tenure_print(sum); }}", self.statement()),
+            2 => format!(
+                "{{ long sum = 1; {} tenure_print(sum); }}",
+                self.statement()
+            ),
             _ => "tenure_collect();".to_owned(),
         }
     }

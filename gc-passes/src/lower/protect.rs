@@ -6,7 +6,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::Context;
-use tenure_core::analysis::Cfg;
+use tenure_core::analysis::{Callees, Cfg};
 use tenure_core::ir::{
     Attribute, AttributeSet, Body, Builder, Details, DetailsId, Global, GlobalId, Inst, Intrinsic,
     Linkage, ModuleId, Opcode, Symbol, Type, Value,
@@ -20,7 +20,7 @@ use crate::calls::may_have_cycle;
 
 /// Goes before the name of the intrinsic that a guard stands for.
 const OPAQUE: &str = "tenure.opaque.";
-/// Begins the name of a guard that stands for `ptrtoint`.
+/// Begins the name of a guard that stands for `ptrtoint` or `inttoptr`.
 const BITS: &str = "tenure.bits";
 /// Marks a function that is `noinline` only for the optimiser's sake.
 const PINNED: &str = "tenure-pinned";
@@ -44,9 +44,10 @@ pub fn protect(context: &mut Context, module: ModuleId) -> Guards {
         .into_iter()
         .filter(|&it| context.strategy(it).is_ok())
         .collect();
-    let shared = Shared::new(context, module);
+    let mut shared = Shared::new(context, module);
     let functions = context.bodies(module).map(|(function, _)| function);
     let functions: Vec<_> = functions.collect();
+    shared.callees = Callees::new(context, &shared.layout, &functions);
     let pinned = context.update_bodies(&functions, |context, function, body| {
         let name = context.strategy_name_of(function).or(used.first().copied());
         let scope = Scope::new(context, function, context.strategy(name?).ok()?, &shared);
@@ -146,6 +147,13 @@ fn guard_body(scope: &Scope, body: &mut Body) {
     for inst in Vec::from_iter(body.all_insts()) {
         match (body.opcode(inst), body.operands(inst)) {
             _ if numbers.contains(&inst) => guard_bits(scope, body, inst),
+            // The optimiser would sink it, and leave the word to cross a safepoint.
+            (Opcode::IntToPtr, &[word]) if in_heap(body, inst.into()) => {
+                let load = body.defined_by(word, Opcode::Load);
+                if load.is_some_and(|it| in_heap(body, body.operands(it)[0])) {
+                    guard_bits(scope, body, inst);
+                }
+            }
             // The optimiser makes `memcpy` and `memset` of whole aggregates, unless they are volatile.
             (Opcode::Load, &[address]) | (Opcode::Store, &[_, address])
                 if in_heap(body, address) =>
@@ -209,15 +217,15 @@ fn numbers_made(scope: &Scope, body: &Body) -> FxHashSet<Inst> {
 }
 
 fn guard_bits(scope: &Scope, body: &mut Body, inst: Inst) {
-    let (context, ty, reference) = (scope.context, body.type_of(inst), body.operands(inst)[0]);
-    let signature = context.function_type(ty, &[body.type_of(reference)]);
-    let name = intrinsic_name(context, BITS, &[ty, body.type_of(reference)]);
+    let (context, ty, input) = (scope.context, body.type_of(inst), body.operands(inst)[0]);
+    let signature = context.function_type(ty, &[body.type_of(input)]);
+    let name = intrinsic_name(context, BITS, &[ty, body.type_of(input)]);
     let guard = context.require_global(scope.module, name.as_bytes(), || {
         let mut guard = Global::function(&name, signature);
         guard.attributes.function = unmovable(context);
         guard
     });
-    let operands = [body.import(context, context.address_of(guard)), reference];
+    let operands = [body.import(context, context.address_of(guard)), input];
     body.redefine(
         inst,
         Opcode::Call,
@@ -302,14 +310,12 @@ fn unguard(context: &Context, module: ModuleId, shared: &Shared, body: &mut Body
         let intrinsic = context.require_global(module, original, || Global::function(original, ty));
         body.operands_mut(inst)[0] = body.import(context, context.address_of(intrinsic));
     } else if name.starts_with(BITS.as_bytes()) {
-        let reference = call.arguments()[0];
-        body.redefine(
-            inst,
-            Opcode::PtrToInt,
-            body.type_of(inst),
-            DetailsId::default(),
-            &[reference],
-        );
+        let (input, ty) = (call.arguments()[0], body.type_of(inst));
+        let opcode = match context.address_space(ty) {
+            Some(_) => Opcode::IntToPtr,
+            None => Opcode::PtrToInt,
+        };
+        body.redefine(inst, opcode, ty, DetailsId::default(), &[input]);
         body.inherit_position(inst, inst, Symbol::DEBUG);
     } else if matches!(
         call.intrinsic(),

@@ -15,6 +15,7 @@ use crate::strategy::GcStrategy;
 
 /// The most writes of data, and the most copies, that a summary keeps.
 const MOST_EFFECTS: usize = 64;
+const MOST_ROUNDS: usize = 5;
 
 /// What a function does to the memory behind one parameter.
 #[derive(Debug, Clone, Default)]
@@ -26,6 +27,10 @@ pub(super) struct Loan {
     /// The offset and the size of each write of something else.
     pub(super) data: Vec<(u64, u64)>,
     pub(super) registers: bool,
+    /// The references that it reads.
+    pub(super) reads: Vec<Run>,
+    /// Whether it copies bytes of an object there.
+    pub(super) fills: bool,
 }
 
 /// Objects are numbered as the parameters are.
@@ -60,8 +65,9 @@ impl Callees {
     pub fn new(context: &Context, layout: &DataLayout, callers: &[GlobalId]) -> Self {
         let mut callees = Self::default();
         let (order, is_recursive) = callees_first(context, callers);
-        // A second round shows each member of a cycle what the others do.
-        for _ in 0..=usize::from(is_recursive) {
+        // Further rounds show each member of a cycle what the others do.
+        for round in 0..MOST_ROUNDS {
+            let mut has_grown = round == 0;
             for &(function, body, strategy) in &order {
                 let subject = Subject {
                     context,
@@ -72,9 +78,19 @@ impl Callees {
                     cfg: &Cfg::new(body),
                 };
                 let survey = Survey::new(subject, &callees, true);
-                let (summary, strays) = (summarize(&survey), strays(&survey));
+                let (mut summary, strays) = (summarize(&survey), strays(&survey));
+                let before = callees.summaries.get(&function).map(|it| &it.loans);
+                for (loan, before) in summary.loans.iter_mut().zip(before.into_iter().flatten()) {
+                    let grew = loan.references != before.references;
+                    has_grown |= grew;
+                    // Such as a function that fills one element, and calls itself for the rest.
+                    loan.is_irregular |= before.is_irregular || grew && round + 2 >= MOST_ROUNDS;
+                }
                 callees.summaries.insert(function, summary);
                 callees.strays.insert(function, strays);
+            }
+            if !is_recursive || !has_grown {
+                break;
             }
         }
         callees
@@ -178,6 +194,7 @@ fn summarize(survey: &Survey) -> Summary {
         if let Owner::Caller(position) = tally.owner {
             let loan = &mut summary.loans[position];
             loan.references = tally.references.runs(survey.width);
+            (loan.reads, loan.fills) = (tally.reads.runs(survey.width), tally.is_filled);
             (loan.is_irregular, loan.registers) = (tally.is_irregular(), tally.is_registered);
         }
     }

@@ -9,15 +9,17 @@ mod places;
 mod runs;
 mod survey;
 pub(super) mod variables;
+mod word;
 
 pub use callees::{Callees, Stray};
 pub use runs::Run;
 
 use self::places::Places;
 use self::survey::Survey;
+use self::word::Word;
 use super::{Cfg, DataLayout};
 use crate::Context;
-use crate::ir::{Body, GlobalId, Inst, Type, TypeKind, Value};
+use crate::ir::{Body, GlobalId, Inst, Type, Value};
 use crate::strategy::GcStrategy;
 
 /// An `alloca` or a `byval` parameter.
@@ -37,34 +39,12 @@ pub struct StackObject {
 }
 
 impl StackObject {
-    /// Whether its type says no more of the word at `offset` than that it lies in an array of `i8`.
-    pub fn is_bytes(&self, context: &Context, layout: &DataLayout, mut offset: u64) -> bool {
-        let mut ty = self.ty;
-        while ty != Type::I8 {
-            let size = layout.size_of(context, ty);
-            offset %= size.max(1);
-            if size - offset < layout.size_of(context, Type::PTR) {
-                return false;
-            }
-            match context.type_shape(ty) {
-                TypeKind::Array { element, .. } => ty = *element,
-                TypeKind::Struct { fields, .. } => {
-                    let starts = (0..).map_while(|field| layout.offset_of(context, ty, field));
-                    let before = fields
-                        .iter()
-                        .zip(starts)
-                        .take_while(|&(_, start)| start <= offset);
-                    let Some((&field, start)) =
-                        before.last().filter(|&(&field, _)| field != Type::I8)
-                    else {
-                        return false;
-                    };
-                    (ty, offset) = (field, offset - start);
-                }
-                _ => return false,
-            }
-        }
-        true
+    /// Whether its type leaves open if the word at `offset` is a reference.
+    pub fn is_untyped(&self, context: &Context, layout: &DataLayout, offset: u64) -> bool {
+        matches!(
+            Word::at(context, layout, self.ty, offset),
+            Word::Bytes | Word::Union
+        )
     }
 }
 
@@ -138,6 +118,28 @@ impl StackMemory {
             objects: objects.collect(),
             places,
         }
+    }
+
+    /// Memory of a known type that is no part of the frame, such as a variable or a result.
+    pub fn describe(
+        context: &Context,
+        layout: &DataLayout,
+        strategy: &dyn GcStrategy,
+        address: Value,
+        ty: Type,
+    ) -> Option<StackObject> {
+        let types = runs::TypeRuns {
+            context,
+            layout,
+            strategy,
+        };
+        Some(StackObject {
+            address,
+            ty,
+            size: Some(layout.size_of(context, ty)),
+            runs: types.of(ty)?,
+            conflict: None,
+        })
     }
 
     /// Every object, whether it holds references or not: parameters, then allocas.

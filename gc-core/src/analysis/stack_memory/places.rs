@@ -126,8 +126,10 @@ impl Places {
             let changed = places.update(subject, callees, inst, false);
             pending.extend(changed);
             let used = body.operands(inst).iter().filter_map(|it| it.as_inst());
-            let pointers =
-                used.filter(|&it| subject.context.address_space(body.type_of(it)).is_some());
+            let pointers = used.filter(|&it| {
+                subject.context.address_space(body.type_of(it)).is_some()
+                    || !places.of(it.into()).is_empty()
+            });
             uses.extend(pointers.map(|used| (used.index() as u32, inst)));
         }
         // Users are gathered for a whole round, so that a merge is looked at once for all its inputs.
@@ -178,6 +180,19 @@ impl Places {
         let arriving = match opcode {
             Opcode::Phi | Opcode::Select => all(operands),
             Opcode::BitCast | Opcode::AddrSpaceCast | Opcode::Freeze => all(operands),
+            Opcode::PtrToInt | Opcode::IntToPtr => all(operands),
+            Opcode::Add | Opcode::Sub | Opcode::And | Opcode::Or => {
+                let position = (0..2).find(|&at| !self.of(operands[at]).is_empty())?;
+                let step = match (opcode, body.int(context, operands[1 - position])) {
+                    // A distance points nowhere.
+                    (Opcode::Sub, _) if !self.of(operands[1]).is_empty() => return None,
+                    (Opcode::Add, Some(bytes)) => Offsets::exactly(bytes),
+                    (Opcode::Sub, Some(bytes)) => Offsets::exactly(bytes.wrapping_neg()),
+                    (Opcode::And, Some(0..=0xFFFF_FFFF)) => return None,
+                    _ => Offsets::ANY,
+                };
+                self.behind(operands, (position, step)).collect()
+            }
             Opcode::GetElementPtr if !self.of(operands[0]).is_empty() => {
                 let step = gep_offsets(context, layout, body, inst).unwrap_or(Offsets::ANY);
                 self.behind(operands, (0, step)).collect()

@@ -1,8 +1,11 @@
 //! Goes through the accesses of one function, and tallies the references of each object.
 
+use rustc_hash::FxHashMap;
+
 use super::callees::{Callees, Loan, registers};
 use super::places::{Offsets, Place, Places};
 use super::runs::{RunSet, TypeRuns};
+use super::word::Word;
 use super::{Conflict, Run, StackObject, Subject};
 use crate::ir::{Call, Inst, Intrinsic, Opcode, Type, Value};
 
@@ -22,6 +25,10 @@ pub(super) struct Tally {
     pub(super) references: RunSet,
     pub(super) first_reference: Option<Inst>,
     pub(super) is_registered: bool,
+    /// Whether bytes of an object are copied into it.
+    pub(super) is_filled: bool,
+    /// Outside the frame, the references that are read from it.
+    pub(super) reads: RunSet,
 }
 
 impl Tally {
@@ -39,7 +46,7 @@ pub(super) struct DataAccess {
     inst: Inst,
     pub(super) place: Place,
     pub(super) size: u64,
-    /// Whether it writes what was not just loaded, and so cannot be a reference in transit.
+    /// Whether it cannot be a reference in transit, as a write of what was just loaded may be.
     pub(super) makes_data: bool,
 }
 
@@ -85,7 +92,11 @@ impl<'a> Survey<'a> {
         {
             survey.follow_callee(&call, callees);
         }
+        for (call, place, loan) in survey.loans(callees) {
+            survey.let_read(call, place, loan);
+        }
         survey.follow_copies();
+        survey.find_carried_words();
         survey.find_mixed_bytes();
         survey
     }
@@ -155,10 +166,18 @@ impl<'a> Survey<'a> {
     fn visit_call(&mut self, call: &Call) {
         use Intrinsic::{AtomicMemcpy, AtomicMemmove, Masked, Memcpy, Memmove};
         let (Subject { context, body, .. }, inst) = (self.subject, call.inst());
-        match (call.intrinsic(), call.arguments()) {
+        let of_library = matches!(call.target_name(), Some(b"memcpy" | b"memmove"));
+        match (
+            call.intrinsic().or(of_library.then_some(Memmove)),
+            call.arguments(),
+        ) {
             (Some(Memcpy | Memmove | AtomicMemcpy | AtomicMemmove), &[to, from, size, ..]) => {
                 let size = body.int(context, size).map_or(u64::MAX, |size| size as u64);
+                let is_from_heap = self.holds_references(body.type_of(from));
                 let [from, to] = [from, to].map(|it| self.places.of(it).to_vec());
+                for &(object, _) in &to {
+                    self.tallies[object].is_filled |= is_from_heap;
+                }
                 self.add_copies(inst, &from, &to, size);
                 // What ends up among references was one.
                 let in_frame = |it: &Place| self.tallies[it.0].owner == Owner::Frame;
@@ -200,7 +219,7 @@ impl<'a> Survey<'a> {
         }
     }
 
-    /// Only writes count outside the frame: a callee may read as a reference what only some callers
+    /// Reads of lent memory are kept apart: a callee may read as a reference what only some callers
     /// keep one in.
     fn access(&mut self, inst: Inst, address: Value, ty: Type, writes: bool) {
         let Subject {
@@ -213,7 +232,9 @@ impl<'a> Survey<'a> {
         for index in 0..places {
             let place @ (object, offsets) = self.places.of(address)[index];
             let size = layout.access_size(context, ty);
-            if !writes && self.tallies[object].owner != Owner::Frame {
+            if !writes && matches!(self.tallies[object].owner, Owner::Caller(_)) {
+                let runs = self.types().of(ty).unwrap_or_default();
+                self.note_reads(place, &runs);
                 continue;
             }
             if !self.holds_references(ty) {
@@ -235,6 +256,58 @@ impl<'a> Survey<'a> {
                     Some(inst),
                 );
             }
+        }
+    }
+
+    fn note_reads(&mut self, (object, offsets): Place, runs: &[Run]) {
+        let starts = offsets.within(self.tallies[object].room(), self.width);
+        for run in starts
+            .and_then(|it| self.repeated(runs, it))
+            .into_iter()
+            .flatten()
+        {
+            self.tallies[object].reads.add(run, self.width);
+        }
+    }
+
+    /// Each place that a call lends to a function of the module.
+    fn loans<'c>(&self, callees: &'c Callees) -> Vec<(Inst, Place, &'c Loan)> {
+        let Subject { context, body, .. } = self.subject;
+        let mut found = Vec::new();
+        for call in self.subject.insts().filter_map(|it| body.call(context, it)) {
+            let loans = callees.of(&call).map_or(&[][..], |it| &it.loans);
+            for (&argument, loan) in call.arguments().iter().zip(loans) {
+                let places = self.places.of(argument).iter();
+                found.extend(places.map(|&place| (call.inst(), place, loan)));
+            }
+        }
+        found
+    }
+
+    /// Only its readers tell what a copy out of the heap has left in memory that has no type for it.
+    fn let_read(&mut self, call: Inst, place: Place, loan: &Loan) {
+        let tally = &self.tallies[place.0];
+        let Subject {
+            context, layout, ..
+        } = self.subject;
+        let start = place.1.exact().unwrap_or(0);
+        let is_open = |run: &&Run| {
+            tally
+                .object
+                .is_untyped(context, layout, start.saturating_add(run.offset))
+        };
+        if let Owner::Caller(_) = tally.owner {
+            self.note_reads(place, &loan.reads);
+        } else if tally.is_filled {
+            let references = loan.reads.iter().filter(is_open).copied().collect();
+            self.lend(
+                call,
+                place,
+                &Loan {
+                    references,
+                    ..Loan::default()
+                },
+            );
         }
     }
 
@@ -264,6 +337,7 @@ impl<'a> Survey<'a> {
 
     fn lend(&mut self, call: Inst, (object, offsets): Place, loan: &Loan) {
         self.tallies[object].is_registered |= loan.registers;
+        self.tallies[object].is_filled |= loan.fills;
         let writes = loan.data.iter().map(|&(offset, size)| DataAccess {
             inst: call,
             place: (object, offsets.plus(Offsets::exactly(offset as i64))),
@@ -300,7 +374,8 @@ impl<'a> Survey<'a> {
                 },
                 tally,
             ) = (self.subject, &mut self.tallies[object]);
-            if grew && first.is_some_and(|at| !tally.object.is_bytes(context, layout, at)) {
+            let word = first.map(|at| Word::at(context, layout, tally.object.ty, at));
+            if grew && matches!(word, Some(Word::Data | Word::Union)) {
                 tally.object.conflict.get_or_insert(Conflict::Mixed(call));
             }
         }
@@ -352,6 +427,70 @@ impl<'a> Survey<'a> {
         self.copies = copies;
     }
 
+    /// Lent bytes that wait out a safepoint in a word or in untyped memory of the frame are data to
+    /// this function, so its callers may keep no reference there. Loops are not taken into account.
+    fn find_carried_words(&mut self) {
+        let Subject {
+            context,
+            layout,
+            strategy,
+            body,
+            ..
+        } = self.subject;
+        let is_lent = |place: &&Place| matches!(self.tallies[place.0].owner, Owner::Caller(_));
+        if !self
+            .tallies
+            .iter()
+            .any(|it| matches!(it.owner, Owner::Caller(_)))
+        {
+            return;
+        }
+        // By the word or the object that holds them: where they come from, and after how many safepoints.
+        let (mut held, mut passed) = (FxHashMap::<Value, (Place, u64, usize)>::default(), 0);
+        let mut carried = Vec::new();
+        for inst in self.subject.insts() {
+            let call = body.call(context, inst);
+            let is_copy = matches!(
+                call.and_then(|it| it.intrinsic()),
+                Some(Intrinsic::Memcpy | Intrinsic::Memmove)
+            );
+            let holder = match (body.opcode(inst), body.operands(inst)) {
+                (Opcode::Load, &[address]) if !self.holds_references(body.type_of(inst)) => {
+                    let size = layout.access_size(context, body.type_of(inst));
+                    let source = self.places.of(address).iter().find(is_lent);
+                    held.extend(source.map(|&it| (inst.into(), (it, size, passed))));
+                    None
+                }
+                (Opcode::Store, &[value, _]) => Some(value),
+                (_, &[_, to, from, size, ..]) if is_copy => {
+                    let size = body.int(context, size).map_or(self.width, |it| it as u64);
+                    let object = |pointer| Some(&self.tallies[self.places.of(pointer).first()?.0]);
+                    let buffer = object(to).filter(|it| {
+                        it.owner == Owner::Frame
+                            && it.references.is_empty()
+                            && it.object.is_untyped(context, layout, 0)
+                    });
+                    let fill = buffer.zip(self.places.of(from).iter().find(is_lent));
+                    held.extend(
+                        fill.map(|(buffer, &it)| (buffer.object.address, (it, size, passed))),
+                    );
+                    object(from).map(|it| it.object.address)
+                }
+                _ => None,
+            };
+            let stale = holder.and_then(|it| held.get(&it));
+            let stale = stale.filter(|&&(_, size, then)| size >= self.width && then < passed);
+            carried.extend(stale.map(|&(place, size, _)| DataAccess {
+                inst,
+                place,
+                size,
+                makes_data: true,
+            }));
+            passed += usize::from(call.is_some_and(|it| strategy.may_collect(&it)));
+        }
+        self.data_accesses.extend(carried);
+    }
+
     fn find_mixed_bytes(&mut self) {
         for access in &self.data_accesses {
             let (object, offsets) = access.place;
@@ -389,6 +528,8 @@ fn find_objects(subject: Subject, callees: &Callees, beyond_frame: bool) -> Vec<
         references: RunSet::default(),
         first_reference: None,
         is_registered: false,
+        is_filled: false,
+        reads: RunSet::default(),
     };
     let attributes = &context.global(subject.function).attributes;
     let params = body.params().enumerate().filter_map(|(position, param)| {

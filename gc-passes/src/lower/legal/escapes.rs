@@ -94,6 +94,15 @@ fn way_of_operand(scope: &Scope, call: &Call, position: usize) -> Option<Way> {
 }
 
 pub(super) fn check(planned: &Planned, provenance: &mut Provenance) {
+    check_some(planned, provenance, |_, _| true);
+}
+
+/// `counts` picks the escapes to judge, by the base of what leaves.
+pub(super) fn check_some(
+    planned: &Planned,
+    provenance: &mut Provenance,
+    counts: impl Fn(Value, Way) -> bool,
+) {
     let Planned { scope, body, .. } = *planned;
     let mut escapes = Vec::new();
     let matters = |value: Value| match provenance.is_derived(value)
@@ -112,7 +121,7 @@ pub(super) fn check(planned: &Planned, provenance: &mut Provenance) {
     escapes.dedup();
     for (inst, value, way) in escapes {
         let finding = match scope.is_reference(body.type_of(value)) {
-            _ if provenance.is_foreign(value) => None,
+            _ if provenance.is_foreign(value) || !counts(provenance.peek(value), way) => None,
             true => judge_reference(planned, provenance, inst, value, way),
             false => judge_address(planned, provenance, inst, value, way),
         };

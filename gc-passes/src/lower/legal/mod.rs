@@ -8,6 +8,7 @@ mod globals;
 mod hooks;
 mod memory;
 mod spaces;
+mod unmanaged;
 mod words;
 
 use tenure_core::Context;
@@ -89,4 +90,5 @@ pub(super) fn check_module(
     spaces::check_widths(context, module, shared, found);
     hooks::check_polls(context, module, found);
     hooks::check_unmanaged_accesses(context, module, graph, shared, found);
+    unmanaged::check_escapes(context, module, graph, shared, found);
 }

@@ -1,6 +1,8 @@
 //! Bulk copies, and what the type of the memory on one side says of their contents.
 
-use tenure_core::analysis::StackMemory;
+use std::borrow::Cow;
+
+use tenure_core::analysis::{StackMemory, StackObject};
 use tenure_core::ir::{
     Attribute, Body, Builder, Details, GlobalKind, Inst, Intrinsic, Opcode, Type, Value,
 };
@@ -37,6 +39,29 @@ fn unindexed(body: &Body, address: Value) -> Value {
         .unwrap_or(address)
 }
 
+/// The function's result or a variable, if that is what an address points to the start of.
+fn outside_frame(scope: &Scope, body: &Body, address: Value) -> Option<StackObject> {
+    let context = scope.context;
+    let ty = match body.constant(address) {
+        _ if scope.is_reference(body.type_of(address)) => return None,
+        Some(constant) => {
+            Some(context.global(context.as_global(constant)?))
+                .filter(|it| !it.is_declaration())?
+                .value_type
+        }
+        None => {
+            let position = body
+                .local_index(address)
+                .filter(|&it| it < body.params().len())?;
+            let attributes = &context.global(scope.function).attributes;
+            context.type_attribute(attributes.param(position), "sret")?
+        }
+    };
+    // Only its accesses would tell the references of a variable whose type has none.
+    StackMemory::describe(context, scope.layout, scope.strategy, address, ty)
+        .filter(|it| !address.is_constant() || !it.runs.is_empty())
+}
+
 impl BulkCopy {
     pub(crate) fn of(scope: &Scope, body: &Body, inst: Inst) -> Option<Self> {
         use Intrinsic::{AtomicMemcpy, AtomicMemmove, Memcpy, Memmove};
@@ -66,17 +91,28 @@ impl BulkCopy {
         is_literal || moves_only_data(scope, body, self.inst, body.operands(self.inst)[3])
     }
 
-    /// The offsets of the references that it moves, if one side is stack memory whose type tells.
+    /// The offsets of the references that it moves, if the type of one side tells.
     fn references(&self, scope: &Scope, body: &Body, memory: &StackMemory) -> Option<Vec<u64>> {
         let word = scope.layout.size_of(scope.context, Type::PTR);
         let typed = |address: Value| {
-            let (object, start) = memory.targets(address).next()?;
-            let object = &memory.objects()[object];
+            let (object, start) = match memory.targets(address).next() {
+                Some((object, start)) => (Cow::Borrowed(&memory.objects()[object]), start),
+                None => (Cow::Owned(outside_frame(scope, body, address)?), Some(0)),
+            };
             let is_certain =
                 unindexed(body, address) == object.address && object.conflict.is_none();
             if object.runs.is_empty() {
-                let is_bytes = object.is_bytes(scope.context, scope.layout, start.unwrap_or(0));
-                return (is_certain && !is_bytes).then(Vec::new);
+                let start = start.unwrap_or(0);
+                let size = self.size.or(object.size).unwrap_or(0).max(word);
+                let mut words = (0..size / word).take(4 * MOST_SPELT);
+                let is_untyped = words.any(|index| {
+                    object.is_untyped(
+                        scope.context,
+                        scope.layout,
+                        start.saturating_add(index * word),
+                    )
+                });
+                return (is_certain && !is_untyped).then(Vec::new);
             }
             let (start, size) = (start.filter(|_| is_certain)?, self.size?);
             let words =
@@ -92,7 +128,7 @@ impl BulkCopy {
             {
                 if object.runs.iter().any(|run| run.contains(start + offset)) {
                     found.push(offset);
-                } else if object.is_bytes(scope.context, scope.layout, start + offset) {
+                } else if object.is_untyped(scope.context, scope.layout, start + offset) {
                     return None;
                 }
             }

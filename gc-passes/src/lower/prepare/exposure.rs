@@ -62,6 +62,14 @@ pub(super) fn spell_out(scope: &Scope, body: &mut Body, is_exposed: impl Fn(Valu
         if let Some((predicate, [a, b])) = extremum(scope, body, inst) {
             let is_first = scope.before(body, inst).icmp(predicate, a, b);
             body.redefine(inst, Opcode::Select, ty, plain, &[is_first, a, b]);
+        } else if let Some(("usub", rest, [a, b])) = binary_intrinsic(scope, body, inst)
+            && rest.starts_with("sat")
+        {
+            let mut builder = scope.before(body, inst);
+            let (is_more, difference) =
+                (builder.icmp("ugt", a, b), builder.binary(Opcode::Sub, a, b));
+            let operands = [is_more, difference, builder.zero(ty)];
+            body.redefine(inst, Opcode::Select, ty, plain, &operands);
         } else if let Some((opcode, operands)) = member(scope, body, inst) {
             body.redefine(inst, opcode, ty, plain, &operands);
         }

@@ -45,9 +45,12 @@ impl Features {
                     found.allocas = true;
                 }
                 (Opcode::ShuffleVector, _) => found.shuffles = true,
-                (Opcode::Store, &[value, _]) if !is_reference(value) => {
+                (Opcode::Store, &[value, _]) | (Opcode::AtomicRmw, &[_, value])
+                    if !is_reference(value) =>
+                {
+                    let is_computed = |it| body.opcode(it).is_binary() || body.opcode(it).is_call();
                     found.reinterprets |=
-                        watches_writes || body.defined_by(value, Opcode::Load).is_some();
+                        watches_writes || value.as_inst().is_some_and(|it| !is_computed(it));
                 }
                 (opcode, &[from])
                     if opcode.is_cast() && is_reference(from) != is_reference(inst.into()) =>

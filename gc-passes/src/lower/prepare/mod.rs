@@ -37,7 +37,7 @@ pub(super) fn prepare(scope: &Scope, body: &mut Body) -> Result<Features, Diagno
     let mut cfg = Cfg::new(body);
     remove_unreachable_blocks(scope.context, body, &cfg);
     let mut features = Features::of(scope, body);
-    if features.copies && (features.allocas || features.byval) && scope.has_barriers() {
+    if features.copies && scope.has_barriers() {
         type_copies(scope, body, &cfg);
     }
     let exposed = match features.casts {
@@ -68,7 +68,7 @@ pub(super) fn prepare(scope: &Scope, body: &mut Body) -> Result<Features, Diagno
     Ok(features)
 }
 
-/// A copy between the heap and typed stack memory gets the barriers of its references.
+/// A copy between the heap and typed memory gets the barriers of its references.
 fn type_copies(scope: &Scope, body: &mut Body, cfg: &Cfg) {
     let (memory, barriers) = (
         scope.stack_memory(body, cfg),

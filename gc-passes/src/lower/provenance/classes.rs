@@ -270,22 +270,31 @@ impl<'a> Rules<'a> {
             .map(|(position, &argument)| {
                 let class = self.of(argument);
                 let passage = match class {
-                    Fixed | Data => return Fixed,
+                    Fixed | Data => return (Passage::None, Fixed),
                     _ => self.scope.passage(call, position),
                 };
-                match passage {
+                let class = match passage {
                     Passage::None => Fixed,
                     Passage::Same | Passage::Within => class,
+                    Passage::Found if self.classes.assumed.is_none() => class,
+                    Passage::Negated => Fixed.minus(class),
                     Passage::Scaled => class.scaled(),
                     Passage::Number => Number,
-                    Passage::Lanes | Passage::Sometimes | Passage::Unknown => class.or(Data),
-                }
+                    _ => class.or(Data),
+                };
+                (passage, class)
             });
-        let mut passed = passed.filter(|&class| class != Fixed);
-        match (passed.next(), passed.next()) {
-            (None, _) => Data,
-            (Some(only), None) => self.packed(only, self.body.type_of(call.inst())),
-            (Some(first), Some(second)) => passed.fold(first.or(second), Class::or).or(Data),
-        }
+        let mut passed = passed.filter(|&(_, class)| class != Fixed);
+        let Some(first) = passed.next() else {
+            return Data;
+        };
+        let is_term = |passage| matches!(passage, Passage::Within | Passage::Negated);
+        let (_, class) = passed.fold(first, |(a, left), (b, right)| {
+            match is_term(a) && is_term(b) {
+                true => (Passage::Within, left.plus(right)),
+                false => (Passage::Unknown, left.or(right).or(Data)),
+            }
+        });
+        self.packed(class, self.body.type_of(call.inst()))
     }
 }

@@ -34,7 +34,13 @@ pub(crate) struct Fate {
 impl Fate {
     fn or(self, other: Self) -> Self {
         Self {
-            passage: self.passage.max(other.passage),
+            passage: match (
+                self.passage.min(other.passage),
+                self.passage.max(other.passage),
+            ) {
+                (Passage::Same | Passage::Within, Passage::Negated) => Passage::Unknown,
+                (_, worse) => worse,
+            },
             is_kept: self.is_kept || other.is_kept,
             needs_barriers: self.needs_barriers || other.needs_barriers,
         }
@@ -49,7 +55,18 @@ type Leaf = (GlobalId, GcName);
 
 impl Leaves {
     pub(crate) fn of(&self, call: &Call, position: usize) -> Option<Fate> {
-        self.0.get(&call.target()?)?.get(position).copied()
+        let fates = self.0.get(&call.target()?)?;
+        let gives_pointer = || {
+            call.context()
+                .address_space(call.body().type_of(call.inst()))
+                .is_some()
+        };
+        // A variadic argument cannot be followed through its `va_list`.
+        let variadic = || Fate {
+            passage: Passage::Sometimes,
+            ..Fate::default()
+        };
+        (fates.get(position).copied()).or_else(|| gives_pointer().then(variadic))
     }
 
     /// Summarises the leaves that `callers` reach.
@@ -116,7 +133,10 @@ fn follow_params(context: &Context, (function, judge): Leaf, shared: &Shared) ->
     let original = context.global(function).body()?;
     let word = shared.layout.size_of(context, Type::PTR);
     let fits_address = |param| shared.layout.size_of(context, original.type_of(param)) >= word;
-    if !original.params().any(fits_address) || scope.strategy.is_hook(scope.name()) {
+    let signature = context.signature(context.global(function).value_type)?;
+    if !(signature.variadic || original.params().any(fits_address))
+        || scope.strategy.is_hook(scope.name())
+    {
         return None;
     }
     let mut body = original.clone();
@@ -172,7 +192,8 @@ fn follow(scope: &Scope, body: &Body, cfg: &Cfg, param: Value, results: &[Value]
         Class::Scaled => Passage::Scaled,
         Class::Address if results.iter().all(|&it| it == param) => Passage::Same,
         Class::Address => Passage::Within,
-        Class::Negated | Class::Unknown => Passage::Unknown,
+        Class::Negated => Passage::Negated,
+        Class::Unknown => Passage::Unknown,
     };
     let mut fate = Fate {
         passage,

@@ -16,6 +16,10 @@ pub(crate) enum Passage {
     Same,
     /// The result is in the same object.
     Within,
+    /// The result is null, or in the same object.
+    Found,
+    /// The result moves as far the other way, as a distance from that address does.
+    Negated,
     /// Each lane of the result is a lane of this or another argument.
     Lanes,
     /// The result is that address or some base.
@@ -87,7 +91,7 @@ const UNDERSTOOD: &[(Passage, &[&str])] = &[
 const RETURN_FIRST: &[&str] = &[
     "memcpy", "memmove", "memset", "strcat", "strcpy", "strncat", "strncpy",
 ];
-/// Those that return null or a pointer into an argument.
+/// Those that return null or a pointer into their first argument, or into the array of `bsearch`.
 const SEARCH: &[&str] = &[
     "bsearch",
     "fgets",
@@ -106,7 +110,6 @@ const SEARCH: &[&str] = &[
     "strpbrk",
     "strrchr",
     "strstr",
-    "strtok",
 ];
 
 fn is_among(name: &[u8], names: &[&str]) -> bool {
@@ -161,8 +164,14 @@ impl Scope<'_> {
             None if self.is_returned(call, position) => Passage::Same,
             None => match self.shared.leaves.of(call, position) {
                 Some(fate) => fate.passage,
+                // It keeps the pointer, and returns it from later calls too.
+                None if name == b"strtok" => Passage::Unknown,
                 None if position == 0 && is_among(name, RETURN_FIRST) => Passage::Same,
-                None if is_among(name, SEARCH) => Passage::Unknown,
+                None if is_among(name, SEARCH) => match position == usize::from(name == b"bsearch")
+                {
+                    true => Passage::Found,
+                    false => Passage::None,
+                },
                 None => Passage::None,
             },
         }

@@ -161,6 +161,12 @@ impl Source {
             });
         match (class, parents.next(), parents.next()) {
             (Class::Number | Class::Unknown, ..) => Self::Unknown,
+            // No distance from a base would keep a null null.
+            (_, Some((position, _)), _)
+                if call.is_some_and(|it| scope.passage(&it, position - 1) == Passage::Found) =>
+            {
+                Self::Unknown
+            }
             _ if is_merge(opcode) && !is_scaled => Self::Merge,
             (_, Some((position, _)), None) if !is_merge(opcode) => Self::DerivedFrom(position),
             _ => Self::Unknown,

@@ -63,6 +63,13 @@ impl AddressUses {
     }
 }
 
+/// Whether a value is the low bits of a reference. Two of those differ as the whole addresses do.
+fn is_shortened(scope: &Scope, body: &Body, value: Value) -> bool {
+    let input = |value, opcode| Some(body.operands(body.defined_by(value, opcode)?)[0]);
+    let bits = input(value, Opcode::Trunc).unwrap_or(value);
+    input(bits, Opcode::PtrToInt).is_some_and(|it| scope.is_reference(body.type_of(it)))
+}
+
 /// Whether an instruction needs an operand to be up to date, whatever becomes of its result.
 fn is_sink(
     scope: &Scope,
@@ -85,6 +92,7 @@ fn is_sink(
         }
         Opcode::ICmp => class.is_address() && !operands[1 - position].is_constant(),
         Opcode::GetElementPtr => class.is_address() && provenance.class(body, user) == Class::Data,
+        Opcode::Sub if operands.iter().all(|&it| is_shortened(scope, body, it)) => true,
         opcode if opcode.is_binary() => operands
             .iter()
             .all(|&it| provenance.class(body, it).is_address()),
@@ -96,8 +104,15 @@ fn is_sink(
             match (call.intrinsic(), argument) {
                 (Some(Intrinsic::Base), _) => matches!(class, Class::Address | Class::Negated),
                 (Some(Intrinsic::Other), Some(at)) if !is_pointer => {
+                    // `llvm.ucmp` compares two addresses.
+                    let arguments = call.arguments().iter();
+                    let addresses =
+                        arguments.filter(|&&it| provenance.class(body, it).is_address());
                     is_handed_on
-                        && !matches!(scope.passage(&call, at), Passage::Number | Passage::Scaled)
+                        && match scope.passage(&call, at) {
+                            Passage::Number => addresses.count() > 1,
+                            passage => passage != Passage::Scaled,
+                        }
                 }
                 _ => is_handed_on,
             }
