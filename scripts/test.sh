@@ -19,6 +19,7 @@ install_tools() {
     need "clang-$version" "clang-$version"
   done
   need "ld.lld-${llvm_versions[-1]}" "lld-${llvm_versions[-1]}"
+  [[ -e /usr/include/llvm-${llvm_versions[-1]}/llvm/IR/Intrinsics.td ]] || missing+=("llvm-${llvm_versions[-1]}-dev")
   need c++ g++
   need make make
   need cmake cmake

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use super::places::{Offsets, Place};
 use super::survey::{Owner, Survey};
+use super::tables::Tables;
 use super::{Run, Subject};
 use crate::Context;
 use crate::analysis::{Cfg, DataLayout};
@@ -47,7 +48,7 @@ pub(super) struct Summary {
 #[derive(Debug, Clone, Copy)]
 #[non_exhaustive]
 pub struct Stray {
-    /// The call of `malloc` or its kin.
+    /// The call of `malloc` or its kin, or the load of a variable that only holds their results.
     pub allocation: Inst,
     /// What puts the reference there.
     pub write: Inst,
@@ -58,12 +59,35 @@ pub struct Stray {
 pub struct Callees {
     summaries: FxHashMap<GlobalId, Summary>,
     strays: FxHashMap<GlobalId, Vec<Stray>>,
+    pub(super) tables: Tables,
 }
 
 impl Callees {
     /// Surveys `callers`, which have strategies, and all that they reach by calls with plain pointers.
     pub fn new(context: &Context, layout: &DataLayout, callers: &[GlobalId]) -> Self {
         let mut callees = Self::default();
+        callees.survey(context, layout, callers);
+        let users = callees.tables.prove(context);
+        if !users.is_empty() {
+            callees.summaries.clear();
+            callees.survey(context, layout, &[callers, &users].concat());
+            for (&function, strays) in &mut callees.strays {
+                let table = |stray: &Stray| {
+                    callees.tables.behind(
+                        context,
+                        context.global(function).body()?,
+                        stray.allocation.into(),
+                    )
+                };
+                strays.retain(|stray| {
+                    !table(stray).is_some_and(|it| callees.tables.is_registered(it))
+                });
+            }
+        }
+        callees
+    }
+
+    fn survey(&mut self, context: &Context, layout: &DataLayout, callers: &[GlobalId]) {
         let (order, is_recursive) = callees_first(context, callers);
         // Further rounds show each member of a cycle what the others do.
         for round in 0..MOST_ROUNDS {
@@ -77,23 +101,23 @@ impl Callees {
                     body,
                     cfg: &Cfg::new(body),
                 };
-                let survey = Survey::new(subject, &callees, true);
+                let survey = Survey::new(subject, self, true);
+                self.tables.learn(&survey);
                 let (mut summary, strays) = (summarize(&survey), strays(&survey));
-                let before = callees.summaries.get(&function).map(|it| &it.loans);
+                let before = self.summaries.get(&function).map(|it| &it.loans);
                 for (loan, before) in summary.loans.iter_mut().zip(before.into_iter().flatten()) {
                     let grew = loan.references != before.references;
                     has_grown |= grew;
                     // Such as a function that fills one element, and calls itself for the rest.
                     loan.is_irregular |= before.is_irregular || grew && round + 2 >= MOST_ROUNDS;
                 }
-                callees.summaries.insert(function, summary);
-                callees.strays.insert(function, strays);
+                self.summaries.insert(function, summary);
+                self.strays.insert(function, strays);
             }
             if !is_recursive || !has_grown {
                 break;
             }
         }
-        callees
     }
 
     /// The references that a function leaves in memory from `malloc` that it does not register.
@@ -218,7 +242,11 @@ fn summarize(survey: &Survey) -> Summary {
         let results = body.operands(exit).iter().filter(is_pointer);
         for place in results.flat_map(|&result| survey.places.of(result)) {
             let tally = &survey.tallies[place.0];
-            summary.returns_allocation |= tally.owner == Owner::Nobody && !tally.is_registered;
+            let is_new = body
+                .defined_by(tally.object.address, Opcode::Load)
+                .is_none();
+            summary.returns_allocation |=
+                is_new && tally.owner == Owner::Nobody && !tally.is_registered;
             if let Some((position, offsets)) = lent(place) {
                 match summary.result.iter_mut().find(|known| known.0 == position) {
                     Some(known) => known.1 = Offsets::or(known.1, offsets, false),

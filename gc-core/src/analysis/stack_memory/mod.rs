@@ -8,6 +8,7 @@ mod callees;
 mod places;
 mod runs;
 mod survey;
+mod tables;
 pub(super) mod variables;
 mod word;
 

@@ -541,7 +541,9 @@ fn find_objects(subject: Subject, callees: &Callees, beyond_frame: bool) -> Vec<
     });
     let insts = subject.insts().filter_map(|inst| {
         if body.opcode(inst) != Opcode::Alloca {
-            let is_new = beyond_frame && callees.allocates(&body.call(context, inst)?);
+            let is_new = beyond_frame
+                && (callees.tables.behind(context, body, inst.into()).is_some()
+                    || callees.allocates(&body.call(context, inst)?));
             return is_new.then(|| tally(Owner::Nobody, inst.into(), Type::I8, None));
         }
         let count = body.operands(inst).first();

@@ -47,7 +47,7 @@ pub(super) fn check_strays(planned: &Planned) {
             body.describe(stray.allocation)
         );
         let finding = Diagnostic::error("unregistered-memory", message).at_inst(body, stray.write);
-        scope.report(finding.label(body.location(stray.allocation), "allocated here").help(
+        scope.report(finding.label(body.location(stray.allocation), "the memory comes from here").help(
             "keep the reference in an object, or register the memory with the collector as a root",
         ));
     }

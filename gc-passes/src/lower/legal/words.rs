@@ -54,8 +54,14 @@ pub(super) fn check(
     let may_lose =
         scope.strategy.spec().roots != Roots::None && !planned.safepoints.all().is_empty();
     let has_copies = may_lose && features.copies && (features.allocas || features.byval);
+    let is_root = |address| {
+        let variable = body
+            .constant(address)
+            .and_then(|it| scope.context.as_global(it));
+        variable.is_some_and(|it| scope.is_reference(scope.context.global(it).value_type))
+    };
     let flow = Flow::behind(planned, carriers.iter().map(|it| it.1), |it| {
-        fields.is_in_heap(it)
+        fields.is_in_heap(it) || is_root(it)
     });
     let has_words = !flow.loads().is_empty() || scope.watches_writes() && !carriers.is_empty();
     if !has_words && !has_copies {
