@@ -31,16 +31,15 @@ const UNRELATED: &[(&str, Option<usize>)] = &[
     ("vp.load", Some(0)),
     ("vp.gather", Some(0)),
     ("experimental.vp.strided.load", Some(0)),
-    // They give a handle or a state.
+    // It gives a handle.
     ("invariant.start", None),
-    ("coro.suspend", None),
 ];
 
 /// These return their first argument, and the others only describe it.
 const FIRST_ONLY: &[&str] = &["annotation", "expect", "ptr.annotation"];
 
-/// Lowering itself makes and expands these, and other tests cover them.
-const OWN: &[&str] = &["experimental.gc", "experimental.deoptimize"];
+/// Lowering makes, expands or refuses these, and other tests cover that.
+const OWN: &[&str] = &["experimental.gc", "experimental.deoptimize", "coro.suspend"];
 
 struct Probe {
     name: String,
@@ -176,12 +175,12 @@ fn each_result_is_followed_or_unknown() {
         &scratch,
         "verify",
         probes,
-        &["[interior-pointer]", "[hidden-reference]"],
+        &["[interior-pointer]", "[hidden-reference]", "[cannot-lower]"],
     );
     let (unrelated, wrong): (Vec<_>, Vec<_>) =
         accepted.into_iter().partition(|it| it.is_unrelated());
     let wrong = wrong.iter().map(|it| (&it.name, it.position, it.ty));
     assert_eq!(Vec::from_iter(wrong), []);
     // So a probe can be accepted, and is not refused for some other reason.
-    assert!(unrelated.iter().any(|it| it.name == "llvm.objectsize"));
+    assert!(unrelated.iter().any(|it| it.name == "llvm.type.test"));
 }

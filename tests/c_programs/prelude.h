@@ -1,6 +1,7 @@
 /* What every generated program begins with. With PLAIN it needs no collector. */
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #define NOINLINE __attribute__((noinline))
 

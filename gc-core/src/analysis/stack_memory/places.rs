@@ -189,6 +189,10 @@ impl Places {
                     (Opcode::Add, Some(bytes)) => Offsets::exactly(bytes),
                     (Opcode::Sub, Some(bytes)) => Offsets::exactly(bytes.wrapping_neg()),
                     (Opcode::And, Some(0..=0xFFFF_FFFF)) => return None,
+                    (Opcode::Add | Opcode::Sub, None) => {
+                        let bits = zero_bits(context, body, operands[1 - position], 4);
+                        Offsets::multiples(1 << bits.min(16), i64::MIN, i64::MAX)
+                    }
                     _ => Offsets::ANY,
                 };
                 self.behind(operands, (position, step)).collect()
@@ -258,12 +262,32 @@ fn pointer_variables(subject: Subject) -> FxHashMap<Value, PlaceList> {
     variables
 }
 
+/// How many low bits of an integer are surely zero. An optimiser indexes bytes by scaled counts.
+fn zero_bits(context: &Context, body: &Body, value: Value, depth: u32) -> u32 {
+    let Some(inst) = value.as_inst().filter(|_| depth > 0) else {
+        return body.int(context, value).map_or(0, i64::trailing_zeros);
+    };
+    let of = |operand| zero_bits(context, body, operand, depth - 1);
+    match (body.opcode(inst), body.operands(inst)) {
+        (Opcode::Shl, &[a, b]) => {
+            of(a) + body.int(context, b).map_or(0, |it| it.clamp(0, 64) as u32)
+        }
+        (Opcode::Mul, &[a, b]) => of(a) + of(b),
+        (Opcode::And, &[a, b]) => of(a).max(of(b)),
+        (Opcode::Add | Opcode::Sub | Opcode::Or, &[a, b]) | (Opcode::Select, &[_, a, b]) => {
+            of(a).min(of(b))
+        }
+        (Opcode::SExt | Opcode::ZExt | Opcode::Freeze, &[a]) => of(a),
+        _ => 0,
+    }
+}
+
 /// What a `getelementptr` may add to its address.
 fn gep_offsets(context: &Context, layout: &DataLayout, body: &Body, gep: Inst) -> Option<Offsets> {
     let details = context.details(body.details(gep));
     let (mut ty, mut total) = (details.ty?, Offsets::default());
-    for (depth, &index) in body.operands(gep).get(1..)?.iter().enumerate() {
-        let index = body.int(context, index);
+    for (depth, &operand) in body.operands(gep).get(1..)?.iter().enumerate() {
+        let index = body.int(context, operand);
         let len = match *context.type_shape(ty) {
             _ if depth == 0 => 0,
             TypeKind::Array { len, element } => {
@@ -285,7 +309,10 @@ fn gep_offsets(context: &Context, layout: &DataLayout, body: &Body, gep: Inst) -
         };
         total = total.plus(match index {
             Some(index) => Offsets::exactly(index.checked_mul(size)?),
-            None => Offsets::multiples(size as u64, low, high),
+            None => {
+                let factor = 1 << zero_bits(context, body, operand, 4).min(16);
+                Offsets::multiples((size as u64).checked_mul(factor)?, low, high)
+            }
         });
     }
     Some(total)

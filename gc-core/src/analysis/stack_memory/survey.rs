@@ -25,7 +25,7 @@ pub(super) struct Tally {
     pub(super) references: RunSet,
     pub(super) first_reference: Option<Inst>,
     pub(super) is_registered: bool,
-    /// Whether bytes of an object are copied into it.
+    /// Whether it gets bytes of an object by a copy, or is a local that is assigned a loaded word.
     pub(super) is_filled: bool,
     /// Outside the frame, the references that are read from it.
     pub(super) reads: RunSet,
@@ -238,12 +238,14 @@ impl<'a> Survey<'a> {
                 continue;
             }
             if !self.holds_references(ty) {
-                let is_loaded = body.defined_by(body.operands(inst)[0], Opcode::Load);
+                let is_in_transit = writes && self.is_in_transit(body.operands(inst)[0]);
+                self.tallies[object].is_filled |=
+                    is_in_transit && self.tallies[object].object.ty == ty && ty != Type::I8;
                 self.data_accesses.push(DataAccess {
                     inst,
                     place,
                     size,
-                    makes_data: writes && is_loaded.is_none(),
+                    makes_data: writes && !is_in_transit,
                 });
             } else if offsets.exact().is_none() && self.has_typed_references(object) {
                 // A variable index is taken to stay among the references that the type has.
@@ -257,6 +259,17 @@ impl<'a> Survey<'a> {
                 );
             }
         }
+    }
+
+    /// Whether a value is loaded, from anywhere but a local that was only assigned what was computed.
+    fn is_in_transit(&self, value: Value) -> bool {
+        let body = self.subject.body;
+        body.defined_by(value, Opcode::Load).is_some_and(|load| {
+            let local = self.places.of(body.operands(load)[0]).first();
+            local.map(|it| &self.tallies[it.0]).is_none_or(|it| {
+                it.owner != Owner::Frame || it.is_filled || it.object.ty != body.type_of(value)
+            })
+        })
     }
 
     fn note_reads(&mut self, (object, offsets): Place, runs: &[Run]) {

@@ -9,7 +9,7 @@ mod flow;
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::analysis::Dominators;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Inst, Opcode, Type, TypeKind, Value};
@@ -210,11 +210,11 @@ impl Fields<'_> {
             suspects.extend(evidence.map(|evidence| (user, word, evidence, target.is_some())));
         }
         let stale = match may_lose && !suspects.is_empty() {
-            true => flow.stale(self.planned)?,
-            false => FxHashMap::default(),
+            true => flow.stale(self.planned, suspects.iter().map(|it| (it.0, it.1)))?,
+            false => FxHashSet::default(),
         };
         for (user, word, evidence, is_in_heap) in suspects {
-            let problem = match stale.contains_key(&word) {
+            let problem = match stale.contains(&user) {
                 true => "crosses a safepoint as plain data",
                 false if is_in_heap && scope.watches_writes() => {
                     "is stored as plain data, without barriers"

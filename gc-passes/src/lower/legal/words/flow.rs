@@ -89,8 +89,12 @@ impl Flow {
         marked
     }
 
-    /// The words that may have left their object before a safepoint.
-    pub(super) fn stale(&self, planned: &Planned) -> Result<FxHashMap<Value, ()>, Diagnostic> {
+    /// Those of `uses` whose word may have left its object before a safepoint.
+    pub(super) fn stale(
+        &self,
+        planned: &Planned,
+        uses: impl Iterator<Item = (Inst, Value)>,
+    ) -> Result<FxHashSet<Inst>, Diagnostic> {
         let Planned {
             body,
             cfg,
@@ -100,28 +104,70 @@ impl Flow {
         let loaded = self.spread(self.loads.iter().map(|&it| (it.into(), ())));
         let is_word =
             |it| loaded.contains_key(&it) && body.defined_by(it, Opcode::Alloca).is_none();
-        let mut crossing = Liveness::new(body, cfg, safepoints, is_word)?.values;
+        let liveness = Liveness::new(body, cfg, safepoints, is_word)?;
+        let ages = ages(planned);
+        let age = |value: Value| value.as_inst().map(|it| ages[it.index()]);
+        let is_late =
+            |word, user| liveness.variable(body, word).is_some() && age(word) != age(user);
+        let steps = self
+            .next
+            .iter()
+            .flat_map(|(&word, next)| next.iter().map(move |&it| (word, it)));
         // For a local, it is the order of the code that counts.
-        let reloads = FxHashSet::from_iter(self.reloads.iter().copied());
-        let (mut assigned, mut passed) = (FxHashMap::default(), 0);
+        let is_kept = |it| body.defined_by(it, Opcode::Alloca).is_some();
+        let late = steps.filter(|&(word, user)| !is_kept(user) && is_late(word, user));
+        let mut late = Vec::from_iter(late.map(|(_, user)| (user, ())));
+        let (reloads, mut assigned) = (FxHashSet::from_iter(&self.reloads), FxHashMap::default());
         for inst in cfg.order().iter().flat_map(|&block| body.insts(block)) {
-            passed += usize::from(safepoints.contains(inst));
             match (body.opcode(inst), body.operands(inst)) {
-                (Opcode::Store, &[word, local]) => _ = assigned.insert(local, (word, passed)),
+                (Opcode::Store, &[word, local]) => _ = assigned.insert(local, word),
                 (Opcode::Load, [local]) if reloads.contains(&inst) => {
-                    let is_old = |&(word, then): &_| loaded.contains_key(&word) && then < passed;
-                    crossing.extend(
+                    let passed = |value| age(value).map(|it| it.safepoints);
+                    let is_old = |&word: &_| {
+                        loaded.contains_key(&word) && passed(word) < passed(inst.into())
+                    };
+                    late.extend(
                         assigned
                             .get(local)
                             .is_some_and(is_old)
-                            .then_some(Value::from(inst)),
+                            .then_some((inst.into(), ())),
                     );
                 }
                 _ => {}
             }
         }
-        Ok(self.spread(crossing.into_iter().map(|it| (it, ()))))
+        let stale = self.spread(late);
+        let uses =
+            uses.filter(|&(user, word)| stale.contains_key(&word) || is_late(word, user.into()));
+        Ok(uses.map(|(user, _)| user).collect())
     }
+}
+
+/// What comes before an instruction in the order of the blocks. No safepoint falls between two of one age.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Age {
+    safepoints: u32,
+    loops: u32,
+}
+
+fn ages(planned: &Planned) -> Vec<Age> {
+    let Planned {
+        body,
+        cfg,
+        safepoints,
+        ..
+    } = *planned;
+    let (mut ages, mut now) = (vec![Age::default(); body.inst_count()], Age::default());
+    let mut seen = FxHashSet::default();
+    for &block in cfg.order() {
+        now.loops += u32::from(cfg.predecessors(block).iter().any(|it| !seen.contains(it)));
+        seen.insert(block);
+        for inst in body.insts(block) {
+            ages[inst.index()] = now;
+            now.safepoints += u32::from(safepoints.contains(inst));
+        }
+    }
+    ages
 }
 
 /// What is stored in each local.
