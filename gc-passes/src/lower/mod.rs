@@ -245,6 +245,7 @@ impl Lowering {
         let works = works.map(|it| it.into_inner().unwrap_or_else(PoisonError::into_inner));
         let lowered = self.functions.into_iter().zip(works.map(|work| work.done));
         let module = self.module;
+        prepare::expand_in_unmanaged(context, module, &self.shared);
         globals::list_roots(context, module, self.global_roots, report);
         if !self.all.is_empty() {
             finish::finish_module(

@@ -2,7 +2,7 @@
 //!
 //! The optimiser may turn a copy into integer accesses, and reuse a number that was made from an address
 //! before a collection. So a copy that may hold references becomes typed accesses or an opaque call, and
-//! so does a `ptrtoint` that may lead to such a number. Guards are found again by their names.
+//! so does a `ptrtoint` that may lead to such a number, and a cast that makes a base. Guards are found again by their names.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::Context;
@@ -20,7 +20,7 @@ use crate::calls::may_have_cycle;
 
 /// Goes before the name of the intrinsic that a guard stands for.
 const OPAQUE: &str = "tenure.opaque.";
-/// Begins the name of a guard that stands for `ptrtoint` or `inttoptr`.
+/// Begins the name of a guard that stands for a cast to or from a reference.
 const BITS: &str = "tenure.bits";
 /// Marks a function that is `noinline` only for the optimiser's sake.
 const PINNED: &str = "tenure-pinned";
@@ -147,10 +147,9 @@ fn guard_body(scope: &Scope, body: &mut Body) {
     for inst in Vec::from_iter(body.all_insts()) {
         match (body.opcode(inst), body.operands(inst)) {
             _ if numbers.contains(&inst) => guard_bits(scope, body, inst),
-            // The optimiser would sink it, and leave the word to cross a safepoint.
-            (Opcode::IntToPtr, &[word]) if in_heap(body, inst.into()) => {
-                let load = body.defined_by(word, Opcode::Load);
-                if load.is_some_and(|it| in_heap(body, body.operands(it)[0])) {
+            // The optimiser would sink it, and leave the raw address to cross a safepoint.
+            (Opcode::IntToPtr | Opcode::AddrSpaceCast, &[raw]) if in_heap(body, inst.into()) => {
+                if may_be_new_base(scope, body, raw) {
                     guard_bits(scope, body, inst);
                 }
             }
@@ -214,6 +213,33 @@ fn numbers_made(scope: &Scope, body: &Body) -> FxHashSet<Inst> {
         .filter(makes_number)
         .flat_map(|user| body.operands(user));
     used.filter_map(|&value| conversion(value)).collect()
+}
+
+/// False where a value is plainly an immediate, a constant, in the frame, or made from a reference.
+fn may_be_new_base(scope: &Scope, body: &Body, value: Value) -> bool {
+    use Opcode::{Add, AddrSpaceCast, And, BitCast, GetElementPtr, IntToPtr, Or, PtrToInt, Sub};
+    let inner = |value: &Value| {
+        let inst = value
+            .as_inst()
+            .filter(|_| !scope.is_reference(body.type_of(*value)))?;
+        let keeps_address = matches!(
+            body.opcode(inst),
+            Add | Sub | And | Or | GetElementPtr | BitCast | IntToPtr | PtrToInt | AddrSpaceCast
+        );
+        let mut operands = body.operands(inst).iter().copied();
+        operands.find(|it| keeps_address && !it.is_constant())
+    };
+    let origin = std::iter::successors(Some(value), inner)
+        .take(16)
+        .last()
+        .unwrap_or(value);
+    let is_computed = |it| {
+        let opcode = body.opcode(it);
+        opcode == Opcode::Alloca || opcode == Opcode::Shl || opcode.is_cast()
+    };
+    !(origin.is_constant()
+        || scope.is_reference(body.type_of(origin))
+        || origin.as_inst().is_some_and(is_computed))
 }
 
 fn guard_bits(scope: &Scope, body: &mut Body, inst: Inst) {
@@ -311,9 +337,10 @@ fn unguard(context: &Context, module: ModuleId, shared: &Shared, body: &mut Body
         body.operands_mut(inst)[0] = body.import(context, context.address_of(intrinsic));
     } else if name.starts_with(BITS.as_bytes()) {
         let (input, ty) = (call.arguments()[0], body.type_of(inst));
-        let opcode = match context.address_space(ty) {
-            Some(_) => Opcode::IntToPtr,
-            None => Opcode::PtrToInt,
+        let opcode = match [body.type_of(input), ty].map(|it| context.address_space(it)) {
+            [Some(_), Some(_)] => Opcode::AddrSpaceCast,
+            [None, _] => Opcode::IntToPtr,
+            [_, None] => Opcode::PtrToInt,
         };
         body.redefine(inst, opcode, ty, DetailsId::default(), &[input]);
         body.inherit_position(inst, inst, Symbol::DEBUG);

@@ -10,6 +10,7 @@ mod exposure;
 mod features;
 mod promote;
 mod undefined;
+mod unmanaged;
 
 pub(super) use aggregates::{Leaf, leaves};
 pub(super) use copies::{BulkCopy, moves_only_data};
@@ -21,6 +22,7 @@ use tenure_core::analysis::Cfg;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Body, Opcode};
 pub(super) use undefined::define_shuffle;
+pub(super) use unmanaged::expand_in_unmanaged;
 
 use super::scope::Scope;
 use crate::edit::remove_unreachable_blocks;

@@ -107,13 +107,17 @@ pub(super) fn uniform_int(scope: &Scope, body: &Body, value: Value) -> Option<i6
     }
 }
 
-/// What a shift gives back, less some tag bits, if it undoes the shift before it.
+/// What a shift or a product gives back, less some tag bits, if it undoes the step before it.
 pub(super) fn unshifted(scope: &Scope, body: &Body, outer: Inst) -> Option<Value> {
     let &[inner, amount] = body.operands(outer) else {
         return None;
     };
     let inner = inner.as_inst()?;
     let most = match (body.opcode(inner), body.opcode(outer)) {
+        (Opcode::UDiv | Opcode::SDiv, Opcode::Mul) => {
+            let fits = matches!(uniform_int(scope, body, amount)?, 2 | 4 | ALIGNMENT);
+            return (fits && body.operands(inner)[1] == amount).then(|| body.operands(inner)[0]);
+        }
         (Opcode::Shl, Opcode::LShr | Opcode::AShr) => HIGH_BITS.count_ones(),
         (Opcode::LShr | Opcode::AShr, Opcode::Shl) => ALIGNMENT.ilog2(),
         _ => return None,
@@ -257,7 +261,10 @@ impl<'a> Rules<'a> {
                 let whole = unshifted(self.scope, self.body, inst);
                 whole.map_or(a.scaled(), |whole| self.of(whole))
             }
-            (Mul, Some(factor)) if factor.count_ones() == 1 => varying.scaled(),
+            (Mul, Some(factor)) if factor.count_ones() == 1 => {
+                let whole = unshifted(self.scope, self.body, inst);
+                whole.map_or(varying.scaled(), |whole| self.of(whole))
+            }
             _ => Number,
         }
     }
