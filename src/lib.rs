@@ -27,7 +27,8 @@ pub use error::Error;
 pub use findings::{Finding, Note, Position};
 pub use pipeline::{Pipeline, Stats};
 pub use tenure_core::{
-    Context, StaleHandle, analysis, diagnostic, ir, lifetime, register_plugin, strategy,
+    Context, StaleHandle, analysis, diagnostic, ir, lifetime, register_plugin, register_roots,
+    strategy,
 };
 pub use tenure_passes as passes;
 pub use tenure_strategies as strategies;

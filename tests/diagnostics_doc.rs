@@ -98,7 +98,7 @@ fn each_example_draws_its_code() {
 fn a_strategy_made_in_rust_can_be_invalid() {
     let mut spec = StrategySpec::default();
     spec.address_spaces = vec![1];
-    spec.roots = Roots::None;
+    spec.roots = Roots::named("none").unwrap();
     let mut registry = Registry::default();
     let added = registry.add_spec("mylang", spec);
     let context = Context::new(registry);

@@ -6,6 +6,8 @@ pub mod analysis;
 mod arena;
 mod context;
 pub mod diagnostic;
+#[doc(hidden)]
+pub mod emit;
 mod interner;
 pub mod ir;
 pub mod lifetime;

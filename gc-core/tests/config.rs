@@ -8,6 +8,7 @@ use tenure_core::ir::{Global, Type};
 use tenure_core::strategy::{
     Config, GcStrategy, Optimization, Plugin, Registry, Roots, StrategySpec,
 };
+use tenure_strategies as _;
 
 /// A plugin with options, a derived library and one rule in Rust.
 struct Base(StrategySpec);
@@ -100,7 +101,7 @@ options.low = 3
 #[test]
 fn tables_merge_key_by_key_arrays_replace_and_false_removes() {
     let child = spec(&load(FAMILY), "child");
-    assert_eq!(child.roots, Roots::StackSlots);
+    assert_eq!(child.roots, Roots::named("stack-slots").unwrap());
     assert_eq!(child.address_spaces, [7]);
     assert_eq!(Vec::from_iter(child.barriers.hooks()), ["before", "write"]);
     assert_eq!(child.relocate_limit, 23);

@@ -1,8 +1,7 @@
 //! What several passes ask of functions and do to calls.
 
-use tenure_core::Context;
 use tenure_core::diagnostic::excerpt;
-use tenure_core::ir::{Attribute, Body, Call, DetailsId};
+use tenure_core::ir::{Body, Call};
 
 /// A call as a message names it.
 pub(crate) fn describe_call(call: &Call) -> String {
@@ -18,13 +17,5 @@ pub(crate) fn may_have_cycle(body: &Body) -> bool {
     body.blocks().any(|block| {
         seen[block.index()] = true;
         body.successors(block).any(|next| seen[next.index()])
-    })
-}
-
-/// The details of a call, with `"gc-leaf-function"` added.
-pub(crate) fn marked_as_leaf(context: &Context, call: DetailsId) -> DetailsId {
-    context.edit_details(call, |details| {
-        let attributes = &mut details.call.attributes.function;
-        *attributes = context.with_attribute(*attributes, Attribute::text(Attribute::LEAF, ""));
     })
 }

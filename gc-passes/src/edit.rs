@@ -3,13 +3,7 @@
 use rustc_hash::FxHashMap;
 use tenure_core::Context;
 use tenure_core::analysis::Cfg;
-use tenure_core::ir::{Block, Body, Builder, Inst, Opcode, Value};
-
-const ENTRY_INTRINSICS: &[&[u8]] = &[
-    b"llvm.experimental.convergence.entry",
-    b"llvm.gcroot",
-    b"llvm.localescape",
-];
+use tenure_core::ir::{Block, Body, Builder, Inst, Value};
 
 /// Blocks that have taken over the edges of others, of which phis have yet to learn. Telling them
 /// one by one would be quadratic where many blocks lead to one.
@@ -49,21 +43,6 @@ impl MovedEdges {
             self.update_phis(body, block);
         }
     }
-}
-
-/// Whether an instruction must stay in the entry block when that is split, and can, since it uses
-/// nothing from further down. Elsewhere an `alloca` would not be a fixed part of the frame.
-pub(crate) fn belongs_in_entry(context: &Context, body: &Body, inst: Inst) -> bool {
-    let mut operands = body.operands(inst).iter();
-    if body.opcode(inst) == Opcode::Alloca {
-        let is_argument_area = context.details(body.details(inst)).has_flag("inalloca");
-        return !is_argument_area && operands.all(|count| count.is_constant());
-    }
-    let callee = body.call(context, inst).and_then(|call| call.target_name());
-    callee.is_some_and(|name| ENTRY_INTRINSICS.contains(&name))
-        && operands
-            .filter_map(|operand| operand.as_inst())
-            .all(|operand| body.block_of(operand) == body.entry())
 }
 
 pub(crate) fn replace_operand(body: &mut Body, inst: Inst, old: Value, new: Value) {

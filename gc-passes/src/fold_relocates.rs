@@ -86,7 +86,7 @@ fn fold(
 
     let after = used_values(context, body, &relocates);
     let is_in = |set: &[bool], value| body.local_index(value).is_some_and(|local| set[local]);
-    let moves = strategy.spec().moving && !skip;
+    let moves = strategy.moves() && !skip;
     let (kept, dead): (Vec<_>, Vec<_>) = relocates.into_iter().partition(|relocate| {
         let keeps_alive = || relocate.pair(body).iter().any(|&it| is_in(&after, it));
         is_in(&after, relocate.inst.into()) || (!moves && (!skip || keeps_alive()))

@@ -11,7 +11,7 @@ mod pass;
 
 pub use dce::{Collection, CollectionStats, Collector, GlobalDce, Summary};
 pub use link::Linker;
-pub use lower::{Lowering, Rehearsal, Stage, explain, protect};
+pub use lower::{FormCheck, Lowering, Rehearsal, explain, protect};
 pub use pass::{Pass, Report};
 
 /// The passes that `tenure opt --passes` knows, sorted by name.

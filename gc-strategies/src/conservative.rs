@@ -15,7 +15,7 @@ impl Plugin for Conservative {
     fn defaults(_: &NoOptions) -> Result<StrategySpec, String> {
         let mut spec = StrategySpec::default();
         spec.address_spaces = vec![1];
-        spec.roots = Roots::None;
+        spec.roots = Roots::named("none")?;
         spec.moving = false;
         spec.interior_pointers = InteriorPointers::Allow;
         Ok(spec)

@@ -12,16 +12,16 @@ fn statepoints() -> StrategySpec {
 }
 
 /// No address space is managed, so the front end declares each root with `llvm.gcroot`.
-fn declared_roots(roots: Roots) -> StrategySpec {
+fn declared_roots(roots: &str) -> Result<StrategySpec, String> {
     let mut spec = StrategySpec::default();
-    spec.roots = roots;
-    spec
+    spec.roots = Roots::named(roots)?;
+    Ok(spec)
 }
 
-fn frame_table(format: TableFormat) -> StrategySpec {
-    let mut spec = declared_roots(Roots::Gcroot);
+fn frame_table(format: TableFormat) -> Result<StrategySpec, String> {
+    let mut spec = declared_roots("gcroot")?;
     spec.table_format = format;
-    spec
+    Ok(spec)
 }
 
 macro_rules! plugin {
@@ -36,7 +36,7 @@ macro_rules! plugin {
             type Options = NoOptions;
 
             fn defaults(_: &NoOptions) -> Result<StrategySpec, String> {
-                Ok($spec)
+                $spec
             }
 
             fn instantiate(spec: StrategySpec, _: NoOptions) -> impl GcStrategy {
@@ -52,19 +52,19 @@ plugin!(
     StatepointExample,
     "statepoint-example",
     "LLVM's statepoints, for references in address space 1",
-    statepoints()
+    Ok(statepoints())
 );
 plugin!(
     CoreClr,
     "coreclr",
     "LLVM's other name for statepoint-example",
-    statepoints()
+    Ok(statepoints())
 );
 plugin!(
     ShadowStack,
     "shadow-stack",
     "LLVM's linked frames of llvm.gcroot slots",
-    declared_roots(Roots::ShadowStack)
+    declared_roots("shadow-stack")
 );
 plugin!(
     Erlang,

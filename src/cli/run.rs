@@ -20,7 +20,7 @@ use tenure_core::Context;
 use tenure_core::analysis::Target;
 use tenure_core::diagnostic::excerpt;
 use tenure_core::ir::{Metadata, Module, ModuleId};
-use tenure_core::strategy::Roots;
+use tenure_core::strategy::Reading;
 
 use super::driver::Driver;
 use super::options::InputOptions;
@@ -150,8 +150,10 @@ fn check_runnable(context: &Context, module: ModuleId) -> Result<(), Error> {
     }
     for name in context.strategies_used(module) {
         let spec = context.strategy(name).map_err(Clone::clone)?.spec();
-        let problem = match (spec.roots, spec.moving) {
-            (Roots::Gcroot | Roots::None, _) => "has neither statepoints nor a shadow stack",
+        let problem = match (spec.roots.reading(), spec.moving) {
+            (reading, _) if ![Reading::StackMap, Reading::ShadowChain].contains(&reading) => {
+                "has neither statepoints nor a shadow stack"
+            }
             (_, false) => "does not allow objects to move",
             _ => continue,
         };

@@ -12,8 +12,8 @@ impl Pipeline {
     /// Checks that a strategy is consistent. Call it from a plugin's tests.
     ///
     /// The keys must fit together, overridden queries must agree with them, the hook library must be
-    /// valid, and a small function that loads, keeps and stores a reference must lower to code that
-    /// passes the verifier.
+    /// valid, and a few functions that need barriers, polls and roots must lower to code that passes
+    /// the verifier. So a back end that loses a root fails it.
     ///
     /// ```
     /// tenure::Pipeline::new()?.check_strategy("card-marking")?;
@@ -21,7 +21,7 @@ impl Pipeline {
     /// ```
     pub fn check_strategy(&mut self, name: &str) -> Result<(), Error> {
         let strategy = lookup(self, name)?;
-        let probe = probe(strategy.spec().address_spaces.first().copied().unwrap_or(0));
+        let probe = probe(strategy.plain_space());
         let module = self.parse("<probe>", probe)?;
         self.assign_strategy(module, self.context.gc_name(name));
 
@@ -30,7 +30,7 @@ impl Pipeline {
         let skips_relocation = context
             .bodies(module)
             .any(|(function, _)| strategy.allows(Optimization::SkipRelocation, context, function));
-        if strategy.spec().moving && skips_relocation {
+        if strategy.moves() && skips_relocation {
             problems.push("it moves objects, but allows passes to skip relocation".to_owned());
         }
         let problems = problems
@@ -60,18 +60,7 @@ fn misjudged_spaces(strategy: &dyn GcStrategy) -> Vec<String> {
     denied.map(problem).collect()
 }
 
-/// A function that needs every barrier, a poll and a root.
+/// Functions that need barriers, polls and roots.
 fn probe(space: u32) -> String {
-    let reference = format!("ptr addrspace({space})");
-    format!(
-        r#"declare void @probe.collect()
-
-define {reference} @probe({reference} %object) gc "probe" {{
-  %field = load {reference}, {reference} %object
-  call void @probe.collect()
-  store {reference} %field, {reference} %object
-  ret {reference} %field
-}}
-"#
-    )
+    include_str!("probe.ll").replace("addrspace(1)", &format!("addrspace({space})"))
 }

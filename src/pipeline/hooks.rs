@@ -10,7 +10,7 @@ use tenure_core::diagnostic::{Diagnostic, excerpt};
 use tenure_core::ir::{
     Attribute, Bytes, Global, GlobalId, GlobalKind, Linkage, ModuleId, Visibility,
 };
-use tenure_core::strategy::{GcName, Roots};
+use tenure_core::strategy::GcName;
 use tenure_passes::Linker;
 
 use super::Pipeline;
@@ -66,17 +66,20 @@ fn libraries(context: &Context, module: ModuleId) -> Vec<Library> {
         .bodies(module)
         .filter(|&(id, _)| !context.is_lowered(id));
     let (mut seen, mut libraries) = (HashSet::new(), Vec::<Library>::new());
+    let mut places = HashMap::new();
     for strategy in unlowered.filter_map(|(id, _)| context.strategy_name_of(id)) {
         // The verifier reports a strategy that cannot be had.
         if seen.insert(strategy)
             && let Ok(instance) = context.strategy(strategy)
             && let Some(text) = &instance.spec().library_text
         {
-            let spec = instance.spec();
-            // Nothing names the chain until lowering, but a library may make it thread-local.
-            let chain = (spec.roots == Roots::ShadowStack).then_some("llvm_gc_root_chain");
-            let hooks = spec.hooks().chain(chain).map(str::to_owned);
-            match libraries.iter_mut().find(|library| library.text == *text) {
+            let roots = instance.roots();
+            let hooks = instance
+                .hooks()
+                .chain(roots.globals().iter().copied())
+                .map(str::to_owned);
+            let next = libraries.len();
+            match libraries.get_mut(*places.entry(text).or_insert(next)) {
                 Some(library) => library.hooks.extend(hooks),
                 None => libraries.push(Library {
                     strategy,

@@ -3,10 +3,12 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use tenure_core::Context;
 use tenure_core::diagnostic::Diagnostic;
-use tenure_core::ir::ModuleId;
+use tenure_core::ir::{Body, GlobalId, ModuleId};
+use tenure_core::strategy::Stage;
 use tenure_passes::explain::Account;
-use tenure_passes::{Lowering, Rehearsal, Report, Stage};
+use tenure_passes::{Lowering, Rehearsal, Report};
 
 use super::Pipeline;
 use super::levels::is_allowable;
@@ -22,7 +24,7 @@ impl Pipeline {
         let found = self.change_whole(module, "verify", |this| {
             this.link_hook_libraries(module)?;
             let mut report = Report::default();
-            let mut lowering = Lowering::new(&this.context, module, &mut report);
+            let mut lowering = Lowering::new(&this.context, module, check_form, &mut report);
             let rehearsal = Rehearsal::begin(&this.context, &lowering);
             let verdict = this.plan(module, &mut lowering, &mut report);
             let verdict = verdict
@@ -68,7 +70,7 @@ impl Pipeline {
     fn begin(&mut self, module: ModuleId) -> Result<(Lowering, Report), Error> {
         self.link_hook_libraries(module)?;
         let mut report = Report::default();
-        let mut lowering = Lowering::new(&self.context, module, &mut report);
+        let mut lowering = Lowering::new(&self.context, module, check_form, &mut report);
         self.plan(module, &mut lowering, &mut report)?;
         Ok((lowering, report))
     }
@@ -139,6 +141,15 @@ impl Pipeline {
             true => self.report(in_order(std::mem::take(&mut report.diagnostics))),
             false => Ok(()),
         }
+    }
+}
+
+/// What the built-ins write is checked by tenure's own tests, and by `--check`.
+fn check_form(context: &Context, function: GlobalId, body: &Body) -> Option<Diagnostic> {
+    let strategy = context.strategy_of(function).ok()??;
+    match tenure_strategies::writes_all_code(strategy) {
+        true => None,
+        false => tenure_verifier::first_fault(context, function, body),
     }
 }
 

@@ -48,7 +48,7 @@ use rustc_hash::FxHashSet;
 use tenure_core::Context;
 use tenure_core::analysis::CallGraph;
 use tenure_core::diagnostic::Diagnostic;
-use tenure_core::ir::{GlobalId, ModuleId};
+use tenure_core::ir::{Body, GlobalId, ModuleId};
 
 use analysis::Survey;
 pub use codes::{CODES, Code};
@@ -131,6 +131,21 @@ pub fn verify_structure(context: &Context, module: ModuleId) -> Vec<Diagnostic> 
     });
     findings.extend(structure.check_module());
     in_order(findings)
+}
+
+/// The first fault in the form of a function that is being lowered.
+#[doc(hidden)]
+pub fn first_fault(context: &Context, function: GlobalId, body: &Body) -> Option<Diagnostic> {
+    let mut found = Vec::new();
+    Structure::new(context, context.module_of(function)).check_with(
+        function,
+        Some(body),
+        &mut found,
+    );
+    // Lowering sees to the personality last.
+    found
+        .into_iter()
+        .find(|it| it.code != codes::UNKNOWN_KEYWORD.name && !it.message.contains("personality"))
 }
 
 fn check_globals(

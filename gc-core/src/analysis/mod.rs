@@ -6,6 +6,8 @@ mod data_layout;
 mod definitions;
 mod dominators;
 mod groups;
+#[doc(hidden)]
+pub mod known_shapes;
 mod own_spaces;
 mod stack_memory;
 mod target;

@@ -7,6 +7,7 @@ use super::{
     Symbol, Type, Value,
 };
 use crate::Context;
+use crate::emit::belongs_in_entry;
 
 #[derive(Clone, Copy)]
 enum Position {
@@ -104,6 +105,73 @@ impl<'a> Builder<'a> {
         self.body.append_block(block);
         self.named(block.into(), name);
         block
+    }
+
+    /// Moves all that follows the builder to a new block, and returns that. The builder stays at the
+    /// end of the old one, which it must give a terminator.
+    pub fn split(&mut self, name: &str) -> Block {
+        let rest = self.body.create_block();
+        self.named(rest.into(), name);
+        let Some(block) = self.current_block() else {
+            self.body.append_block(rest);
+            return rest;
+        };
+        self.body.insert_block_after(rest, block);
+        let mut next = match self.position {
+            Position::Before(inst) => Some(inst),
+            _ => None,
+        };
+        while let Some(inst) = next {
+            next = self.body.next(inst);
+            if Some(block) != self.body.entry() || !belongs_in_entry(self.context, self.body, inst)
+            {
+                self.body.append(rest, inst);
+            }
+        }
+        let successors = self.body.successors(rest);
+        for phi in Vec::from_iter(successors.flat_map(|it| self.body.phis(it))) {
+            let edges = self.body.operands_mut(phi).iter_mut();
+            edges
+                .filter(|it| **it == block.into())
+                .for_each(|it| *it = rest.into());
+        }
+        self.position = Position::End(block);
+        rest
+    }
+
+    /// Writes code that runs only if `condition` holds, and goes on after it.
+    pub fn when(&mut self, condition: Value, then: impl FnOnce(&mut Self)) {
+        self.when_else(condition, None, |builder| {
+            then(builder);
+            None
+        });
+    }
+
+    /// The same for code that gives a value. Returns that, or `otherwise` where the code does not run.
+    pub fn choose(
+        &mut self,
+        condition: Value,
+        then: impl FnOnce(&mut Self) -> Value,
+        otherwise: Value,
+    ) -> Value {
+        let chosen = self.when_else(condition, Some(otherwise), |builder| Some(then(builder)));
+        chosen.unwrap_or(otherwise)
+    }
+
+    fn when_else(
+        &mut self,
+        condition: Value,
+        otherwise: Option<Value>,
+        then: impl FnOnce(&mut Self) -> Option<Value>,
+    ) -> Option<Value> {
+        let (start, rest, taken) = (self.current_block(), self.split("done"), self.block("then"));
+        self.branch(condition, taken, rest);
+        let given = then(self.at_end(taken));
+        let end = self.current_block();
+        self.jump(rest);
+        self.position = (self.body.first(rest)).map_or(Position::End(rest), Position::Before);
+        let incoming = [otherwise.zip(start)?, given.zip(end)?];
+        Some(self.phi(self.body.type_of(incoming[0].0), &incoming).into())
     }
 
     /// Suggests a name for a value, and returns the value.
@@ -228,6 +296,16 @@ impl<'a> Builder<'a> {
     /// `store`, with the type's own alignment.
     pub fn store(&mut self, value: Value, address: Value) -> Inst {
         self.plain(Opcode::Store, Type::VOID, &[value, address])
+    }
+
+    /// Makes a load or a store atomic, with an ordering such as `monotonic`. It must access one word.
+    pub fn make_atomic(&mut self, access: impl Into<Value>, ordering: &str, align: u64) {
+        if let Some(inst) = access.into().as_inst() {
+            let details = self.context.edit_details(self.body.details(inst), |it| {
+                (it.flags, it.ordering, it.align) = ("atomic".into(), ordering.into(), Some(align));
+            });
+            self.body.set_details(inst, details);
+        }
     }
 
     /// `getelementptr`.

@@ -98,6 +98,8 @@ impl Attachment {
     pub const BASE: &str = "tenure.base";
     /// The kind that marks a bulk copy or fill as touching no reference.
     pub const DATA: &str = "tenure.data";
+    /// The kind that marks an instruction's result as kept alive by something other than a root of its own.
+    pub const KEPT: &str = "tenure.kept";
 }
 
 impl Context {

@@ -1,6 +1,6 @@
 //! Combinations of keys that cannot work.
 
-use super::{Roots, StrategySpec};
+use super::{Keeper, StrategySpec};
 use crate::diagnostic::excerpt;
 
 /// LLVM keeps an address space in 24 bits.
@@ -18,7 +18,7 @@ pub(super) fn contradictions(spec: &StrategySpec) -> Vec<Contradiction> {
         let keys = keys.to_vec();
         found.push(Contradiction { keys, message });
     };
-    if spec.moving && spec.roots == Roots::None {
+    if spec.moving && spec.roots.is_conservative() {
         let message = "a collector that is told of no roots cannot move objects: \
                        `roots = \"none\"` needs `moving = false`";
         blame(&["moving", "roots"], message.into());
@@ -38,6 +38,36 @@ pub(super) fn contradictions(spec: &StrategySpec) -> Vec<Contradiction> {
         let message = format!("address space {space} cannot be both managed and unmanaged");
         blame(&["unmanaged-spaces", "address-spaces"], message);
     }
+    for (number, space) in &spec.space {
+        let is_listed = spec.address_spaces.contains(number);
+        if !is_listed && !space.derived || spec.unmanaged_spaces.contains(number) {
+            let message = format!("address space {number} is described, but holds no references");
+            blame(&["space", "address-spaces"], message);
+        } else if *number == 0 && space.derived || *number > LAST_ADDRESS_SPACE {
+            blame(
+                &["space"],
+                format!("address space {number} cannot be derived"),
+            );
+        }
+    }
+    let mut listed = spec.address_spaces.iter();
+    if !spec.space.is_empty() && listed.all(|&it| spec.is_derived_space(it)) {
+        let message = "derived spaces need one of `address-spaces` that is not derived";
+        blame(&["space", "address-spaces"], message.into());
+    }
+    let mut keepers = spec.space.values().map(|it| it.arguments_kept_by);
+    let caller_keeps =
+        spec.arguments_kept_by == Keeper::Caller || keepers.any(|it| it == Some(Keeper::Caller));
+    if spec.moving && caller_keeps {
+        let message = "a caller cannot update its callee's arguments: \
+                       `arguments-kept-by = \"caller\"` needs `moving = false`";
+        blame(&["arguments-kept-by", "space", "moving"], message.into());
+    }
+    let has_transition = spec.native.enter.is_some() || spec.native.leave.is_some();
+    if !has_transition && spec.native.functions != Default::default() {
+        let message = "nothing would run around these: set `native.enter` or `native.leave`";
+        blame(&["native.functions"], message.into());
+    }
     if let Some(hook) = &spec.poll.hook
         && spec.leaf.matches(hook.as_bytes())
     {
@@ -52,70 +82,18 @@ pub(super) fn contradictions(spec: &StrategySpec) -> Vec<Contradiction> {
     }
 
     let mut first_roles = rustc_hash::FxHashMap::default();
-    for role in roles(spec) {
-        let hook = excerpt(role.hook.as_bytes());
-        if role.hook.is_empty() || role.hook.contains('\0') || role.hook.starts_with("llvm.") {
-            blame(
-                &[role.key],
-                format!("`{hook}` cannot be the name of a hook"),
-            );
-        } else if role.hook.starts_with('@') {
-            blame(&[role.key], format!("write `{hook}` without the `@`"));
+    for (key, role, name) in spec.roles() {
+        let hook = excerpt(name.as_bytes());
+        if name.is_empty() || name.contains('\0') || name.starts_with("llvm.") {
+            blame(&[key], format!("`{hook}` cannot be the name of a hook"));
+        } else if name.starts_with('@') {
+            blame(&[key], format!("write `{hook}` without the `@`"));
         }
-        let first = *first_roles.entry(role.hook).or_insert(role);
-        if first.signature != role.signature {
-            let message = format!(
-                "`{hook}` cannot serve as both `{}` and `{}`",
-                first.key, role.key
-            );
-            blame(&[role.key, first.key], message);
+        let (first, first_role) = *first_roles.entry(name).or_insert((key, role));
+        if first_role != role {
+            let message = format!("`{hook}` cannot serve as both `{first}` and `{key}`");
+            blame(&[key, first], message);
         }
     }
     found
-}
-
-#[derive(Clone, Copy)]
-struct Role<'a> {
-    hook: &'a str,
-    key: &'static str,
-    signature: Signature,
-}
-
-/// One function can fill several roles only if they call it alike.
-#[derive(Clone, Copy, PartialEq)]
-enum Signature {
-    Poll,
-    Write,
-    Read,
-    Copy,
-    Allocator,
-}
-
-fn roles(spec: &StrategySpec) -> impl Iterator<Item = Role<'_>> {
-    let barriers = &spec.barriers;
-    let single = [
-        (spec.poll.hook.as_ref(), "poll.hook", Signature::Poll),
-        (
-            barriers.pre_write.as_ref(),
-            "barriers.pre-write",
-            Signature::Write,
-        ),
-        (
-            barriers.post_write.as_ref(),
-            "barriers.post-write",
-            Signature::Write,
-        ),
-        (barriers.read.as_ref(), "barriers.read", Signature::Read),
-        (barriers.copy.as_ref(), "barriers.copy", Signature::Copy),
-    ];
-    let allocators = spec.allocators.iter();
-    let allocators = allocators.map(|hook| (Some(hook), "allocators", Signature::Allocator));
-    let all = single.into_iter().chain(allocators);
-    all.filter_map(|(hook, key, signature)| {
-        Some(Role {
-            hook: hook?,
-            key,
-            signature,
-        })
-    })
 }

@@ -1,30 +1,48 @@
 //! The plugin framework: what a collector needs, and how a context comes to know it.
 
+mod accesses;
 mod cache;
 mod config;
 mod consistency;
+mod hooked;
+mod keys;
 mod plugin;
 mod recipe;
+mod references;
 mod registry;
 mod removable;
+mod roots;
+mod safepoints;
+mod scope;
 mod spec;
+mod stages;
 
+pub use accesses::{Access, Accesses, Decision, Operation, Place, Watched};
 pub use cache::GcName;
 pub(crate) use cache::StrategySlot;
 pub use config::{Config, ConfigError, ListedCode};
+pub use hooked::Hooked;
 #[doc(hidden)]
 pub use inventory;
 pub use plugin::{NoOptions, Plugin, Registration};
 pub use recipe::Recipe;
+pub use references::{Encoding, Owner, Reference, Role};
 pub use registry::{Registry, StrategyError};
-pub use spec::{
-    Barriers, Elision, InteriorPointers, NamePatterns, Poll, PollSite, Roots, StrategySpec,
-    TableFormat,
+pub use roots::{
+    BackEnd, BackEndEntry, Cache, Declared, Exits, Extent, Frame, Live, Reading, Region, Relocator,
+    Roots, Unwinding,
 };
+pub use safepoints::{Polls, Safepoints};
+pub use scope::Scope;
+pub use spec::{
+    Barriers, Elision, HookRole, InteriorPointers, Keeper, NamePatterns, Native, Poll,
+    PollArgument, PollSite, Space, StrategySpec, TableFormat,
+};
+pub use stages::{Facts, Moment, Stage};
 
 use crate::Context;
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Body, Call, GlobalId, Type};
+use crate::ir::{Body, Call, GlobalId, Inst};
 
 /// Whether a pointer is a reference.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -61,6 +79,7 @@ pub trait GcStrategy: Send + Sync + 'static {
     /// Whether a pointer into this address space, which is all there is to a pointer type, is a reference.
     fn is_managed_pointer(&self, address_space: u32) -> Managed {
         match self.spec().address_spaces.as_slice() {
+            _ if self.spec().is_derived_space(address_space) => Managed::Yes,
             [] => Managed::Unknown,
             spaces if spaces.contains(&address_space) => Managed::Yes,
             _ => Managed::No,
@@ -91,32 +110,47 @@ pub trait GcStrategy: Send + Sync + 'static {
     fn check(&self, _context: &Context, _function: GlobalId, _body: &Body) -> Vec<Diagnostic> {
         Vec::new()
     }
+
+    /// What a call does for the references that it is given.
+    fn role(&self, _call: &Call) -> Role {
+        Role::Plain
+    }
+
+    /// Where nothing moves: what keeps alive the object that an instruction gives.
+    fn owner(&self, _context: &Context, _body: &Body, _inst: Inst) -> Owner {
+        Owner::Itself
+    }
+
+    /// Its barriers. By default they call the hooks under the key `barriers`.
+    fn accesses(&self) -> &dyn Accesses {
+        Hooked::linked().accesses
+    }
+
+    /// Its polls and transitions. By default they call the hooks under `poll` and `native`.
+    fn safepoints(&self) -> &dyn Safepoints {
+        Hooked::linked().safepoints
+    }
+
+    /// When [`GcStrategy::run_pass`] is to run.
+    fn passes(&self) -> &[Moment] {
+        &[]
+    }
+
+    /// Changes one function, between two stages. After the plan, a function without safepoints may
+    /// gain none.
+    fn run_pass(
+        &self,
+        _moment: Moment,
+        _scope: &Scope,
+        _body: &mut Body,
+        _facts: &dyn Facts,
+    ) -> Result<(), Diagnostic> {
+        Ok(())
+    }
 }
 
 impl GcStrategy for StrategySpec {
     fn spec(&self) -> &StrategySpec {
         self
-    }
-}
-
-impl dyn GcStrategy {
-    /// Whether it names this function as a barrier, a poll or an allocator.
-    pub fn is_hook(&self, name: &[u8]) -> bool {
-        self.spec().hooks().any(|hook| hook.as_bytes() == name)
-    }
-
-    /// Whether `ty` is a reference or a vector of them.
-    #[inline]
-    pub fn is_reference(&self, context: &Context, ty: Type) -> bool {
-        context
-            .address_space(ty)
-            .is_some_and(|space| self.is_managed_pointer(space) == Managed::Yes)
-    }
-
-    /// Whether a value of type `ty` is or contains a reference.
-    #[inline]
-    pub fn holds_references(&self, context: &Context, ty: Type) -> bool {
-        let mut spaces = context.address_spaces_in(ty).iter();
-        spaces.any(|&space| self.is_managed_pointer(space) == Managed::Yes)
     }
 }

@@ -1,9 +1,12 @@
 //! A strategy as plain data: the keys of `tenure.toml`.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wildmatch::WildMatch;
 
+use super::Roots;
 use super::removable::{self, Removable};
 
 /// What a collector needs, as data.
@@ -20,6 +23,12 @@ pub struct StrategySpec {
     pub address_spaces: Vec<u32>,
     /// Pointers in these address spaces are no references, and may be live across a safepoint.
     pub unmanaged_spaces: Vec<u32>,
+    /// More about some address spaces, by number.
+    #[serde(with = "by_number", skip_serializing_if = "BTreeMap::is_empty")]
+    #[schemars(with = "BTreeMap<u32, Space>")]
+    pub space: BTreeMap<u32, Space>,
+    /// Who keeps the arguments of a call alive. `caller` needs `moving = false`.
+    pub arguments_kept_by: Keeper,
     /// Where the collector finds references at a safepoint.
     pub roots: Roots,
     /// Whether a collection can move objects.
@@ -45,6 +54,8 @@ pub struct StrategySpec {
     pub poll: Poll,
     /// What runs when a reference enters or leaves the heap.
     pub barriers: Barriers,
+    /// What runs around calls that leave managed code.
+    pub native: Native,
 }
 
 impl Default for StrategySpec {
@@ -52,7 +63,9 @@ impl Default for StrategySpec {
         Self {
             address_spaces: Vec::new(),
             unmanaged_spaces: Vec::new(),
-            roots: Roots::Statepoint,
+            space: BTreeMap::new(),
+            arguments_kept_by: Keeper::Callee,
+            roots: Roots::default(),
             moving: true,
             interior_pointers: InteriorPointers::Deny,
             leaf: NamePatterns::default(),
@@ -63,6 +76,7 @@ impl Default for StrategySpec {
             library_text: None,
             poll: Poll::default(),
             barriers: Barriers::default(),
+            native: Native::default(),
         }
     }
 }
@@ -73,35 +87,114 @@ impl StrategySpec {
         self.leaf.matches(name) || self.barriers.hooks().any(|hook| hook.as_bytes() == name)
     }
 
-    /// The names of its barriers, poll and allocators.
+    /// The names of its barriers, poll, transitions and allocators.
+    #[doc(hidden)]
     pub fn hooks(&self) -> impl Iterator<Item = &str> {
-        let others = self.poll.hook.iter().chain(&self.allocators);
-        self.barriers.hooks().chain(others.map(String::as_str))
+        self.roles().map(|(.., hook)| hook)
+    }
+
+    /// The same, each with its key and the way in which it is called.
+    #[doc(hidden)]
+    pub fn roles(&self) -> impl Iterator<Item = (&'static str, HookRole, &str)> {
+        let poll = match self.poll.arguments.is_empty() {
+            true => HookRole::Plain,
+            false => HookRole::WithArguments,
+        };
+        let others = set([
+            ("poll.hook", poll, &self.poll.hook),
+            ("native.enter", HookRole::Plain, &self.native.enter),
+            ("native.leave", HookRole::Plain, &self.native.leave),
+        ]);
+        let allocators = self.allocators.iter();
+        let allocators = allocators.map(|hook| ("allocators", HookRole::Allocator, &**hook));
+        self.barriers.roles().chain(others).chain(allocators)
+    }
+
+    pub(super) fn is_derived_space(&self, space: u32) -> bool {
+        self.space.get(&space).is_some_and(|it| it.derived)
     }
 }
 
-/// Where the collector finds references at a safepoint.
+/// How a hook is called. One function can fill several keys only if they call it alike.
+#[doc(hidden)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum HookRole {
+    Plain,
+    WithArguments,
+    Write,
+    Read,
+    Load,
+    CompareExchange,
+    Copy,
+    CopyFrom,
+    Allocator,
+}
+
+fn set<'a, const N: usize>(
+    keys: [(&'static str, HookRole, &'a Option<String>); N],
+) -> impl Iterator<Item = (&'static str, HookRole, &'a str)> {
+    (keys.into_iter()).filter_map(|(key, role, hook)| Some((key, role, hook.as_deref()?)))
+}
+
+/// TOML has only strings for keys.
+mod by_number {
+    use serde::de::Error;
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    use super::{BTreeMap, Space};
+
+    pub(super) fn serialize<S: Serializer>(
+        all: &BTreeMap<u32, Space>,
+        to: S,
+    ) -> Result<S::Ok, S::Error> {
+        to.collect_map(
+            all.iter()
+                .map(|(number, space)| (number.to_string(), space)),
+        )
+    }
+
+    pub(super) fn deserialize<'de, D: Deserializer<'de>>(
+        from: D,
+    ) -> Result<BTreeMap<u32, Space>, D::Error> {
+        let numbered = |(key, space): (String, Space)| match key.parse::<u32>() {
+            Ok(number) if number.to_string() == key => Ok((number, space)),
+            _ => Err(Error::custom(
+                "expected the number of an address space, as in `space.11`",
+            )),
+        };
+        BTreeMap::<String, Space>::deserialize(from)?
+            .into_iter()
+            .map(numbered)
+            .collect()
+    }
+}
+
+/// What the references of one address space are like.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(
+    default,
+    deny_unknown_fields,
+    expecting = "a table",
+    rename_all = "kebab-case"
+)]
+#[non_exhaustive]
+pub struct Space {
+    /// They are never roots: each belongs to a reference of another space.
+    pub derived: bool,
+    /// Overrules the strategy's `arguments-kept-by` for this space.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Keeper")]
+    pub arguments_kept_by: Option<Keeper>,
+}
+
+/// Who keeps the arguments of a call alive.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Roots {
-    /// In SSA values with `gc.relocate`.
-    Statepoint,
-    /// In one frame array, which each statepoint reports as a run.
-    StackSlots,
-    /// In frames linked from `llvm_gc_root_chain`.
-    ShadowStack,
-    /// In `llvm.gcroot` slots, whose tables `llc` prints.
-    Gcroot,
-    /// Wherever they are: the collector is conservative.
-    None,
-}
-
-impl Roots {
-    /// Whether safepoints become statepoints.
-    pub fn uses_statepoints(self) -> bool {
-        matches!(self, Self::Statepoint | Self::StackSlots)
-    }
+pub enum Keeper {
+    /// The callee, for as long as it needs them.
+    Callee,
+    /// The caller, until the call returns. Parameters then need no roots.
+    Caller,
 }
 
 /// The table that `llc` prints for `llvm.gcroot` slots.
@@ -138,10 +231,12 @@ pub enum InteriorPointers {
 )]
 #[non_exhaustive]
 pub struct Poll {
-    /// A `void ()` function that may collect. Without one there are no polls.
+    /// A `void` function that may collect. Without one there are no polls.
     #[serde(with = "removable")]
     #[schemars(with = "Removable")]
     pub hook: Option<String>,
+    /// What the hook is given.
+    pub arguments: Vec<PollArgument>,
     /// Where to poll.
     pub at: Vec<PollSite>,
     /// Whether to poll only in modules that define the hook.
@@ -154,11 +249,48 @@ impl Default for Poll {
     fn default() -> Self {
         Self {
             hook: None,
+            arguments: Vec::new(),
             at: vec![PollSite::Entry, PollSite::Loops],
             only_if_defined: false,
             max_unpolled_trips: 64,
         }
     }
+}
+
+/// One argument of the poll hook.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum PollArgument {
+    /// The polling function's parameter at this position, counted from 0.
+    Parameter(u32),
+    /// Its parameter with this attribute, such as `swiftself`.
+    Attribute(String),
+    /// The address of this global.
+    Global(String),
+    /// This `i64`.
+    Integer(i64),
+}
+
+/// Hooks around the calls that leave managed code.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(
+    default,
+    deny_unknown_fields,
+    expecting = "a table",
+    rename_all = "kebab-case"
+)]
+#[non_exhaustive]
+pub struct Native {
+    /// The native functions, besides those with the attribute `"tenure-native"`. `*` and `?` are wildcards.
+    pub functions: NamePatterns,
+    /// `void ()`: one is about to be called.
+    #[serde(with = "removable")]
+    #[schemars(with = "Removable")]
+    pub enter: Option<String>,
+    /// `void ()`: it has returned or thrown.
+    #[serde(with = "removable")]
+    #[schemars(with = "Removable")]
+    pub leave: Option<String>,
 }
 
 /// A kind of place to poll.
@@ -199,15 +331,56 @@ pub struct Barriers {
     #[serde(with = "removable")]
     #[schemars(with = "Removable")]
     pub copy: Option<String>,
+    /// `void (object, destination, source object, source, i64 bytes)`: the same, with the source. That
+    /// is null for `memset`, and its object is null outside the heap.
+    #[serde(with = "removable")]
+    #[schemars(with = "Removable")]
+    pub copy_from: Option<String>,
+    /// `ref (object, slot)`: does a load, in its place.
+    #[serde(with = "removable")]
+    #[schemars(with = "Removable")]
+    pub load: Option<String>,
+    /// `void (object, slot, value)`: does a store, in its place.
+    #[serde(with = "removable")]
+    #[schemars(with = "Removable")]
+    pub store: Option<String>,
+    /// `ref (object, slot, value)`: does an exchange, in its place, and returns the old reference.
+    #[serde(with = "removable")]
+    #[schemars(with = "Removable")]
+    pub exchange: Option<String>,
+    /// `ref (object, slot, expected, new)`: does a compare-exchange, in its place, and returns what it found.
+    #[serde(with = "removable")]
+    #[schemars(with = "Removable")]
+    pub compare_exchange: Option<String>,
+    /// Whether the hooks also run, with a null object, for globals and wherever a raw pointer may lead.
+    pub globals: bool,
     /// When write barriers may be dropped.
     pub elide: Vec<Elision>,
 }
 
 impl Barriers {
     /// The names of the hooks that are set.
+    #[doc(hidden)]
     pub fn hooks(&self) -> impl Iterator<Item = &str> {
-        let hooks = [&self.pre_write, &self.post_write, &self.read, &self.copy];
-        hooks.into_iter().filter_map(Option::as_deref)
+        self.roles().map(|(.., hook)| hook)
+    }
+
+    fn roles(&self) -> impl Iterator<Item = (&'static str, HookRole, &str)> {
+        set([
+            ("barriers.pre-write", HookRole::Write, &self.pre_write),
+            ("barriers.post-write", HookRole::Write, &self.post_write),
+            ("barriers.read", HookRole::Read, &self.read),
+            ("barriers.copy", HookRole::Copy, &self.copy),
+            ("barriers.copy-from", HookRole::CopyFrom, &self.copy_from),
+            ("barriers.load", HookRole::Load, &self.load),
+            ("barriers.store", HookRole::Write, &self.store),
+            ("barriers.exchange", HookRole::Read, &self.exchange),
+            (
+                "barriers.compare-exchange",
+                HookRole::CompareExchange,
+                &self.compare_exchange,
+            ),
+        ])
     }
 }
 

@@ -86,7 +86,7 @@ fn hooks_to_come(context: &Context, module: ModuleId, report: &mut Report) -> Fx
             continue;
         }
         match context.strategy(name) {
-            Ok(strategy) => hooks.extend(strategy.spec().hooks().map(Vec::from)),
+            Ok(strategy) => hooks.extend(strategy.hooks().map(Vec::from)),
             Err(_) => {
                 has_unknown = true;
                 let name = excerpt(context.gc_name_text(name));

@@ -2,11 +2,11 @@
 
 use tenure_core::Context;
 use tenure_core::analysis::Cfg;
+use tenure_core::emit::marked_as_leaf;
 use tenure_core::ir::{
     Block, Body, Call, ConstantKind, GlobalId, Inst, Intrinsic, Opcode, TailKind,
 };
 
-use crate::calls::marked_as_leaf;
 use crate::edit::remove_unreachable_blocks;
 
 /// Metadata that speaks of one activation or one loop, and would be false of two copies.

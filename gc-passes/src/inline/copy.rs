@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 use tenure_core::Context;
 use tenure_core::analysis::DataLayout;
+use tenure_core::emit::marked_as_leaf;
 use tenure_core::ir::{
     Attachment, Attribute, Block, Body, Bundle, Call, Details, DetailsId, Global, Inst, LocalName,
     Opcode, Symbol, Type, Value, ValueKind,
@@ -10,7 +11,6 @@ use tenure_core::ir::{
 
 use super::positions::Positions;
 use super::{Inliner, Site};
-use crate::calls::marked_as_leaf;
 
 type Values = SmallVec<[Value; 6]>;
 

@@ -79,7 +79,7 @@ impl Hooks {
         strategy: &dyn GcStrategy,
         prepare: Prepare,
     ) -> Result<Table, Diagnostic> {
-        let names = strategy.spec().hooks();
+        let names = strategy.hooks();
         let functions = names.filter_map(|name| context.find_global(module, name));
         let mut waiting: Vec<_> = functions
             .filter_map(|function| Some((function, context.global(function).body()?)))

@@ -13,9 +13,10 @@ mod positions;
 use rustc_hash::FxHashMap;
 use tenure_core::Context;
 use tenure_core::analysis::Cfg;
+use tenure_core::emit::belongs_in_entry;
 use tenure_core::ir::{Attachment, Block, Body, Builder, GlobalId, Inst, Value};
 
-use crate::edit::{belongs_in_entry, remove_unreachable_blocks};
+use crate::edit::remove_unreachable_blocks;
 use callee::Callee;
 pub(crate) use hooks::Hooks;
 pub(crate) use pass::Inline;

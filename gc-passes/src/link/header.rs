@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::Context;
 use tenure_core::diagnostic::{Diagnostic, Severity, excerpt};
+use tenure_core::emit::OWN_ASSEMBLY;
 use tenure_core::ir::{Bytes, Module, ModuleId, NodeId, Type, TypeKind};
 
 use super::files::Files;
-use crate::lower::llvm::OWN_ASSEMBLY;
 
 /// A data layout that differs is an error; a triple, a warning. An absent one agrees with any.
 pub(super) fn compare(

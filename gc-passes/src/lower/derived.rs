@@ -9,19 +9,14 @@ mod recipe;
 
 use tenure_core::analysis::Cfg;
 use tenure_core::diagnostic::Diagnostic;
+use tenure_core::emit::{PAIRS, after_definition, convert};
 use tenure_core::ir::{Body, Bundle, DetailsId, Inst, Opcode, Value};
-use tenure_core::strategy::Roots;
 
-pub(super) use self::keep_alive::keep_alive;
 use self::recipe::Recipe;
 use super::liveness::{Liveness, Safepoints};
-use super::provenance::{AddressUses, Provenance, convert};
-use super::scope::{Scope, after_definition};
+use super::provenance::{AddressUses, Provenance};
+use super::scope::Scope;
 use super::ssa::Forwarding;
-
-/// A bundle of our own, which pairs each derived pointer of `"deopt"` with its base until the
-/// statepoint is made. As operands, both are kept current like any others.
-pub(super) const PAIRS: &str = "tenure.pairs";
 
 struct Derived {
     recipe: Recipe,
@@ -37,18 +32,17 @@ pub(super) fn derive_again(
     safepoints: &Safepoints,
     provenance: &mut Provenance,
 ) -> Result<usize, Diagnostic> {
-    let spec = scope.strategy.spec();
-    if spec.roots == Roots::None {
+    if scope.strategy.roots().is_conservative() {
         keep_alive::show_bases(scope, body, cfg, provenance);
         return Ok(0);
     }
     if safepoints.all().is_empty() {
         return Ok(0);
     }
-    if spec.roots.uses_statepoints() {
+    if scope.strategy.roots().uses_statepoints() {
         pair_deopt_operands(scope, body, safepoints, provenance);
     }
-    if !spec.moving {
+    if !scope.strategy.moves() {
         keep_alive::outlive_calls(scope, body, safepoints, provenance);
     }
     let uses = AddressUses::find(scope, body, provenance);

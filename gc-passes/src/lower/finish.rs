@@ -2,14 +2,12 @@
 
 use rustc_hash::FxHashSet;
 use tenure_core::Context;
-use tenure_core::analysis::Target;
 use tenure_core::ir::{
     Attribute, FunctionData, Global, GlobalId, ModuleId, Signature, Type, TypeKind,
 };
 
 use super::steps::Lowered;
 use super::strip::strip_attributes;
-use super::{frame_anchors, llvm, mapped_code};
 use crate::Report;
 
 /// `mapped` are the functions that came with statepoints of their own.
@@ -23,12 +21,7 @@ pub(super) fn finish_module(
 ) {
     let mut collecting = FxHashSet::default();
     for (function, done) in lowered {
-        let strategy = context.strategy_of(function).ok().flatten();
-        if done.roots.safepoints > 0
-            && strategy.is_some_and(|it| it.spec().roots.uses_statepoints())
-        {
-            mapped.push(function);
-        }
+        mapped.extend((done.roots.safepoints > 0).then_some(function));
         if done.roots.needs_personality {
             require_personality(context, module, function);
         }
@@ -39,20 +32,25 @@ pub(super) fn finish_module(
         context.global_mut(function).attributes =
             strip_attributes(context, &context.global(function).attributes);
     }
-    frame_anchors::anchor_frames(context, module, &mapped);
     functions
         .iter()
         .for_each(|&function| mark_lowered(context, function));
     report.count("functions lowered", functions.len());
     remove_spent_hooks(context, module);
     mapped.retain(|&function| context.try_global(function).is_ok());
-    mapped
-        .iter()
-        .for_each(|&function| require_unwind_table(context, function));
-    mapped_code::forbid_inlining(context, module, &mapped);
-    if !mapped.is_empty() && Target::of(context.module(module)).is_elf {
-        mapped_code::bind_to_map(context, module, &mapped);
-        llvm::announce_stack_map(context.module_mut(module));
+    for (back_end, functions) in super::by_back_end(context, &mapped) {
+        back_end.finish(context, module, &functions);
+    }
+}
+
+/// Gives a personality to each function with pads that a seam has added after the first `known` globals.
+pub(super) fn admit_helpers(context: &mut Context, module: ModuleId, known: usize) {
+    context.admit_required_globals(module);
+    for function in context.module(module).globals()[known..].to_vec() {
+        let body = context.global(function).body();
+        if body.is_some_and(|body| body.all_insts().any(|it| body.opcode(it).is_pad())) {
+            require_personality(context, module, function);
+        }
     }
 }
 
@@ -76,13 +74,6 @@ fn count(done: &Lowered, report: &mut Report) {
 fn add_attribute(context: &mut Context, function: GlobalId, attribute: Attribute) {
     let set = context.with_attribute(context.global(function).attributes.function, attribute);
     context.global_mut(function).attributes.function = set;
-}
-
-/// A runtime walks the stack by these tables.
-fn require_unwind_table(context: &mut Context, function: GlobalId) {
-    if !context.has_attribute(context.global(function).attributes.function, "uwtable") {
-        add_attribute(context, function, Attribute::keyword("uwtable"));
-    }
 }
 
 /// C's personality runs cleanups for the exceptions of any language.
@@ -114,7 +105,10 @@ fn mark_lowered(context: &mut Context, function: GlobalId) {
         return;
     };
     let name = context.gc_name_text(name).to_vec();
-    let gc = context.gc_name(llvm::output_gc_name(strategy.spec(), &name));
+    let gc = strategy
+        .roots()
+        .gc_clause(strategy.spec(), &name)
+        .map(|it| context.gc_name(it));
     add_attribute(
         context,
         function,
@@ -126,7 +120,7 @@ fn mark_lowered(context: &mut Context, function: GlobalId) {
         Attribute::text(Attribute::FORMAT, Attribute::CURRENT_FORMAT),
     );
     if let Some(function) = context.global_mut(function).as_function_mut() {
-        function.gc = Some(gc);
+        function.gc = gc;
     }
 }
 
@@ -134,7 +128,7 @@ fn mark_lowered(context: &mut Context, function: GlobalId) {
 fn remove_spent_hooks(context: &mut Context, module: ModuleId) {
     let strategies = context.strategies_used(module).into_iter();
     let strategies = strategies.filter_map(|name| context.strategy(name).ok());
-    let names = strategies.flat_map(|strategy| strategy.spec().hooks());
+    let names = strategies.flat_map(|strategy| strategy.hooks());
     let hooks = names.filter_map(|name| context.find_global(module, name));
     let local: Vec<_> = hooks
         .filter(|&hook| context.global(hook).linkage.is_local())

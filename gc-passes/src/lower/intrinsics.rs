@@ -1,103 +1,23 @@
 //! Declares overloaded intrinsics, and expands those that `llc` cannot compile.
 
-use std::fmt::Write;
-
-use tenure_core::Context;
 use tenure_core::diagnostic::Diagnostic;
+use tenure_core::emit::{cannot_lower, convert, keep_alive, resize};
 use tenure_core::ir::{
-    AttributeList, Body, Builder, ConstantKind, DetailsId, FloatKind, GlobalId, Inst, Intrinsic,
-    LocalName, Opcode, Symbol, Type, TypeKind, Value,
+    AttributeList, Body, Builder, ConstantKind, DetailsId, Inst, Intrinsic, LocalName, Opcode,
+    Symbol, Type, Value,
 };
 
-use super::derived::keep_alive;
 use super::prepare::moves_only_data;
-use super::provenance::{Provenance, convert, distance, known_base};
-use super::scope::{Scope, cannot_lower};
+use super::provenance::{Provenance, distance, known_base};
+use super::scope::Scope;
 use super::ssa::Forwarding;
-
-/// Appends LLVM's suffix for a type. LLVM repairs a wrong one, so it need only be distinct.
-fn mangle(context: &Context, ty: Type, name: &mut String) -> std::fmt::Result {
-    match context.type_kind(ty) {
-        TypeKind::Int(bits) => write!(name, "i{bits}"),
-        TypeKind::Pointer(space) => write!(name, "p{space}"),
-        TypeKind::Float(FloatKind::BFloat) => write!(name, "bf16"),
-        TypeKind::Float(FloatKind::PpcFp128) => write!(name, "ppcf128"),
-        TypeKind::Float(kind) => write!(name, "f{}", kind.bits()),
-        TypeKind::Vector {
-            len,
-            scalable,
-            element,
-        } => {
-            write!(name, "{}v{len}", if *scalable { "nx" } else { "" })?;
-            mangle(context, *element, name)
-        }
-        TypeKind::Array { len, element } => {
-            write!(name, "a{len}")?;
-            mangle(context, *element, name)
-        }
-        TypeKind::Struct { fields, .. } => {
-            name.push_str("sl_");
-            fields
-                .iter()
-                .try_for_each(|&field| mangle(context, field, name))?;
-            write!(name, "s")
-        }
-        TypeKind::Named { name: own, .. } => write!(name, "s_{}s", String::from_utf8_lossy(own)),
-        _ => write!(name, "{}", context.describe_type(ty)),
-    }
-}
-
-/// `stem`, with a suffix for each of `overloads`.
-pub(super) fn intrinsic_name(context: &Context, stem: &str, overloads: &[Type]) -> String {
-    let mut name = stem.to_owned();
-    for &overload in overloads {
-        name.push('.');
-        // Writing to a string cannot fail.
-        let _ = mangle(context, overload, &mut name);
-    }
-    name
-}
-
-/// The intrinsic `llvm.STEM` of type `ty`, with a suffix for each of `overloads`.
-pub(super) fn declare_intrinsic(
-    scope: &Scope,
-    stem: &str,
-    overloads: &[Type],
-    ty: Type,
-) -> GlobalId {
-    let mut name = intrinsic_name(scope.context, &format!("llvm.{stem}"), overloads);
-    loop {
-        let declared = scope.declare(&name, ty);
-        if scope.context.global(declared).value_type == ty {
-            return declared;
-        }
-        name.push_str(".0");
-    }
-}
-
-/// Fills `size` bytes with zeros.
-pub(super) fn zero_memory(scope: &Scope, builder: &mut Builder, address: Value, size: Value) {
-    let overloads = [address, size].map(|value| builder.body().type_of(value));
-    let ty = scope.context.function_type(
-        Type::VOID,
-        &[overloads[0], Type::I8, overloads[1], Type::I1],
-    );
-    let memset = declare_intrinsic(scope, "memset", &overloads, ty);
-    let arguments = [
-        address,
-        builder.zero(Type::I8),
-        size,
-        builder.zero(Type::I1),
-    ];
-    builder.call(memset, &arguments);
-}
 
 fn needs_expansion(scope: &Scope, body: &Body, inst: Inst) -> bool {
     match body.intrinsic(scope.context, inst) {
         Some(Intrinsic::PointerBase | Intrinsic::PointerOffset) => true,
         Some(Intrinsic::AtomicMemcpy | Intrinsic::AtomicMemmove) => scope.is_safepoint(body, inst),
         Some(Intrinsic::Deoptimize) => {
-            scope.is_safepoint(body, inst) && scope.strategy.spec().roots.uses_statepoints()
+            scope.is_safepoint(body, inst) && scope.strategy.roots().uses_statepoints()
         }
         _ => false,
     }
@@ -179,7 +99,7 @@ pub(super) fn expand_early(
                 body.remove(inst);
             }
             (_, &[to, ..])
-                if scope.has_barriers()
+                if scope.watched.any()
                     && scope.is_reference(body.type_of(to))
                     && !moves_only_data(scope, body, inst, arguments[2]) =>
             {
@@ -247,23 +167,6 @@ fn base_and_offset(
             distance(scope, &mut builder, base, pointer),
         ],
     })
-}
-
-/// An integer at another width. `extend` says how it grows.
-pub(super) fn resize(builder: &mut Builder, extend: Opcode, value: Value, to: Type) -> Value {
-    let context = builder.context();
-    match (
-        context.type_kind(builder.body().type_of(value)),
-        context.type_kind(to),
-    ) {
-        (TypeKind::Int(from), TypeKind::Int(bits)) if from < bits => {
-            builder.cast(extend, value, to)
-        }
-        (TypeKind::Int(from), TypeKind::Int(bits)) if from > bits => {
-            builder.cast(Opcode::Trunc, value, to)
-        }
-        _ => value,
-    }
 }
 
 /// The runtime never returns to the frame, so the `ret` that follows is not reached.

@@ -127,6 +127,17 @@ pub(super) struct Liveness {
 }
 
 impl Liveness {
+    pub(super) fn empty(body: &Body) -> Self {
+        Self {
+            variables: Vec::new(),
+            values: Vec::new(),
+            live_in: Groups::new(body.block_count(), &[]),
+            edge_uses: Groups::new(body.block_count(), &[]),
+            total_live: 0,
+            most_live: 0,
+        }
+    }
+
     /// Considers the values that `is_tracked` picks.
     pub(super) fn new(
         body: &Body,
@@ -140,10 +151,7 @@ impl Liveness {
         let mut liveness = Self {
             variables: vec![UNTRACKED; body.local_count()],
             values,
-            live_in: Groups::new(body.block_count(), &[]),
-            edge_uses: Groups::new(body.block_count(), &[]),
-            total_live: 0,
-            most_live: 0,
+            ..Self::empty(body)
         };
         if !liveness.values.is_empty() {
             liveness.number_values(body);
@@ -310,6 +318,26 @@ impl Liveness {
                     }
                 }
             }
+        }
+    }
+
+    /// Visits each safepoint with the values that are live during it.
+    pub(super) fn each_set(
+        &self,
+        body: &Body,
+        cfg: &Cfg,
+        safepoints: &Safepoints,
+        visit: &mut dyn FnMut(Inst, &[Value]),
+    ) {
+        let mut live = LiveSet::new(self.values.len());
+        for &block in cfg.order().iter().filter(|&&it| safepoints.any_in(it)) {
+            self.live_out(body, block, &mut live);
+            self.walk_back(body, block, safepoints, &mut live, |event, live| {
+                if let Event::Safepoint(inst) = event {
+                    let values = live.members().iter().map(|&it| self.values[it as usize]);
+                    visit(inst, &Vec::from_iter(values));
+                }
+            });
         }
     }
 

@@ -6,14 +6,13 @@ mod barriers;
 mod derived;
 pub mod explain;
 mod finish;
-mod frame_anchors;
 pub(crate) mod globals;
 mod intrinsics;
 mod legal;
 mod liveness;
-pub(crate) mod llvm;
-mod mapped_code;
+mod owners;
 pub(crate) mod plan;
+mod plugin_passes;
 mod prepare;
 pub mod protect;
 mod provenance;
@@ -28,48 +27,21 @@ mod tail_calls;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(crate) use barriers::ElideBarriers;
+pub use plugin_passes::FormCheck;
 pub use rehearsal::Rehearsal;
 use rustc_hash::FxHashMap;
 use tenure_core::Context;
 use tenure_core::analysis::{CallGraph, Callees, GlobalRoots};
 use tenure_core::diagnostic::Diagnostic;
+use tenure_core::emit::cannot_lower;
 use tenure_core::ir::{Body, GlobalId, Intrinsic, ModuleId};
-use tenure_core::strategy::GcName;
+use tenure_core::strategy::{Cache, GcName, Moment, Roots, Stage};
 
 use self::provenance::Leaves;
-use self::scope::{Scope, Shared, cannot_lower};
+use self::scope::{Scope, Shared};
 use self::steps::{Observer, Work};
 use crate::Report;
 use crate::inline::Hooks;
-
-/// How far a [`Lowering`] has come.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum Stage {
-    /// Each reference is a value of its own, or lies in memory.
-    Prepare,
-    /// Polls are placed, and each call says whether it is a safepoint.
-    Plan,
-    /// The plan is found legal, barriers and hooks are in, and only bases are live across safepoints.
-    Emit,
-    /// The collector can find those bases.
-    Roots,
-}
-
-impl Stage {
-    /// Every stage, in order.
-    pub const ALL: [Self; 4] = [Self::Prepare, Self::Plan, Self::Emit, Self::Roots];
-
-    /// Its name in logs and dumps.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Prepare => "prepare",
-            Self::Plan => "plan",
-            Self::Emit => "emit",
-            Self::Roots => "roots",
-        }
-    }
-}
 
 /// Takes the functions of a module that have a strategy, and are not lowered yet, through the stages.
 ///
@@ -90,7 +62,7 @@ pub struct Lowering {
     hooks: Hooks,
     global_roots: Vec<GlobalRoots>,
     /// One for each thread, so no lock is ever contended.
-    memos: Vec<Mutex<FxHashMap<Option<GcName>, roots::Memo>>>,
+    memos: Vec<Mutex<FxHashMap<Option<GcName>, Cache>>>,
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -99,7 +71,14 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Lowering {
     /// Picks the functions, and changes nothing.
-    pub fn new(context: &Context, module: ModuleId, report: &mut Report) -> Self {
+    pub fn new(
+        context: &Context,
+        module: ModuleId,
+        form_check: FormCheck,
+        report: &mut Report,
+    ) -> Self {
+        let mut shared = Shared::new(context, module);
+        shared.form_check = Some(form_check);
         let all = unlowered_functions(context, module, &mut Report::default());
         let (by_hand, functions) = set_aside_statepoints(context, module, &all, report);
         Self {
@@ -111,7 +90,7 @@ impl Lowering {
             functions,
             reached: None,
             has_failed: false,
-            shared: Shared::new(context, module),
+            shared,
             graph: CallGraph::default(),
             hooks: Hooks::default(),
             global_roots: Vec::new(),
@@ -156,6 +135,7 @@ impl Lowering {
         let (reached, goes_on) = (self.reached, !self.has_failed);
         let is_due = |stage| goes_on && reached < Some(stage) && stage <= goal;
         self.reached = reached.max(Some(goal));
+        let known_globals = context.module(self.module).globals().len();
         // Two stages share one visit of each function, while it is in the cache.
         if is_due(Stage::Prepare) || is_due(Stage::Plan) {
             let unpolled =
@@ -164,13 +144,8 @@ impl Lowering {
                 if is_due(Stage::Prepare) {
                     work.prepare(scope, body)?;
                 }
-                if unpolled
-                    .as_ref()
-                    .is_some_and(|it| !it.contains(&scope.function))
-                {
-                    work.place_polls(scope, body);
-                }
-                Ok(())
+                let polls = unpolled.as_ref().map(|it| !it.contains(&scope.function));
+                polls.map_or(Ok(()), |polls| work.plan(scope, body, polls))
             });
             if self.has_failed {
                 return;
@@ -178,8 +153,22 @@ impl Lowering {
         }
         if is_due(Stage::Plan) {
             let _span = tracing::debug_span!(target: "tenure", "plan").entered();
+            finish::admit_helpers(context, self.module, known_globals);
             self.graph = CallGraph::new(context, self.module, |_, _| false);
             plan::settle_calls(context, &self.graph, &self.functions, report);
+        }
+        for (stage, moment) in [
+            (Stage::Plan, Moment::After(Stage::Plan)),
+            (Stage::Emit, Moment::Before(Stage::Emit)),
+        ] {
+            if is_due(stage) && scope::has_passes(context, self.module) {
+                self.has_failed = !self.each(context, report, |scope, body, work| {
+                    work.run_pass(scope, body, moment)
+                });
+                if self.has_failed {
+                    return;
+                }
+            }
         }
         if is_due(Stage::Emit)
             && let Err(error) = self.survey_module(context, report)
@@ -196,12 +185,7 @@ impl Lowering {
                     let thread = rayon::current_thread_index().unwrap_or_default();
                     let mut memos = lock(&self.memos[thread % self.memos.len()]);
                     let memo = memos.entry(scope.context.strategy_name_of(scope.function));
-                    work.add_roots(
-                        scope,
-                        body,
-                        memo.or_default(),
-                        self.numbers[&scope.function],
-                    )?;
+                    work.add_roots(scope, body, memo.or_default())?;
                 }
                 Ok(())
             });
@@ -216,13 +200,15 @@ impl Lowering {
         report: &mut Report,
     ) -> Result<(), Diagnostic> {
         let _span = tracing::debug_span!(target: "tenure", "summaries").entered();
-        roots::declare_chain(context, self.module, &self.functions)?;
+        for (back_end, functions) in by_back_end(context, &self.functions) {
+            back_end.begin(context, self.module, &functions)?;
+        }
         let lenders = self.functions.iter().zip(&self.works);
         let lenders = lenders.filter(|(_, work)| lock(work).features.has_raw_memory());
         let lenders: Vec<_> = lenders.map(|(&function, _)| function).collect();
         self.shared.callees = Callees::new(context, &self.shared.layout, &lenders);
         Leaves::summarize(context, &self.graph, &self.functions, &mut self.shared);
-        self.shared.ignore_object = barriers::hooks_without_object(context, self.module);
+        self.shared.ignore_object = barriers::without_object(context, self.module);
         legal::check_module(context, self.module, &self.graph, &self.shared, report);
         self.global_roots = legal::survey_variables(context, self.module, report);
         let shared = &self.shared;
@@ -268,17 +254,13 @@ impl Lowering {
     ) -> bool {
         let results = context.update_bodies(&self.functions, |context, function, body| {
             let strategy = context.strategy_of(function).ok().flatten()?;
-            let scope = Scope::new(context, function, strategy, &self.shared);
+            let number = self.numbers[&function];
+            let scope = Scope::new(context, function, strategy, &self.shared).numbered(number);
             let name = || String::from_utf8_lossy(scope.name());
             let _span =
                 tracing::debug_span!(target: "tenure", "function", name = %name()).entered();
-            let failure = step(
-                &scope,
-                body,
-                &mut lock(&self.works[self.numbers[&function]]),
-            )
-            .err();
-            let findings = scope.into_findings();
+            let failure = step(&scope, body, &mut lock(&self.works[number])).err();
+            let findings = scope.take_findings();
             (failure.is_some() || !findings.is_empty()).then(|| Box::new((findings, failure)))
         });
         let mut is_whole = true;
@@ -292,6 +274,20 @@ impl Lowering {
         }
         is_whole
     }
+}
+
+/// The functions that use each kind of roots, in order of first use.
+fn by_back_end(context: &Context, functions: &[GlobalId]) -> Vec<(Roots, Vec<GlobalId>)> {
+    let mut groups = Vec::<(Roots, Vec<GlobalId>)>::new();
+    for &function in functions {
+        if let Ok(Some(strategy)) = context.strategy_of(function) {
+            match groups.iter_mut().find(|it| it.0 == strategy.roots()) {
+                Some((_, members)) => members.push(function),
+                None => groups.push((strategy.roots(), vec![function])),
+            }
+        }
+    }
+    groups
 }
 
 /// The definitions that have a strategy and are not lowered. An unknown strategy is an error.
@@ -338,9 +334,9 @@ fn has_statepoints(context: &Context, function: GlobalId, report: &mut Report) -
     let Some(statepoint) = body.all_insts().find(is_statepoint) else {
         return false;
     };
-    let spec = strategy.spec();
-    let wants_polls = spec.poll.hook.is_some() && !spec.poll.only_if_defined;
-    if wants_polls || spec.barriers.hooks().next().is_some() || !spec.roots.uses_statepoints() {
+    let wants_polls =
+        || plan::polls::is_polled(context, function, strategy) && !strategy.has_optional_polls();
+    if wants_polls() || strategy.watched().any() || !strategy.roots().uses_statepoints() {
         let message = "this function has statepoints already, so it cannot be given the \
                        strategy's polls, barriers or roots";
         let error = cannot_lower(body, statepoint, message)

@@ -7,13 +7,13 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::Context;
 use tenure_core::analysis::{Callees, Cfg};
+use tenure_core::emit::intrinsic_name;
 use tenure_core::ir::{
     Attribute, AttributeSet, Body, Builder, Details, DetailsId, Global, GlobalId, Inst, Intrinsic,
     Linkage, ModuleId, Opcode, Symbol, Type, Value,
 };
 use tenure_core::strategy::{GcName, GcStrategy};
 
-use super::intrinsics::intrinsic_name;
 use super::prepare::{BulkCopy, moves_only_data};
 use super::scope::{Scope, Shared};
 use crate::calls::may_have_cycle;
@@ -121,7 +121,7 @@ fn must_stay_apart(scope: &Scope, body: &Body) -> bool {
             .any(|it| body.intrinsic(context, it) == Some(Intrinsic::GcRoot))
     };
     let would_gain_polls = || {
-        scope.strategy.spec().poll.hook.is_some()
+        scope.strategy.poll_hook().is_some()
             && scope.strategy.takes_for_leaf(context, function)
             && may_have_cycle(body)
     };
@@ -173,7 +173,7 @@ fn guard_body(scope: &Scope, body: &mut Body) {
                 if body.intrinsic(scope.context, inst) == Some(Intrinsic::Memset) =>
             {
                 if in_heap(body, to)
-                    && scope.has_barriers()
+                    && scope.watched.any()
                     && !moves_only_data(scope, body, inst, size)
                 {
                     guard_call(scope, body, inst);

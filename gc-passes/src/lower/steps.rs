@@ -1,11 +1,16 @@
 //! What each stage does to one function.
 
+use std::ops::Range;
+
 use tenure_core::analysis::Cfg;
 use tenure_core::diagnostic::Diagnostic;
-use tenure_core::ir::{Body, GlobalId};
+use tenure_core::ir::{Body, GlobalId, Inst, Value};
+use tenure_core::strategy::{Cache, Decision, Moment, Stage};
 use tracing::debug;
 
 use super::liveness::Safepoints;
+use super::owners::{self, Owners};
+use super::plugin_passes::{self, check_form};
 use super::prepare::{self, Features};
 use super::provenance::Provenance;
 use super::scope::Scope;
@@ -20,7 +25,7 @@ pub(super) type Observer<'a> =
 #[derive(Default)]
 pub(super) struct Lowered {
     pub(super) polls: usize,
-    pub(super) barriers: Vec<barriers::Decision>,
+    pub(super) barriers: Vec<Decision>,
     pub(super) hooks_inlined: usize,
     pub(super) derived_again: usize,
     pub(super) collecting_callees: Vec<GlobalId>,
@@ -57,16 +62,43 @@ impl Analyses {
 
 impl Work {
     pub(super) fn prepare(&mut self, scope: &Scope, body: &mut Body) -> Result<(), Diagnostic> {
+        plugin_passes::run(scope, body, Moment::Before(Stage::Prepare))?;
         self.first_added = body.inst_count();
         tail_calls::secure_guaranteed(scope, body);
         self.features = prepare::prepare(scope, body)?;
         debug!(target: "tenure::prepare", features = ?self.features);
+        self.run_pass(scope, body, Moment::After(Stage::Prepare))
+    }
+
+    /// A plugin's pass may undo what was prepared, and outdates the analyses.
+    pub(super) fn run_pass(
+        &mut self,
+        scope: &Scope,
+        body: &mut Body,
+        moment: Moment,
+    ) -> Result<(), Diagnostic> {
+        if plugin_passes::run(scope, body, moment)? {
+            self.features = prepare::prepare(scope, body)?;
+            if self.analyses.is_some() {
+                self.analyses = Some(Box::new(Analyses::of(scope, body, Cfg::new(body))));
+            }
+        }
         Ok(())
     }
 
-    pub(super) fn place_polls(&mut self, scope: &Scope, body: &mut Body) {
-        self.done.polls = plan::polls::place(scope.context, scope.function, body, scope.strategy);
+    pub(super) fn plan(
+        &mut self,
+        scope: &Scope,
+        body: &mut Body,
+        polls: bool,
+    ) -> Result<(), Diagnostic> {
+        self.run_pass(scope, body, Moment::Before(Stage::Plan))?;
+        scope.strategy.safepoints().add_transitions(scope, body)?;
+        if polls {
+            self.done.polls = plan::polls::place(scope, body)?;
+        }
         debug!(target: "tenure::plan", polls = self.done.polls);
+        check_form(scope, body, || "polls or transitions".into())
     }
 
     pub(super) fn emit(
@@ -81,13 +113,18 @@ impl Work {
         let (cfg, provenance) = (&now.cfg, &mut now.provenance);
         legal::check(scope, body, cfg, &now.safepoints, provenance, self.features)?;
 
-        let expanded = intrinsics::expand_early(scope, body, provenance)?;
-        if expanded {
+        if intrinsics::expand_early(scope, body, provenance)? {
             now = Analyses::of(scope, body, now.cfg);
         }
-        let barriers = barriers::insert_barriers(scope, body, &mut now.provenance)?;
-        let has_barriers = barriers.is_some();
-        self.done.barriers = barriers.unwrap_or_default();
+        let blocks = body.block_count();
+        let has_barriers = barriers::insert_barriers(scope, body, &mut now.provenance)?;
+        if has_barriers {
+            check_form(scope, body, || "barriers".into())?;
+        }
+        if body.block_count() > blocks {
+            now.cfg = prepare::mend_after_inlining(scope, body);
+        }
+        self.done.barriers = scope.take_decisions();
         observer(scope, body, &now.cfg, self)?;
 
         self.done.hooks_inlined =
@@ -101,48 +138,92 @@ impl Work {
         } else if has_barriers {
             now = Analyses::of(scope, body, now.cfg);
         }
-        self.done.collecting_callees = strip::strip_body(scope, body);
-        self.done.derived_again =
-            derived::derive_again(scope, body, &now.cfg, &now.safepoints, &mut now.provenance)?;
-        intrinsics::expand_own(scope, body);
-        if !now.safepoints.all().is_empty() {
-            prepare::remove_dead_references(scope, body, self.first_added);
-        }
         debug!(
             target: "tenure::emit",
             safepoints = now.safepoints.all().len(),
             barriers = self.done.barriers.len(),
             hooks_inlined = self.done.hooks_inlined,
-            derived_again = self.done.derived_again,
         );
         self.analyses = Some(Box::new(now));
-        Ok(())
+        self.run_pass(scope, body, Moment::After(Stage::Emit))
     }
 
-    /// `function_number` sets the names of new globals apart.
     pub(super) fn add_roots(
         &mut self,
         scope: &Scope,
         body: &mut Body,
-        memo: &mut roots::Memo,
-        function_number: usize,
+        cache: &mut Cache,
     ) -> Result<(), Diagnostic> {
-        let Some(now) = self.analyses.take() else {
+        self.run_pass(scope, body, Moment::Before(Stage::Roots))?;
+        let Some(mut now) = self.analyses.take() else {
             return Ok(());
         };
-        let job = roots::Job {
-            scope,
-            cfg: &now.cfg,
-            safepoints: &now.safepoints,
-            is_root: &|body, it| {
-                scope.is_reference(body.type_of(it)) && !now.provenance.is_derived(it)
-            },
-            function_number,
-        };
-        self.done.roots = job.lower_roots(body, memo)?;
-        let roots = &self.done.roots;
-        debug!(target: "tenure::roots", relocates = roots.relocates, slots = roots.slots);
+        let (owners, holds) = self.leave_only_bases(scope, body, &mut now)?;
+        let is_root =
+            |body: &Body, it| is_base(scope, body, &now.provenance, it) && !owners.keep(it);
+        self.done.roots =
+            roots::lower_roots(scope, body, &now.cfg, &now.safepoints, is_root, cache)?;
+        for inst in holds
+            .filter(|_| self.done.roots.are_pinned)
+            .map(Inst::from_index)
+        {
+            if body.block_of(inst).is_some()
+                && body
+                    .call(scope.context, inst)
+                    .is_some_and(|it| it.is_inline_asm())
+            {
+                body.remove(inst);
+            }
+        }
+        let (roots, derived_again) = (&self.done.roots, self.done.derived_again);
+        debug!(target: "tenure::roots", derived_again, relocates = roots.relocates, slots = roots.slots);
+        check_form(scope, body, || "roots".into())?;
+        plugin_passes::run(scope, body, Moment::After(Stage::Roots))?;
         body.shrink_to_fit();
         Ok(())
     }
+
+    /// Returns the bases that need no root, and the instructions among which the holds are.
+    fn leave_only_bases(
+        &mut self,
+        scope: &Scope,
+        body: &mut Body,
+        now: &mut Analyses,
+    ) -> Result<(Owners, Range<usize>), Diagnostic> {
+        let Analyses {
+            cfg,
+            safepoints,
+            provenance,
+        } = now;
+        let (is_precise, moves) = (
+            !scope.strategy.roots().is_conservative(),
+            scope.strategy.moves(),
+        );
+        let first_hold = body.inst_count();
+        let mut owners = Owners::default();
+        if is_precise && !moves {
+            owners = Owners::ask(scope, body, provenance);
+            owners::hold_arguments(scope, body, &owners, provenance)?;
+        }
+        owners::hold_preserved(scope, body, cfg, safepoints, provenance)?;
+        self.done.collecting_callees = strip::strip_body(scope, body);
+        self.done.derived_again = derived::derive_again(scope, body, cfg, safepoints, provenance)?;
+        if !safepoints.all().is_empty() {
+            prepare::remove_dead_references(scope, body, self.first_added);
+            owners.settle(scope, body, cfg);
+            if self.features.returns_twice && is_precise && !moves {
+                owners.pin_across_setjmp(scope, body, cfg, |body, it| {
+                    is_base(scope, body, provenance, it)
+                })?;
+            }
+        }
+        let holds = first_hold..body.inst_count();
+        intrinsics::expand_own(scope, body);
+        Ok((owners, holds))
+    }
+}
+
+fn is_base(scope: &Scope, body: &Body, provenance: &Provenance, value: Value) -> bool {
+    let ty = body.type_of(value);
+    scope.is_reference(ty) && !scope.is_derived_type(ty) && !provenance.is_derived(value)
 }

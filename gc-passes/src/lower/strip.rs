@@ -3,40 +3,12 @@
 
 use rustc_hash::FxHashMap;
 use tenure_core::Context;
+use tenure_core::emit::{assumes_no_collection, assumes_no_move};
 use tenure_core::ir::{
-    Attachment, Attribute, AttributeList, Body, DetailsId, GlobalId, Inst, Intrinsic, Metadata,
-    Opcode,
+    Attachment, AttributeList, Body, DetailsId, GlobalId, Inst, Intrinsic, Metadata, Opcode,
 };
 
 use super::scope::Scope;
-
-const OF_POINTERS: &[&str] = &[
-    "dead_on_return",
-    "dead_on_unwind",
-    "dereferenceable",
-    "dereferenceable_or_null",
-    "initializes",
-    "noalias",
-    "nofree",
-    "readnone",
-    "readonly",
-    "writable",
-    "writeonly",
-];
-
-const OF_FUNCTIONS: &[&str] = &[
-    "argmemonly",
-    "inaccessiblemem_or_argmemonly",
-    "inaccessiblememonly",
-    "memory",
-    "nocallback",
-    "nofree",
-    "nosync",
-    "readnone",
-    "readonly",
-    "speculatable",
-    "writeonly",
-];
 
 const OF_ACCESSES: &[&[u8]] = &[
     b"dereferenceable",
@@ -45,20 +17,6 @@ const OF_ACCESSES: &[&[u8]] = &[
     b"invariant.load",
     b"noalias",
 ];
-
-/// Whether an attribute of a parameter or a result promises what a collection may break.
-pub(super) fn assumes_no_move(attribute: &Attribute) -> bool {
-    attribute
-        .name()
-        .is_some_and(|name| OF_POINTERS.contains(&name))
-}
-
-/// The same, for an attribute of a function or a call.
-pub(super) fn assumes_no_collection(attribute: &Attribute) -> bool {
-    attribute
-        .name()
-        .is_some_and(|name| OF_FUNCTIONS.contains(&name))
-}
 
 pub(super) fn strip_attributes(context: &Context, list: &AttributeList) -> AttributeList {
     let strip = |&set| context.without_attributes(set, assumes_no_move);
@@ -72,7 +30,7 @@ pub(super) fn strip_attributes(context: &Context, list: &AttributeList) -> Attri
 /// Returns the functions that stay plain calls and may collect: their declarations need stripping.
 pub(super) fn strip_body(scope: &Scope, body: &mut Body) -> Vec<GlobalId> {
     let context = scope.context;
-    let makes_statepoints = scope.strategy.spec().roots.uses_statepoints();
+    let makes_statepoints = scope.strategy.roots().uses_statepoints();
     let mut stripped = FxHashMap::<DetailsId, DetailsId>::default();
     let mut collecting = Vec::new();
     let may_assume =

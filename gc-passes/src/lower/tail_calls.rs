@@ -10,8 +10,8 @@ use tenure_core::ir::{
     AttributeSet, Block, Body, Call, Inst, Intrinsic, Opcode, TailKind, Type, TypeKind, Value,
 };
 
-use super::roots::known_shapes::{Caller, ResultPlace};
 use super::scope::Scope;
+use tenure_core::analysis::known_shapes::{Caller, ResultPlace};
 
 /// Attributes with which a tail call is not guaranteed.
 const IN_CALLER_FRAME: &[&str] = &["byref", "inalloca", "preallocated", "swifterror"];

@@ -9,6 +9,7 @@ mod epochs;
 mod frontiers;
 mod memory_flow;
 mod offsets;
+mod own_frames;
 mod reach;
 mod reports;
 mod shadow_frames;

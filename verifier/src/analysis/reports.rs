@@ -8,7 +8,7 @@ use tenure_core::analysis::Run;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Bundle, Call, Constant, GlobalKind, Inst, Intrinsic, Opcode, Type, Value};
 
-use super::{Kind, SafepointSet, Safepoints, Subject, references_in, shadow_frames};
+use super::{Kind, SafepointSet, Safepoints, Subject, own_frames, references_in, shadow_frames};
 use crate::codes::INVALID_ROOTS;
 use crate::statepoint::live_values;
 
@@ -63,6 +63,7 @@ impl Reports {
             }
         }
         shadow_frames::add(&mut reports, subject, safepoints);
+        own_frames::add(&mut reports, subject, safepoints);
         reports
     }
 

@@ -49,7 +49,7 @@ pub(super) fn add(reports: &mut Reports, subject: &Subject, safepoints: &Safepoi
     }
 }
 
-fn leaves_function(subject: &Subject, inst: Inst) -> bool {
+pub(super) fn leaves_function(subject: &Subject, inst: Inst) -> bool {
     let is_tail_call = |inst| {
         subject
             .call(inst)

@@ -92,8 +92,7 @@ impl<'a> Subject<'a> {
 
     /// The bytes of a reference.
     pub(crate) fn reference_size(&self) -> u64 {
-        let space = self.strategy.spec().address_spaces.first();
-        u64::from(self.survey.layout.pointer_bits(space.copied().unwrap_or(0)) / 8)
+        u64::from(self.survey.layout.pointer_bits(self.strategy.plain_space()) / 8)
     }
 
     /// Whether an instruction gives the result of an inlined allocator or read hook.

@@ -14,9 +14,7 @@ pub(super) fn check(subject: &Subject, found: &mut Vec<Diagnostic>) {
     let calls = subject.calls.iter().map(|call| call.inst());
     let relocations = calls.filter_map(|call| Some((call, subject.relocation(call)?)));
     let relocations: Vec<_> = relocations.collect();
-    if relocations.is_empty()
-        || subject.strategy.spec().interior_pointers == InteriorPointers::Allow
-    {
+    if relocations.is_empty() || subject.strategy.interior_pointers() == InteriorPointers::Allow {
         return;
     }
     let offsets = Offsets::new(subject, relocations.iter().map(|(_, of)| of.base));

@@ -2,7 +2,7 @@
 
 use tenure_core::diagnostic::{Diagnostic, excerpt};
 use tenure_core::ir::{Attribute, Call, Inst, Intrinsic, Value};
-use tenure_core::strategy::{GcStrategy, Managed, Roots};
+use tenure_core::strategy::{GcStrategy, Managed};
 
 use crate::analysis::Subject;
 use crate::codes::{
@@ -95,7 +95,7 @@ fn check_coroutine(function: &Function) -> Option<Diagnostic> {
 
 pub(super) fn check_target(subject: &Subject) -> Option<Diagnostic> {
     let survey = subject.survey;
-    if survey.target.has_statepoints() || !subject.strategy.spec().roots.uses_statepoints() {
+    if survey.target.has_statepoints() || !subject.strategy.roots().uses_statepoints() {
         return None;
     }
     let safepoint = subject
@@ -113,17 +113,17 @@ fn check_intrinsic(
     strategy: &dyn GcStrategy,
     call: &Call,
 ) -> Option<Diagnostic> {
-    let (context, spec) = (function.context, strategy.spec());
+    let (context, roots) = (function.context, strategy.roots());
     let kind = |value| {
         let space = context.address_space(function.body.type_of(value));
         space.map_or(Managed::No, |space| strategy.is_managed_pointer(space))
     };
     let (message, help) = match call.intrinsic()? {
-        Intrinsic::GcRoot if spec.roots == Roots::Statepoint => (
+        Intrinsic::GcRoot if !roots.takes_declared_roots() => (
             "this strategy uses statepoints, which ignore `llvm.gcroot`",
             "remove the call: a slot that holds a managed pointer is found by its type",
         ),
-        Intrinsic::Statepoint if !spec.roots.uses_statepoints() => (
+        Intrinsic::Statepoint if !roots.uses_statepoints() => (
             "this strategy does not find roots through statepoints",
             "make a plain call, or use a strategy with `roots = \"statepoint\"`",
         ),

@@ -108,7 +108,7 @@ fn for_each_sink(subject: &Subject, inst: Inst, mut visit: impl FnMut(Value, Sin
 
 fn is_harmed(subject: &Subject, inst: Inst, sink: Sink, taint: Taint) -> bool {
     // Where nothing moves, a card's address stays right, but an object that is not reported is freed.
-    let matters = taint.form == Form::Address || subject.strategy.spec().moving;
+    let matters = taint.form == Form::Address || subject.strategy.moves();
     match sink {
         Sink::Conversion => {
             // The payload of an immediate may index an object.

@@ -3,7 +3,7 @@
 use tenure_core::Context;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Global, Type, TypeKind};
-use tenure_core::strategy::{GcStrategy, Managed};
+use tenure_core::strategy::{GcStrategy, HookRole, Managed};
 
 use crate::analysis::{Judge, Survey};
 use crate::codes::{BARRIER_MAY_COLLECT, HOOK_SIGNATURE, LEAF_MAY_COLLECT};
@@ -17,48 +17,55 @@ enum Part {
 }
 
 struct Role {
-    name: &'static str,
     spelling: &'static str,
     result: Part,
     /// `None` if any will do.
     params: Option<&'static [Part]>,
 }
 
-const ACCESS: Option<&[Part]> = Some(&[Part::Reference; 3]);
-const NOTHING: Part = Part::Exactly(Type::VOID);
-
-const WRITE: Role = Role {
-    name: "a write barrier",
-    spelling: "void (ref object, ref slot, ref value)",
-    result: NOTHING,
-    params: ACCESS,
-};
-const READ: Role = Role {
-    name: "a read barrier",
-    spelling: "ref (ref object, ref slot, ref value)",
-    result: Part::Reference,
-    params: ACCESS,
-};
-const COPY: Role = Role {
-    name: "a copy barrier",
-    spelling: "void (ref object, ref destination, i64 bytes)",
-    result: NOTHING,
-    params: Some(&[Part::Reference, Part::Reference, Part::Exactly(Type::I64)]),
-};
-const POLL: Role = Role {
-    name: "a poll",
-    spelling: "void ()",
-    result: NOTHING,
-    params: Some(&[]),
-};
-const ALLOCATOR: Role = Role {
-    name: "an allocator",
-    spelling: "ref (...)",
-    result: Part::Reference,
-    params: None,
-};
-
 impl Role {
+    fn of(role: HookRole) -> Self {
+        const VOID: Part = Part::Exactly(Type::VOID);
+        const I64: Part = Part::Exactly(Type::I64);
+        const REF: Part = Part::Reference;
+        let (spelling, result, params): (_, _, Option<&[Part]>) = match role {
+            HookRole::Plain => ("void ()", VOID, Some(&[])),
+            HookRole::WithArguments => ("void (...)", VOID, None),
+            HookRole::Write => (
+                "void (ref object, ref slot, ref value)",
+                VOID,
+                Some(&[REF; 3]),
+            ),
+            HookRole::Read => (
+                "ref (ref object, ref slot, ref value)",
+                REF,
+                Some(&[REF; 3]),
+            ),
+            HookRole::Load => ("ref (ref object, ref slot)", REF, Some(&[REF; 2])),
+            HookRole::CompareExchange => (
+                "ref (ref object, ref slot, ref expected, ref new)",
+                REF,
+                Some(&[REF; 4]),
+            ),
+            HookRole::Copy => (
+                "void (ref object, ref destination, i64 bytes)",
+                VOID,
+                Some(&[REF, REF, I64]),
+            ),
+            HookRole::CopyFrom => (
+                "void (ref object, ref destination, ref source_object, ref source, i64 bytes)",
+                VOID,
+                Some(&[REF, REF, REF, REF, I64]),
+            ),
+            HookRole::Allocator => ("ref (...)", REF, None),
+        };
+        Self {
+            spelling,
+            result,
+            params,
+        }
+    }
+
     fn fits(&self, context: &Context, strategy: &dyn GcStrategy, hook: &Global) -> bool {
         let Some(signature) = context.signature(hook.value_type) else {
             return false;
@@ -82,27 +89,18 @@ pub(crate) fn check_hooks(survey: &Survey) -> Vec<Diagnostic> {
     let mut found = Vec::new();
     let names = context.strategies_used(survey.id).into_iter();
     for strategy in names.filter_map(|name| context.strategy(name).ok()) {
-        let (spec, barriers) = (strategy.spec(), &strategy.spec().barriers);
-        let named = [
-            (&barriers.pre_write, &WRITE),
-            (&barriers.post_write, &WRITE),
-            (&barriers.read, &READ),
-            (&barriers.copy, &COPY),
-            (&spec.poll.hook, &POLL),
-        ];
-        let named = named
-            .into_iter()
-            .filter_map(|(name, role)| Some((name.as_ref()?, role)));
-        let hooks = named.chain(spec.allocators.iter().map(|name| (name, &ALLOCATOR)));
-        for (id, role) in hooks.filter_map(|(name, role)| Some((survey.find_global(name)?, role))) {
+        for (key, role, name) in strategy.spec().roles() {
+            let (Some(id), role) = (survey.find_global(name), Role::of(role)) else {
+                continue;
+            };
             let hook = context.global(id);
             if !role.fits(context, strategy, hook) {
                 let (name, ty) = (
                     describe_global(context, id),
                     context.describe_type(hook.value_type),
                 );
-                let finding =
-                    HOOK_SIGNATURE.error(format!("{name} is {}, but has type `{ty}`", role.name));
+                let finding = HOOK_SIGNATURE
+                    .error(format!("{name} is named by `{key}`, but has type `{ty}`"));
                 let help = format!(
                     "its type must be `{}`, where `ref` is a managed pointer",
                     role.spelling
@@ -121,11 +119,10 @@ pub(super) fn check_leaf(
     found: &mut Vec<Diagnostic>,
 ) {
     let (context, global) = (function.context, function.context.global(function.id));
-    let mut barriers = judge
+    let (code, promise, help) = if judge
         .strategy
-        .iter()
-        .flat_map(|it| it.spec().barriers.hooks());
-    let (code, promise, help) = if barriers.any(|hook| hook.as_bytes() == global.name()) {
+        .is_some_and(|it| it.is_barrier(global.name()))
+    {
         (
             BARRIER_MAY_COLLECT,
             "is a barrier",

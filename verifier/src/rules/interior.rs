@@ -8,7 +8,7 @@ use crate::codes::INTERIOR_POINTER;
 
 /// Inlined hooks may do as they please, so only what is stored in a root is judged.
 pub(super) fn check_roots(subject: &Subject, reports: &Reports, found: &mut Vec<Diagnostic>) {
-    let severity = match subject.strategy.spec().interior_pointers {
+    let severity = match subject.strategy.interior_pointers() {
         InteriorPointers::Allow => return,
         InteriorPointers::Warn => Severity::Warning,
         _ => Severity::Error,

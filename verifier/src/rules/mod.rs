@@ -6,6 +6,7 @@ mod held;
 mod hidden;
 mod hooks;
 mod interior;
+mod kept;
 mod lifetimes;
 mod no_strategy;
 mod slots;
@@ -13,7 +14,7 @@ mod stale;
 
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Call, Intrinsic};
-use tenure_core::strategy::Roots;
+use tenure_core::strategy::Reading;
 
 pub(crate) use self::hooks::check_hooks;
 pub(crate) use self::no_strategy::check_strategy_is_named;
@@ -94,7 +95,7 @@ impl Findings {
         // In a function without `gc`, the same calls would be blamed again.
         let is_blamed = stage == Stage::Unmanaged && !findings.on_paths.is_empty();
         // A conservative collector finds an address wherever it is.
-        if let Some(strategy) = judge.strategy.filter(|it| it.spec().roots != Roots::None)
+        if let Some(strategy) = judge.strategy.filter(|it| !it.roots().is_conservative())
             && stage != Stage::Unlowered
             && !is_blamed
         {
@@ -109,9 +110,15 @@ impl Findings {
             return self.anywhere.push(error);
         }
         let found = &mut self.on_paths;
-        contracts::check_variadic_calls(subject, &mut self.anywhere);
+        // Where nothing moves, lowering keeps these alive.
+        let is_seen_to = stage == Stage::Lowered && !subject.strategy.moves();
+        if !is_seen_to {
+            contracts::check_variadic_calls(subject, &mut self.anywhere);
+        }
         if subject.holds_any() {
             hidden::check(subject, found);
+        }
+        if subject.holds_any() && !is_seen_to {
             held::check_setjmp(subject, found);
         }
         let is_inlined = || {
@@ -130,7 +137,7 @@ impl Findings {
 fn check_lowered(subject: &Subject, found: &mut Vec<Diagnostic>) {
     let all = subject.collecting_calls();
     let (mut safepoints, mut unwrapped) = (Safepoints::default(), Safepoints::default());
-    let needs_wrapping = subject.strategy.spec().roots.uses_statepoints();
+    let needs_wrapping = subject.strategy.roots().uses_statepoints();
     for &position in all.all() {
         match subject.intrinsic(subject.insts[position as usize]) {
             Some(Intrinsic::Statepoint) => safepoints.push(position),
@@ -140,7 +147,13 @@ fn check_lowered(subject: &Subject, found: &mut Vec<Diagnostic>) {
     }
     let mut reports = Reports::new(subject, &safepoints);
     found.append(&mut reports.findings);
-    let stale_users = stale::check(subject, &safepoints, &reports, found);
+    let mut stale_users = Default::default();
+    match subject.strategy.roots().reading() {
+        Reading::Frames if !subject.strategy.moves() => {
+            kept::check(subject, &safepoints, &reports, found)
+        }
+        _ => stale_users = stale::check(subject, &safepoints, &reports, found),
+    }
     bases::check(subject, found);
     interior::check_roots(subject, &reports, found);
     lifetimes::check(subject, &safepoints, &reports, found);

@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashSet;
 use tenure_core::diagnostic::Diagnostic;
-use tenure_core::ir::{Inst, Intrinsic, Opcode, Value};
+use tenure_core::ir::{Attachment, Inst, Intrinsic, Opcode, Value};
+use tenure_core::strategy::Encoding;
 
 use super::bases::Roots;
 use crate::analysis::{Epochs, Fault, Reports, Safepoints, StaleUse, Staleness, Subject};
@@ -23,7 +24,7 @@ pub(super) fn check(
     let Some(staleness) = Staleness::new(subject, &epochs) else {
         return blamed;
     };
-    let kept = (!subject.strategy.spec().moving).then(|| Kept::new(subject, reports));
+    let kept = (!subject.strategy.moves()).then(|| Kept::new(subject, reports));
     for stale in staleness.uses() {
         let finding = match &kept {
             None => moved(subject, stale),
@@ -112,20 +113,36 @@ impl Kept {
         }
     }
 
-    /// A merge may be kept alive by another value, so only plain bases are judged.
     fn may_be_freed(&self, subject: &Subject, stale: StaleUse) -> bool {
         let root = self.roots.of(stale.crosser);
-        let is_plain = |inst| {
-            matches!(
-                subject.body.opcode(inst),
-                Opcode::Load | Opcode::Call | Opcode::Invoke
-            )
-        };
         stale.fault == Fault::Use
-            && subject.body.type_of(root) == subject.context.scalar_type(subject.body.type_of(root))
-            && subject.is_reference(root)
-            && root.as_inst().is_none_or(is_plain)
+            && needs_own_root(subject, root)
             && !self.in_slots.contains(&root)
             && !self.at_statepoints.contains(&(stale.safepoint, root))
     }
+}
+
+/// Where nothing moves. A merge may be kept alive by another value, so only plain bases are judged.
+pub(super) fn needs_own_root(subject: &Subject, base: Value) -> bool {
+    let (context, ty) = (subject.context, subject.body.type_of(base));
+    let Some(space) = context
+        .address_space(ty)
+        .filter(|_| ty == context.scalar_type(ty))
+    else {
+        return false;
+    };
+    let is_plain = |inst| {
+        matches!(
+            subject.body.opcode(inst),
+            Opcode::Load | Opcode::Call | Opcode::Invoke
+        ) && subject
+            .body
+            .attachment(inst, context.symbol(Attachment::KEPT))
+            .is_none()
+    };
+    subject.strategy.encoding(space) == Some(Encoding::Address)
+        && !base.is_constant()
+        && base
+            .as_inst()
+            .map_or(!subject.strategy.caller_keeps(space), is_plain)
 }

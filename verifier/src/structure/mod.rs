@@ -132,6 +132,16 @@ impl<'a> Structure<'a> {
 
     /// Checks a global. Returns it if it is a function with a body that the other rules can read.
     pub(crate) fn check(&self, id: GlobalId, found: &mut Vec<Diagnostic>) -> Option<Function<'a>> {
+        self.check_with(id, self.context.global(id).body(), found)
+    }
+
+    /// The same, for a function whose body is out of its place.
+    pub(crate) fn check_with(
+        &self,
+        id: GlobalId,
+        body: Option<&'a Body>,
+        found: &mut Vec<Diagnostic>,
+    ) -> Option<Function<'a>> {
         let memo = &self.memos[rayon::current_thread_index().unwrap_or(0) % self.memos.len()];
         let mut checker = Checker {
             context: self.context,
@@ -146,8 +156,10 @@ impl<'a> Structure<'a> {
                 .iter()
                 .all(|it| it.code == UNKNOWN_KEYWORD.name)
         };
-        found.extend(checker.global(id).err().map(finding));
-        let body = self.context.global(id).body()?;
+        if body.is_some() == self.context.global(id).body().is_some() {
+            found.extend(checker.global(id).err().map(finding));
+        }
+        let body = body?;
         let has_pads = check_blocks(body, found);
         if !is_readable(found) {
             return None;

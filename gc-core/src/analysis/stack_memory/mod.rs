@@ -20,7 +20,8 @@ use self::survey::Survey;
 use self::word::Word;
 use super::{Cfg, DataLayout};
 use crate::Context;
-use crate::ir::{Body, GlobalId, Inst, Type, Value};
+use crate::emit::resize;
+use crate::ir::{Body, Builder, GlobalId, Inst, Opcode, Type, Value};
 use crate::strategy::GcStrategy;
 
 /// An `alloca` or a `byval` parameter.
@@ -40,6 +41,18 @@ pub struct StackObject {
 }
 
 impl StackObject {
+    /// Writes code that computes its bytes, as an `i64`.
+    #[doc(hidden)]
+    pub fn compute_size(&self, layout: &DataLayout, builder: &mut Builder) -> Value {
+        let alloca = self.address.as_inst();
+        let elements = alloca.and_then(|it| builder.body().operands(it).first().copied());
+        let elements = elements.unwrap_or_else(|| builder.int(Type::I64, 1));
+        let elements = resize(builder, Opcode::ZExt, elements, Type::I64);
+        let element_size = layout.size_of(builder.context(), self.ty);
+        let element_size = builder.int(Type::I64, element_size as i64);
+        builder.binary(Opcode::Mul, elements, element_size)
+    }
+
     /// Whether its type leaves open if the word at `offset` is a reference.
     pub fn is_untyped(&self, context: &Context, layout: &DataLayout, offset: u64) -> bool {
         matches!(

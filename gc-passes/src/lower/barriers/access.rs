@@ -12,10 +12,9 @@ pub(super) enum Kind {
     Store(Value),
     /// `atomicrmw xchg`.
     Swap(Value),
-    /// `cmpxchg`, with the new value.
-    CompareAndSwap(Value),
-    /// `memcpy`, `memmove` or `memset`, with the size.
-    Copy(Value),
+    CompareAndSwap,
+    /// `memcpy`, `memmove` or `memset`.
+    Copy,
     /// A bulk copy out of the heap.
     CopyOut,
     /// An intrinsic, such as a masked load or store, that moves references in a way of its own.
@@ -51,7 +50,7 @@ impl Access {
                 (Kind::Swap(value), address, None)
             }
             (Opcode::CmpXchg, &[address, _, new]) if holds(new) => {
-                (Kind::CompareAndSwap(new), address, None)
+                (Kind::CompareAndSwap, address, None)
             }
             (Opcode::Call | Opcode::Invoke, _) => Self::of_intrinsic(scope, body, inst, &is_heap)?,
             _ => return None,
@@ -83,10 +82,10 @@ impl Access {
                         it.is_data(scope, body)
                     });
                 // Even constant bytes overwrite what was there.
-                let overwrites = scope.strategy.spec().barriers.pre_write.is_some()
-                    && !moves_only_data(scope, body, inst, size);
+                let overwrites =
+                    scope.watched.overwrites && !moves_only_data(scope, body, inst, size);
                 match is_heap(to) {
-                    true if !is_data || overwrites => (Kind::Copy(size), to, None),
+                    true if !is_data || overwrites => (Kind::Copy, to, None),
                     false if !is_data && call.intrinsic() != Some(Memset) => {
                         (Kind::CopyOut, from, None)
                     }
@@ -119,7 +118,7 @@ impl Access {
     pub(super) fn reads(self) -> bool {
         !matches!(
             self.kind,
-            Kind::Store(_) | Kind::Copy(_) | Kind::Opaque { writes: true }
+            Kind::Store(_) | Kind::Copy | Kind::Opaque { writes: true }
         )
     }
 
@@ -132,8 +131,9 @@ impl Access {
 
     /// Whether the strategy has a barrier for such an access.
     pub(crate) fn is_watched(self, scope: &Scope) -> bool {
-        let barriers = &scope.strategy.spec().barriers;
-        self.writes() && (scope.watches_writes() || barriers.copy.is_some())
-            || self.reads() && barriers.read.is_some()
+        let watched = scope.watched;
+        self.writes() && watched.writes
+            || self.reads() && watched.reads
+            || matches!(self.kind, Kind::Copy) && watched.copies
     }
 }

@@ -2,25 +2,12 @@
 
 use rustc_hash::FxHashSet;
 use tenure_core::analysis::Cfg;
-use tenure_core::ir::{Body, Builder, Bytes, ConstantKind, Inst, Opcode, TailKind, Type, Value};
+use tenure_core::emit::{after_definition, keep_alive};
+use tenure_core::ir::{Body, Inst, Opcode, TailKind, Value};
 
 use crate::lower::liveness::Safepoints;
 use crate::lower::provenance::{Offset, Provenance};
-use crate::lower::scope::{Scope, after_definition};
-
-/// Uses a reference in a way that costs no instruction and that no optimiser removes.
-pub(crate) fn keep_alive(builder: &mut Builder, reference: Value) {
-    let context = builder.context();
-    let ty = builder.body().type_of(reference);
-    let lanes = context.lane_count(ty);
-    let nothing = ConstantKind::InlineAsm(Bytes::from(&br#"sideeffect "", "r""#[..]));
-    let nothing = builder.constant(context.intern_constant(Type::PTR, nothing, &[]));
-    let user = context.function_type(Type::VOID, &[context.scalar_type(ty)]);
-    for lane in 0..lanes.unwrap_or(1) {
-        let scalar = lanes.map_or(reference, |_| builder.extract_lane(reference, lane));
-        builder.call_indirect(user, nothing, &[scalar]);
-    }
-}
+use crate::lower::scope::Scope;
 
 /// Whether a value is an address in an object that is known, and is not its base.
 fn has_base(scope: &Scope, body: &Body, provenance: &mut Provenance, value: Value) -> bool {

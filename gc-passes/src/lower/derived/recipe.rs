@@ -2,10 +2,11 @@
 
 use smallvec::SmallVec;
 use tenure_core::diagnostic::Diagnostic;
+use tenure_core::emit::{after_definition, convert, keep_alive};
 use tenure_core::ir::{Body, Builder, Inst, Intrinsic, Opcode, Type, TypeKind, Value};
 
-use crate::lower::provenance::{Class, Provenance, convert, distance};
-use crate::lower::scope::{Scope, after_definition, no_place_after};
+use crate::lower::provenance::{Class, Provenance, distance};
+use crate::lower::scope::{Scope, no_place_after};
 
 /// The most instructions that are repeated at a use.
 const LONGEST_REPEAT: usize = 3;
@@ -20,6 +21,8 @@ pub(super) struct Recipe {
 enum Steps {
     /// Instructions, last first, each with the position of the operand that the next in the list gives.
     Repeat(SmallVec<[(Inst, usize); LONGEST_REPEAT]>),
+    /// None: the address stays right for as long as its base is held.
+    Hold,
     /// The base plus this.
     Add(Value),
     /// This minus the base.
@@ -45,6 +48,9 @@ impl Recipe {
         };
         let base = provenance.base_of(scope, body, value);
         let steps = match (path(scope, body, provenance, value, base, class), class) {
+            _ if scope.is_derived_type(body.type_of(value)) && !scope.strategy.moves() => {
+                Steps::Hold
+            }
             (Some(path), _) => Steps::Repeat(path),
             (None, Class::Scaled) => return Ok(None),
             (None, _) => {
@@ -67,6 +73,10 @@ impl Recipe {
     pub(super) fn cook(&self, scope: &Scope, builder: &mut Builder, original: Value) -> Value {
         let ty = builder.body().type_of(original);
         let copy = match self.steps {
+            Steps::Hold => {
+                keep_alive(builder, self.base);
+                return original;
+            }
             Steps::Repeat(ref steps) => {
                 steps
                     .iter()

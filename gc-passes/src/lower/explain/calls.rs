@@ -112,16 +112,12 @@ fn why_plain(scope: &Scope, call: &Call, is_inferred: bool) -> &'static str {
 }
 
 fn why_safepoint(scope: &Scope, call: &Call, causes: &Causes) -> (&'static str, Option<Location>) {
-    let (context, spec) = (scope.context, scope.strategy.spec());
+    let context = scope.context;
     let Some(target) = call.target() else {
         return ("the callee is not known", None);
     };
     let global = context.global(target);
-    let reason = if spec
-        .allocators
-        .iter()
-        .any(|name| name.as_bytes() == global.name())
-    {
+    let reason = if scope.strategy.is_allocator(global.name()) {
         "the strategy lists the callee as an allocator"
     } else if global.intrinsic().is_some() {
         "this intrinsic calls the runtime"

@@ -9,13 +9,12 @@ use tenure_core::Context;
 use tenure_core::analysis::Cfg;
 use tenure_core::diagnostic::{Diagnostic, Location};
 use tenure_core::ir::{Body, GlobalId, Inst};
-use tenure_core::strategy::Elision;
+use tenure_core::strategy::{Decision, Elision, Optimization, Stage};
 
 use self::calls::Reasons;
-use super::barriers::Decision;
 use super::scope::Scope;
 use super::steps::Work;
-use super::{Lowering, Stage, lock};
+use super::{Lowering, lock};
 use crate::Report;
 
 /// The decisions for one function.
@@ -156,12 +155,8 @@ fn account(
 }
 
 fn barrier_step(scope: &Scope, body: &Body, decision: &Decision) -> Step {
-    let elides_fresh = scope
-        .strategy
-        .spec()
-        .barriers
-        .elide
-        .contains(&Elision::FreshObject);
+    let fresh = Optimization::ElideBarrier(Elision::FreshObject);
+    let elides_fresh = scope.strategy.allows(fresh, scope.context, scope.function);
     let (verdict, reason) = match decision.elided {
         Some(Elision::NullValue) => (Verdict::Elided, "the stored value is null"),
         Some(_) => (
@@ -172,6 +167,9 @@ fn barrier_step(scope: &Scope, body: &Body, decision: &Decision) -> Step {
             Verdict::Kept,
             "every reference that is loaded from the heap has one",
         ),
+        None if !["pre-write", "post-write", "copy"].contains(&decision.kind) => {
+            (Verdict::Kept, "the strategy has one for every such access")
+        }
         None if elides_fresh => (
             Verdict::Kept,
             "the object may be older than the last safepoint",

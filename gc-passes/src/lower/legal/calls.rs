@@ -1,6 +1,7 @@
 //! Calls that no lowering can make safe.
 
 use tenure_core::diagnostic::{Diagnostic, excerpt};
+use tenure_core::emit::cannot_lower;
 use tenure_core::ir::{Inst, Value};
 
 use super::Planned;
@@ -9,7 +10,6 @@ use crate::calls::describe_call;
 use crate::lower::liveness::{Liveness, Safepoints};
 use crate::lower::prepare::is_funclet_pad;
 use crate::lower::provenance::{AddressUses, Provenance};
-use crate::lower::scope::cannot_lower;
 
 const UNSUPPORTED_TARGET: &str = "unsupported-target";
 
@@ -18,7 +18,7 @@ pub(super) fn check_target(planned: &Planned) -> Result<(), Diagnostic> {
     let Some(&safepoint) = planned.safepoints.all().first() else {
         return Ok(());
     };
-    if scope.target.has_statepoints() || !scope.strategy.spec().roots.uses_statepoints() {
+    if scope.target.has_statepoints() || !scope.strategy.roots().uses_statepoints() {
         return Ok(());
     }
     let triple = scope.context.module(scope.module).triple.as_deref();

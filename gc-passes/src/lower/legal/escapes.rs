@@ -2,7 +2,7 @@
 
 use tenure_core::diagnostic::{Diagnostic, Severity};
 use tenure_core::ir::{Body, Call, Inst, Intrinsic, Opcode, Value};
-use tenure_core::strategy::{InteriorPointers, Roots};
+use tenure_core::strategy::InteriorPointers;
 
 use super::Planned;
 use crate::calls::describe_call;
@@ -155,13 +155,15 @@ fn judge_reference(
     let Planned {
         scope, body, cfg, ..
     } = *planned;
-    let spec = scope.strategy.spec();
-    let needs_object = || {
-        spec.barriers
-            .hooks()
-            .any(|it| !scope.shared.ignore_object.contains(it))
-    };
-    let severity = match spec.interior_pointers {
+    let name = scope.context.strategy_name_of(scope.function);
+    let needs_object = || name.is_none_or(|it| !scope.shared.ignore_object.contains(&it));
+    let severity = match scope.strategy.interior_pointers() {
+        _ if way == Way::Passed
+            && scope.is_derived_type(body.type_of(value))
+            && scope.caller_keeps(body, value) =>
+        {
+            return None;
+        }
         _ if way == Way::Accessed && !needs_object() => return None,
         InteriorPointers::Allow => return None,
         InteriorPointers::Warn => Severity::Warning,
@@ -206,14 +208,13 @@ fn judge_address(
     way: Way,
 ) -> Option<Diagnostic> {
     let Planned { scope, body, .. } = *planned;
-    let spec = scope.strategy.spec();
     let skips_barriers = match (way, body.operands(inst)) {
         (Way::Stored, &[_, address]) if body.opcode(inst) == Opcode::Store => {
-            scope.is_reference(body.type_of(address)) && scope.watches_writes()
+            scope.is_reference(body.type_of(address)) && scope.watched.writes
         }
         _ => way == Way::Accessed,
     };
-    if !skips_barriers && (!spec.moving || spec.roots == Roots::None) {
+    if !skips_barriers && !scope.strategy.moves() {
         return None;
     }
     let verb = match provenance.unknown_behind(value) {

@@ -5,7 +5,6 @@ use tenure_core::Context;
 use tenure_core::analysis::CallGraph;
 use tenure_core::diagnostic::{Diagnostic, excerpt};
 use tenure_core::ir::{Body, Inst, ModuleId, Opcode};
-use tenure_core::strategy::Roots;
 
 use crate::lower::barriers::Access;
 use crate::lower::plan::reach_of_hooks;
@@ -14,9 +13,15 @@ use crate::lower::scope::{Scope, Shared};
 /// A poll that stops its thread by a fault has no call, and only calls become safepoints.
 pub(super) fn check_polls(context: &Context, module: ModuleId, found: &mut Vec<Diagnostic>) {
     let strategies = context.strategies_used(module).into_iter();
-    let specs = strategies.filter_map(|name| Some(context.strategy(name).ok()?.spec()));
-    let polling = specs.filter(|spec| spec.roots != Roots::None && !spec.poll.at.is_empty());
-    let hooks = polling.filter_map(|spec| context.find_global(module, spec.poll.hook.as_ref()?));
+    let precise = strategies.filter_map(|name| context.strategy(name).ok());
+    let precise = precise.filter(|it| !it.roots().is_conservative());
+    let hooks = precise.filter_map(|it| {
+        let hook = context.find_global(module, it.poll_hook()?)?;
+        it.safepoints()
+            .polls(context, hook, it.spec())
+            .any()
+            .then_some(hook)
+    });
     let mut seen = FxHashSet::default();
     for hook in hooks.filter(|&hook| seen.insert(hook)) {
         if let Some(body) = context.global(hook).body()
@@ -60,14 +65,14 @@ pub(super) fn check_unmanaged_accesses(
     shared: &Shared,
     found: &mut Vec<Diagnostic>,
 ) {
-    let runtime = reach_of_hooks(context, module, |strategy| strategy.spec().hooks());
+    let runtime = reach_of_hooks(context, module, |strategy| strategy.hooks());
     let mut blamed = FxHashSet::default();
     for (function, judge, is_leaf) in graph.functions() {
         if !is_leaf
             && context.strategy_name_of(function).is_none()
             && !runtime.contains_key(&function)
             && let Some(strategy) = judge.and_then(|name| context.strategy(name).ok())
-            && strategy.spec().barriers.hooks().next().is_some()
+            && strategy.watched().any()
             && let Some(body) = context.global(function).body()
             && let scope = Scope::new(context, function, strategy, shared)
             && let Some(access) = first_watched(&scope, body)

@@ -15,7 +15,6 @@ use tenure_core::Context;
 use tenure_core::analysis::{CallGraph, Cfg};
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Body, ModuleId};
-use tenure_core::strategy::Roots;
 
 pub(super) use self::calls::blame_target_once;
 pub(super) use self::globals::survey_variables;
@@ -57,7 +56,7 @@ pub(super) fn check(
         words::check(planned, provenance, features)?;
     }
     // A conservative collector finds an address wherever it is.
-    if scope.strategy.spec().roots == Roots::None || safepoints.all().is_empty() {
+    if scope.strategy.roots().is_conservative() || safepoints.all().is_empty() {
         return Ok(());
     }
     if features.allocas || features.byval {
@@ -69,10 +68,12 @@ pub(super) fn check(
     if features.funclets {
         calls::check_funclet_phis(planned)?;
     }
-    if features.returns_twice {
+    spaces::check_derived_parameters(planned)?;
+    // Where nothing moves, it is enough to keep the objects alive, which lowering does.
+    if features.returns_twice && scope.strategy.moves() {
         calls::check_setjmp(planned, provenance)?;
     }
-    if features.variadic_calls {
+    if features.variadic_calls && scope.strategy.moves() {
         calls::check_variadic(planned, provenance)?;
     }
     Ok(())

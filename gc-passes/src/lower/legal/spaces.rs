@@ -80,13 +80,13 @@ pub(super) fn check_widths(
             .strategy_name_of(function)
             .filter(|&it| seen.insert(it))
             && let Ok(strategy) = context.strategy(name)
-            && let mut spaces = strategy.spec().address_spaces.iter()
-            && let Some(space) = spaces.find(|&&it| shared.layout.pointer_bits(it) != plain)
+            && let mut spaces = strategy.spaces()
+            && let Some(space) = spaces.find(|&it| shared.layout.pointer_bits(it) != plain)
         {
             let message = format!(
                 "`{}` lists address space {space}, whose pointers have {} bits here, and a reference must have {plain}",
                 excerpt(context.gc_name_text(name)),
-                shared.layout.pointer_bits(*space),
+                shared.layout.pointer_bits(space),
             );
             let error = Diagnostic::error("cannot-lower", message).in_global(context, function);
             found.push(
@@ -94,4 +94,18 @@ pub(super) fn check_widths(
             );
         }
     }
+}
+
+/// Such a parameter has no base in the function.
+pub(super) fn check_derived_parameters(planned: &Planned) -> Result<(), Diagnostic> {
+    let Planned { scope, body, .. } = *planned;
+    let is_orphan =
+        |&it: &Value| scope.is_derived_type(body.type_of(it)) && !scope.caller_keeps(body, it);
+    body.params().find(is_orphan).map_or(Ok(()), |param| {
+        let name = body.describe(param);
+        let message =
+            format!("{name} is in a derived space, so this function cannot keep its object alive");
+        let help = "pass the object, or set `arguments-kept-by = \"caller\"`";
+        Err(Diagnostic::error("cannot-lower", message).help(help))
+    })
 }

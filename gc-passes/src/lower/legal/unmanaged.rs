@@ -24,7 +24,7 @@ pub(super) fn check_escapes(
     shared: &Shared,
     found: &mut Vec<Diagnostic>,
 ) {
-    let runtime = reach_of_hooks(context, module, |strategy| strategy.spec().hooks());
+    let runtime = reach_of_hooks(context, module, |strategy| strategy.hooks());
     let mut seen = FxHashSet::default();
     for (function, judge, is_leaf) in graph.functions() {
         if !is_leaf
@@ -39,7 +39,7 @@ pub(super) fn check_escapes(
         {
             let scope = Scope::new(context, function, strategy, shared);
             check_copy(&scope, body.clone());
-            let findings = scope.into_findings().into_iter();
+            let findings = scope.take_findings().into_iter();
             found.extend(findings.map(|it| it.in_global(context, function)));
         }
     }

@@ -13,7 +13,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::analysis::Dominators;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Inst, Opcode, Type, TypeKind, Value};
-use tenure_core::strategy::Roots;
 
 use self::flow::Flow;
 use super::Planned;
@@ -52,7 +51,7 @@ pub(super) fn check(
         Vec::new()
     };
     let may_lose =
-        scope.strategy.spec().roots != Roots::None && !planned.safepoints.all().is_empty();
+        !scope.strategy.roots().is_conservative() && !planned.safepoints.all().is_empty();
     let has_copies = may_lose && features.copies && (features.allocas || features.byval);
     let is_root = |address| {
         let variable = body
@@ -63,7 +62,7 @@ pub(super) fn check(
     let flow = Flow::behind(planned, carriers.iter().map(|it| it.1), |it| {
         fields.is_in_heap(it) || is_root(it)
     });
-    let has_words = !flow.loads().is_empty() || scope.watches_writes() && !carriers.is_empty();
+    let has_words = !flow.loads().is_empty() || scope.watched.writes && !carriers.is_empty();
     if !has_words && !has_copies {
         return Ok(());
     }
@@ -146,7 +145,7 @@ impl Fields<'_> {
             };
             let ty = body.type_of(value);
             let is_word = !scope.holds_references(ty)
-                && (scope.watches_writes() || !value.is_constant())
+                && (scope.watched.writes || !value.is_constant())
                 && scope.layout.access_size(scope.context, ty) >= self.word;
             (is_word && !self.provenance.class(body, value).is_address()).then_some((inst, value))
         };
@@ -216,7 +215,7 @@ impl Fields<'_> {
         for (user, word, evidence, is_in_heap) in suspects {
             let problem = match stale.contains(&user) {
                 true => "crosses a safepoint as plain data",
-                false if is_in_heap && scope.watches_writes() => {
+                false if is_in_heap && scope.watched.writes => {
                     "is stored as plain data, without barriers"
                 }
                 false => continue,

@@ -7,10 +7,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::Context;
 use tenure_core::analysis::CallGraph;
 use tenure_core::diagnostic::{Diagnostic, excerpt};
+use tenure_core::emit::marked_as_leaf;
 use tenure_core::ir::{Attribute, Body, DetailsId, GlobalId, Inst, ModuleId};
 use tenure_core::strategy::GcStrategy;
 
-use crate::calls::marked_as_leaf;
 use crate::{Pass, Report};
 
 /// The pass `infer-leaves`.
@@ -137,9 +137,7 @@ pub(super) fn poll_hook_callees(
     module: ModuleId,
     report: &mut Report,
 ) -> FxHashSet<GlobalId> {
-    let reached = reach_of_hooks(context, module, |it| {
-        it.spec().poll.hook.as_deref().into_iter()
-    });
+    let reached = reach_of_hooks(context, module, |it| it.poll_hook().into_iter());
     let wants_polls = |&function: &GlobalId| {
         let strategy = context.strategy_of(function).ok().flatten();
         strategy.is_some_and(|strategy| polls::is_polled(context, function, strategy))

@@ -1,4 +1,4 @@
-//! Polls: calls of the strategy's hook at the entry of a function and on each of its cycles.
+//! Polls: the strategy's code at the entry of a function and on each of its cycles.
 //!
 //! A cycle is polled at its header, after the phis. The fewest values are live there, one poll
 //! serves every latch, and no `musttail` call can come before it.
@@ -9,38 +9,53 @@ mod trips;
 
 use tenure_core::Context;
 use tenure_core::analysis::Cfg;
-use tenure_core::ir::{
-    Block, Body, Bundle, Details, Global, GlobalId, Inst, Intrinsic, Opcode, Symbol, Type,
-};
-use tenure_core::strategy::{GcStrategy, PollSite};
+use tenure_core::diagnostic::Diagnostic;
+use tenure_core::ir::{Block, Body, Bundle, GlobalId, Inst, Intrinsic, Opcode, Symbol};
+use tenure_core::strategy::{GcStrategy, Polls};
 
+use self::funclets::Funclets;
 use crate::calls::may_have_cycle;
-use funclets::Funclets;
+use crate::lower::scope::Scope;
 
-fn hook_name<'a>(
-    context: &Context,
-    function: GlobalId,
-    strategy: &'a dyn GcStrategy,
-) -> Option<&'a str> {
-    let spec = strategy.spec();
-    let hook = spec.poll.hook.as_deref()?;
-    let is_defined = || {
-        let found = context.find_global(context.module_of(function), hook);
-        found.is_some_and(|hook| !context.global(hook).is_declaration())
-    };
-    let name = context.global(function).name();
-    let exempt = spec.poll.at.is_empty()
-        || (spec.poll.only_if_defined && !is_defined())
+/// `None` unless the function gets polls.
+fn polls_of(context: &Context, function: GlobalId, strategy: &dyn GcStrategy) -> Option<Polls> {
+    let polls = strategy
+        .safepoints()
+        .polls(context, function, strategy.spec());
+    let exempt = !polls.any()
         || context.is_lowered(function)
-        || strategy.is_hook(name)
+        || strategy.is_hook(context.global(function).name())
         || context.is_naked(function)
         || strategy.takes_for_leaf(context, function);
-    (!exempt).then_some(hook)
+    (!exempt).then_some(polls)
 }
 
 /// Whether `function` is one that gets polls.
 pub(crate) fn is_polled(context: &Context, function: GlobalId, strategy: &dyn GcStrategy) -> bool {
-    hook_name(context, function, strategy).is_some()
+    polls_of(context, function, strategy).is_some()
+}
+
+/// The instructions that a poll must come before.
+fn anchors(
+    context: &Context,
+    function: GlobalId,
+    body: &Body,
+    strategy: &dyn GcStrategy,
+) -> Vec<Inst> {
+    let Some(polls) = polls_of(context, function, strategy) else {
+        return Vec::new();
+    };
+    let hook = strategy
+        .poll_hook()
+        .and_then(|name| context.find_global(context.module_of(function), name));
+    Planner {
+        context,
+        function,
+        body,
+        strategy,
+        hook,
+    }
+    .anchors(polls)
 }
 
 /// Whether lowering will add at least one poll to `function`.
@@ -50,73 +65,66 @@ pub(crate) fn are_needed(
     body: &Body,
     strategy: &dyn GcStrategy,
 ) -> bool {
-    hook_name(context, function, strategy).is_some_and(|name| {
-        let planner = Planner {
-            context,
-            body,
-            strategy,
-            hook: context.find_global(context.module_of(function), name),
-        };
-        !planner.anchors().is_empty()
-    })
+    !anchors(context, function, body, strategy).is_empty()
 }
 
-/// Adds plain calls of the hook where the strategy wants polls, and returns how many.
-pub(crate) fn place(
-    context: &Context,
-    function: GlobalId,
-    body: &mut Body,
-    strategy: &dyn GcStrategy,
-) -> usize {
-    let Some(name) = hook_name(context, function, strategy) else {
-        return 0;
-    };
-    let declare = || Global::function(name, context.function_type(Type::VOID, &[]));
-    let hook = context.require_global(context.module_of(function), name.as_bytes(), declare);
-    let planner = Planner {
-        context,
-        body,
-        strategy,
-        hook: Some(hook),
-    };
-    let anchors = planner.anchors();
+/// Has the strategy write its polls, and returns how many.
+pub(in crate::lower) fn place(scope: &Scope, body: &mut Body) -> Result<usize, Diagnostic> {
+    let anchors = anchors(scope.context, scope.function, body, scope.strategy);
     if anchors.is_empty() {
-        return 0;
+        return Ok(0);
     }
-    let mut details = Details::of_type(context.function_type(Type::VOID, &[]));
-    if let Some(function) = context.global(hook).as_function() {
-        details.call.convention = function.convention.clone();
-    }
-    let plain = context.intern_details(&details);
-    let callee = body.import(context, context.address_of(hook));
     let funclets = Funclets::new(body);
+    let pads = Vec::from_iter(anchors.iter().map(|&it| funclets.enclosing(body, it)));
     let has_position = |body: &Body, inst: Inst| body.attachment(inst, Symbol::DEBUG).is_some();
     let first_with_position = body.all_insts().find(|&inst| has_position(body, inst));
-    for &anchor in &anchors {
-        let poll = match funclets.enclosing(body, anchor) {
-            None => body.create_inst(Opcode::Call, Type::VOID, plain, &[callee]),
-            Some(pad) => {
-                let tag = b"funclet"[..].into();
-                let bundled = context.edit_details(plain, |details| {
-                    details.call.bundles.push(Bundle { tag, len: 1 });
-                });
-                body.create_inst(Opcode::Call, Type::VOID, bundled, &[callee, pad.into()])
-            }
-        };
-        body.insert_before(poll, anchor);
+    for (&anchor, pad) in anchors.iter().zip(pads) {
         let origin = first_with_position.map_or(anchor, |fallback| {
             let mut rest = std::iter::successors(Some(anchor), |&inst| body.next(inst));
             rest.find(|&inst| has_position(body, inst))
                 .unwrap_or(fallback)
         });
-        body.inherit_position(poll, origin, Symbol::DEBUG);
+        let first_new = body.inst_count();
+        let safepoints = scope.strategy.safepoints();
+        safepoints.emit_poll(scope, scope.before(body, anchor).on_behalf_of(origin))?;
+        let added = (first_new..body.inst_count()).map(Inst::from_index);
+        if let Some(pad) = pad {
+            added
+                .clone()
+                .for_each(|inst| name_funclet(scope, body, inst, pad));
+        }
+        let is_call = |inst| {
+            body.call(scope.context, inst)
+                .is_some_and(|it| it.intrinsic().is_none() && !it.is_inline_asm())
+        };
+        if !added.clone().any(is_call) && !scope.strategy.roots().is_conservative() {
+            let message =
+                "the strategy's poll makes no call, so no roots are known where it stops a thread";
+            let help =
+                "write a call, and turn it into a load that faults in a pass after `Stage::Roots`";
+            return Err(Diagnostic::error("invalid-strategy", message)
+                .at_inst(body, anchor)
+                .help(help));
+        }
     }
-    anchors.len()
+    Ok(anchors.len())
+}
+
+fn name_funclet(scope: &Scope, body: &mut Body, inst: Inst, pad: Inst) {
+    if body.opcode(inst) == Opcode::Call {
+        let tag = b"funclet"[..].into();
+        let bundled = scope.context.edit_details(body.details(inst), |details| {
+            details.call.bundles.push(Bundle { tag, len: 1 });
+        });
+        let operands = [body.operands(inst), &[pad.into()]].concat();
+        body.redefine(inst, Opcode::Call, body.type_of(inst), bundled, &operands);
+    }
 }
 
 /// Decides where one body needs polls.
 struct Planner<'a> {
     context: &'a Context,
+    function: GlobalId,
     body: &'a Body,
     strategy: &'a dyn GcStrategy,
     /// Absent if the module does not declare it yet.
@@ -124,14 +132,12 @@ struct Planner<'a> {
 }
 
 impl Planner<'_> {
-    /// The instructions that a poll must come before.
-    fn anchors(&self) -> Vec<Inst> {
-        let (body, poll) = (self.body, &self.strategy.spec().poll);
-        let mut anchors = Vec::new();
-        if poll.at.contains(&PollSite::Entry) {
+    fn anchors(&self, poll: Polls) -> Vec<Inst> {
+        let (body, mut anchors) = (self.body, Vec::new());
+        if poll.at_entry {
             anchors.extend(body.entry().and_then(|entry| self.entry_anchor(entry)));
         }
-        if poll.at.contains(&PollSite::Loops) && may_have_cycle(body) {
+        if poll.in_loops && may_have_cycle(body) {
             let cfg = Cfg::new(body);
             let short = trips::short_loops(self.context, body, &cfg, poll.max_unpolled_trips);
             let polls = |block| body.insts(block).any(|inst| self.polls(inst));
@@ -159,7 +165,9 @@ impl Planner<'_> {
                 | (_, Some(Intrinsic::Debug | Intrinsic::LifetimeStart | Intrinsic::Memset)) => {}
                 _ => {
                     let target = body.call(context, inst).and_then(|call| call.target());
-                    return anchor.filter(|_| !(target == self.hook && self.polls(inst)));
+                    return anchor.filter(|_| {
+                        !(target.is_some() && target == self.hook && self.polls(inst))
+                    });
                 }
             }
         }
@@ -192,10 +200,15 @@ impl Planner<'_> {
         let polls_at_entry = |callee| {
             let strategy = context.strategy_of(callee).ok().flatten();
             strategy.is_some_and(|strategy| {
-                strategy.spec().poll.at.contains(&PollSite::Entry)
+                let is_alike = match strategy.poll_hook() {
+                    None => {
+                        context.strategy_name_of(callee) == context.strategy_name_of(self.function)
+                    }
+                    hook => hook == self.strategy.poll_hook(),
+                };
+                is_alike
                     && context.is_exact_definition(callee)
-                    && hook_name(context, callee, strategy)
-                        .is_some_and(|hook| Some(hook) == self.strategy.spec().poll.hook.as_deref())
+                    && polls_of(context, callee, strategy).is_some_and(|it| it.at_entry)
             })
         };
         call.target()

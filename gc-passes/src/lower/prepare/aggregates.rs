@@ -8,9 +8,10 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::analysis::Cfg;
 use tenure_core::diagnostic::Diagnostic;
+use tenure_core::emit::after_definition;
 use tenure_core::ir::{Body, Builder, Inst, Opcode, Type, TypeKind, Value};
 
-use crate::lower::scope::{Scope, after_definition, no_place_after};
+use crate::lower::scope::{Scope, no_place_after};
 use crate::lower::ssa::Forwarding;
 
 /// The most references in one value that has to be taken apart.

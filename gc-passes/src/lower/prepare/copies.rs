@@ -31,7 +31,7 @@ pub(crate) fn moves_only_data(scope: &Scope, body: &Body, inst: Inst, size: Valu
 }
 
 /// The value from which an address is computed by `getelementptr` alone.
-fn unindexed(body: &Body, address: Value) -> Value {
+pub(crate) fn unindexed(body: &Body, address: Value) -> Value {
     let inner = |&it: &Value| Some(body.operands(body.defined_by(it, Opcode::GetElementPtr)?)[0]);
     std::iter::successors(Some(address), inner)
         .take(32)

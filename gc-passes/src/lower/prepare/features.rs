@@ -35,7 +35,7 @@ impl Features {
         body.params()
             .for_each(|param| found.add_type(scope, body.type_of(param)));
         let is_reference = |value: Value| scope.is_reference(body.type_of(value));
-        let watches_writes = scope.watches_writes();
+        let watches_writes = scope.watched.writes;
         for inst in body.all_insts() {
             found.add_type(scope, body.type_of(inst));
             match (body.opcode(inst), body.operands(inst)) {

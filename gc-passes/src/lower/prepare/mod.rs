@@ -12,8 +12,7 @@ mod promote;
 mod undefined;
 mod unmanaged;
 
-pub(super) use aggregates::{Leaf, leaves};
-pub(super) use copies::{BulkCopy, moves_only_data};
+pub(super) use copies::{BulkCopy, moves_only_data, unindexed};
 pub(super) use dead_code::remove_dead_references;
 pub(super) use edges::retype_token_pads;
 pub(super) use features::Features;
@@ -39,7 +38,7 @@ pub(super) fn prepare(scope: &Scope, body: &mut Body) -> Result<Features, Diagno
     let mut cfg = Cfg::new(body);
     remove_unreachable_blocks(scope.context, body, &cfg);
     let mut features = Features::of(scope, body);
-    if features.copies && scope.has_barriers() {
+    if features.copies && scope.watched.any() {
         type_copies(scope, body, &cfg);
     }
     let exposed = match features.casts {
@@ -72,15 +71,12 @@ pub(super) fn prepare(scope: &Scope, body: &mut Body) -> Result<Features, Diagno
 
 /// A copy between the heap and typed memory gets the barriers of its references.
 fn type_copies(scope: &Scope, body: &mut Body, cfg: &Cfg) {
-    let (memory, barriers) = (
-        scope.stack_memory(body, cfg),
-        &scope.strategy.spec().barriers,
-    );
+    let (memory, watched) = (scope.stack_memory(body, cfg), scope.watched);
     let in_heap = |address| scope.is_reference(body.type_of(address));
     let lacks_barrier = |copy: &BulkCopy| match in_heap(copy.to) {
         _ if copy.is_data(scope, body) => false,
-        true => barriers.copy.is_none() && scope.watches_writes(),
-        false => barriers.read.is_some() && in_heap(copy.from),
+        true => !watched.copies && watched.writes,
+        false => watched.reads && in_heap(copy.from),
     };
     let copies = body
         .all_insts()

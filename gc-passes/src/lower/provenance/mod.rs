@@ -16,7 +16,8 @@ mod uses;
 use rustc_hash::FxHashMap;
 use tenure_core::analysis::Cfg;
 use tenure_core::diagnostic::Diagnostic;
-use tenure_core::ir::{Body, Builder, ConstantKind, DetailsId, Inst, Opcode, Type, Value};
+use tenure_core::emit::{cannot_lower, convert};
+use tenure_core::ir::{Body, Builder, ConstantKind, Inst, Opcode, Value};
 
 pub(super) use self::class::Class;
 use self::classes::Classes;
@@ -26,7 +27,7 @@ use self::offsets::Offsets;
 pub(super) use self::passage::{Passage, is_masked_load};
 use self::source::Source;
 pub(super) use self::uses::AddressUses;
-use super::scope::{Scope, cannot_lower};
+use super::scope::Scope;
 use super::ssa::Forwarding;
 
 #[derive(Clone, Copy)]
@@ -184,6 +185,10 @@ impl Provenance {
         {
             return null(scope, body);
         }
+        // In a derived space, a parameter or a constant belongs to nothing that this function reports.
+        if root.as_inst().is_none() && scope.is_derived_type(body.type_of(root)) {
+            return null(scope, body);
+        }
         while is_offset_constant(scope, body, root) {
             let inner = body
                 .constant(root)
@@ -303,42 +308,6 @@ fn is_offset_constant(scope: &Scope, body: &Body, value: Value) -> bool {
         kind,
         Some(ConstantKind::Expression(Opcode::GetElementPtr, _))
     )
-}
-
-/// The same address as a pointer, or a vector of pointers, of type `to`.
-pub(super) fn convert(builder: &mut Builder, mut pointer: Value, to: Type) -> Value {
-    let context = builder.context();
-    let from = builder.body().type_of(pointer);
-    if builder
-        .body()
-        .constant(pointer)
-        .is_some_and(|it| context.is_zero(it))
-    {
-        return builder.zero(to);
-    }
-    if context.address_space(from) != context.address_space(to) {
-        let ty = context.with_lanes_of(from, context.scalar_type(to));
-        pointer = builder.cast(Opcode::AddrSpaceCast, pointer, ty);
-    }
-    match (context.lane_count(from), context.lane_count(to)) {
-        (None, Some(_)) => {
-            let (nulls, mask) = (
-                builder.zero(to),
-                builder.zero(context.with_lanes_of(to, Type::I32)),
-            );
-            let first = builder.insert_lane(nulls, pointer, 0);
-            builder
-                .inst(
-                    Opcode::ShuffleVector,
-                    to,
-                    DetailsId::default(),
-                    &[first, nulls, mask],
-                )
-                .into()
-        }
-        (Some(_), None) => builder.extract_lane(pointer, 0),
-        _ => pointer,
-    }
 }
 
 /// How many bytes a pointer lies past its base.

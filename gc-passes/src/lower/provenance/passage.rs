@@ -1,6 +1,7 @@
 //! How the argument of a call bears on its result.
 
 use tenure_core::ir::{Call, Intrinsic, Type};
+use tenure_core::strategy::Role;
 
 use crate::lower::scope::Scope;
 
@@ -140,6 +141,11 @@ impl Scope<'_> {
         let (body, name) = (call.body(), call.target_name().unwrap_or_default());
         let result = body.type_of(call.inst());
         let gives_reference = self.is_reference(body.type_of(call.arguments()[position]));
+        match self.strategy.role(call) {
+            Role::Plain => {}
+            Role::Derives(parent) if parent == position => return Passage::Within,
+            _ => return Passage::None,
+        }
         match call.intrinsic() {
             _ if result == Type::VOID => Passage::None,
             Some(Intrinsic::SameObject) if position > 0 => Passage::None,

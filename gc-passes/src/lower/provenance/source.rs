@@ -1,6 +1,7 @@
 //! How one instruction comes by its address.
 
 use tenure_core::ir::{Body, Call, Inst, Intrinsic, Opcode, Type, Value};
+use tenure_core::strategy::Owner;
 
 use super::classes::{Classes, unshifted};
 use super::passage::may_make_base;
@@ -73,6 +74,29 @@ fn is_merge(opcode: Opcode) -> bool {
 
 impl Source {
     pub(super) fn of_reference(scope: &Scope, body: &Body, classes: &Classes, inst: Inst) -> Self {
+        match Self::of_any_space(scope, body, classes, inst) {
+            Self::Base if scope.is_derived_type(body.type_of(inst)) => {
+                Self::of_orphan(scope, body, inst)
+            }
+            Self::Choice if scope.is_derived_type(body.type_of(inst)) => Self::Unknown,
+            source => source,
+        }
+    }
+
+    /// For a value of a derived space that comes from no reference.
+    fn of_orphan(scope: &Scope, body: &Body, inst: Inst) -> Self {
+        match scope.strategy.owner(scope.context, body, inst) {
+            Owner::Object(address) if scope.is_reference(body.type_of(address)) => {
+                let position = body.operands(inst).iter().position(|&it| it == address);
+                position.map_or(Self::Unknown, Self::DerivedFrom)
+            }
+            Owner::Outside => Self::Stack,
+            _ if body.opcode(inst).is_cast() => Self::Stack,
+            _ => Self::Unknown,
+        }
+    }
+
+    fn of_any_space(scope: &Scope, body: &Body, classes: &Classes, inst: Inst) -> Self {
         let operands = body.operands(inst);
         let converted = |position: usize| match classes.of(body, operands[position]) {
             Class::Fixed | Class::Data => Self::Base,

@@ -4,17 +4,20 @@
 //! merges the bases of its inputs. Twins that merge a single value collapse to it, and the rest enter
 //! the function only when asked for.
 
+use std::collections::hash_map::Entry;
+
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use tenure_core::emit::convert;
 use tenure_core::ir::{Body, DetailsId, Inst, Opcode, Symbol, Type, Value};
 
+use super::Provenance;
 use super::source::inputs;
-use super::{Provenance, convert};
 use crate::lower::prepare::define_shuffle;
 use crate::lower::scope::Scope;
 
 fn base_type(scope: &Scope, ty: Type) -> Type {
-    match scope.is_reference(ty) {
+    match scope.is_reference(ty) && !scope.is_derived_type(ty) {
         true => ty,
         false => scope.context.with_lanes_of(ty, scope.reference_type()),
     }
@@ -31,7 +34,7 @@ impl Provenance {
     ) {
         let (mut pending, mut flows) = (Vec::new(), Vec::new());
         for &merge in merges.iter().chain(choices) {
-            let mut is_derived = !scope.is_reference(body.type_of(merge));
+            let mut is_derived = base_type(scope, body.type_of(merge)) != body.type_of(merge);
             for input in inputs(scope, body, merge).map(|at| body.operands(merge)[at]) {
                 is_derived |=
                     self.is_derived(input) || super::is_offset_constant(scope, body, input);
@@ -61,8 +64,8 @@ impl Provenance {
         tainted.sort_unstable();
         while let Some((root, cause)) = tainted.pop() {
             for &merge in &users[root.index()] {
-                if !self.unknown.contains_key(&merge) {
-                    self.unknown.insert(merge, cause);
+                if let Entry::Vacant(entry) = self.unknown.entry(merge) {
+                    entry.insert(cause);
                     tainted.push((merge, cause));
                 }
             }

@@ -1,13 +1,13 @@
-//! Roots that are declared with `llvm.gcroot`: by the front end, or by us for `gcroot` tables.
+//! Roots that are declared with `llvm.gcroot`: by the front end.
 
 use rustc_hash::FxHashMap;
 use tenure_core::diagnostic::Diagnostic;
-use tenure_core::ir::{Body, Builder, Inst, Intrinsic, Opcode, Type, Value};
+use tenure_core::emit::{cannot_lower, first_after_allocas, hoist, is_static_alloca};
+use tenure_core::ir::{Body, Inst, Intrinsic, Opcode, Value};
 
-use super::regions::{Region, hoist};
-use crate::lower::scope::{
-    Scope, cannot_lower, entry_alloca, first_after_allocas, is_static_alloca,
-};
+use tenure_core::strategy::Declared;
+
+use crate::lower::scope::Scope;
 
 const GCROOT: &str = "llvm.gcroot";
 
@@ -39,7 +39,7 @@ pub(super) fn adopt_slots(
     scope: &Scope,
     body: &mut Body,
     keep: bool,
-) -> Result<Vec<Inst>, Diagnostic> {
+) -> Result<Vec<Declared>, Diagnostic> {
     let (mut slots, mut metadata_of) = (Vec::new(), FxHashMap::default());
     for call in declarations(scope, body) {
         let slot = path_to_slot(body, body.operands(call)[1]).last();
@@ -50,7 +50,12 @@ pub(super) fn adopt_slots(
             let message = "this slot is a root already, with other metadata";
             return Err(cannot_lower(body, call, message).help("declare each root once"));
         }
-        slots.extend(slot.filter(|_| earlier.is_none()));
+        let metadata = body.operands(call)[2];
+        slots.extend(slot.filter(|_| earlier.is_none()).map(|slot| Declared {
+            slot,
+            call,
+            metadata,
+        }));
         if !keep || earlier.is_some() {
             body.remove(call);
         }
@@ -86,27 +91,6 @@ fn replace_markers(scope: &Scope, body: &mut Body, is_declared: impl Fn(Inst) ->
     }
 }
 
-/// Removes the declarations, and returns each slot with its metadata. Changes nothing unless all the
-/// slots are single pointers, the only roots whose layout a frame's map gives.
-pub(super) fn take_pointer_slots(scope: &Scope, body: &mut Body) -> Option<Vec<(Inst, Value)>> {
-    let (context, calls) = (scope.context, declarations(scope, body));
-    let root = |&call: &Inst| {
-        let slot = path_to_slot(body, body.operands(call)[1]).last()?;
-        let ty = context.details(body.details(slot)).ty?;
-        let is_pointer = context.address_space(ty).is_some()
-            && scope.layout.size_of(context, ty) == scope.layout.size_of(context, Type::PTR);
-        let is_single = body
-            .operands(slot)
-            .iter()
-            .all(|&count| body.int(context, count) == Some(1));
-        (is_pointer && is_single && body.type_of(slot) == Type::PTR)
-            .then_some((slot, body.operands(call)[2]))
-    };
-    let roots = calls.iter().map(root).collect::<Option<_>>()?;
-    calls.into_iter().for_each(|call| body.remove(call));
-    Some(roots)
-}
-
 /// Inlined hooks and new invokes split the entry block, where declarations belong.
 pub(super) fn return_declarations_to_entry(scope: &Scope, body: &mut Body) {
     let entry = body.entry();
@@ -123,14 +107,14 @@ pub(super) fn return_declarations_to_entry(scope: &Scope, body: &mut Body) {
 }
 
 /// Comes last, since `llc` looks for these stores before any call.
-pub(super) fn null_slots(scope: &Scope, body: &mut Body, slots: &[Inst]) {
-    for &slot in slots.iter().rev() {
+pub(super) fn null_slots(scope: &Scope, body: &mut Body, slots: &[Declared]) {
+    for &Declared { slot, .. } in slots.iter().rev() {
         if is_static_alloca(body, slot) {
             hoist(body, slot);
         }
     }
     let start = first_after_allocas(body);
-    for &slot in slots {
+    for &Declared { slot, .. } in slots {
         let anchor = if is_static_alloca(body, slot) {
             start
         } else {
@@ -143,53 +127,4 @@ pub(super) fn null_slots(scope: &Scope, body: &mut Body, slots: &[Inst]) {
             builder.store(nulls, slot.into());
         }
     }
-}
-
-fn declare(scope: &Scope, builder: &mut Builder, slot: Value) {
-    let gcroot = scope.declare(
-        GCROOT,
-        scope.context.function_type(Type::VOID, &[Type::PTR; 2]),
-    );
-    let (metadata, null) = (
-        builder.zero(Type::PTR),
-        builder.zero(scope.reference_type()),
-    );
-    builder.call(gcroot, &[slot, metadata]);
-    builder.store(null, slot);
-}
-
-/// Declares the regions and `count` new slots as roots, and returns the slots.
-pub(super) fn declare_slots(
-    scope: &Scope,
-    body: &mut Body,
-    regions: &[Region],
-    count: usize,
-    start: Inst,
-) -> Result<Vec<Value>, Diagnostic> {
-    let context = scope.context;
-    for Region {
-        object, is_dynamic, ..
-    } in regions
-    {
-        let is_pointer =
-            context.address_space(object.ty).is_some() && context.lane_count(object.ty).is_none();
-        let is_single = object.size == Some(scope.layout.size_of(context, object.ty));
-        if *is_dynamic || !is_pointer || !is_single || object.address.as_inst().is_none() {
-            let name = body.describe(object.address);
-            let message = format!(
-                "a `gcroot` table lists only slots of one reference, and {name} is not one"
-            );
-            let help = "give each reference an `alloca` of its own, or choose other `roots`";
-            return Err(cannot_lower(body, object.address, message).help(help));
-        }
-        declare(scope, &mut scope.before(body, start), object.address);
-    }
-    let mut builder = scope.before(body, start);
-    let slots: Vec<Value> = (0..count)
-        .map(|_| entry_alloca(&mut builder, scope.reference_type(), "root"))
-        .collect();
-    slots
-        .iter()
-        .for_each(|&slot| declare(scope, &mut builder, slot));
-    Ok(slots)
 }

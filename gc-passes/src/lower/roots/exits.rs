@@ -1,15 +1,16 @@
-//! Makes every way out of a function pop its shadow frame, exceptions included.
+//! Makes every way out of a function explicit, exceptions included, so that a frame can be unlinked there.
 
 use tenure_core::diagnostic::Diagnostic;
+use tenure_core::emit::{belongs_in_entry, cannot_lower};
 use tenure_core::ir::{
     Block, Body, Builder, Call, ConstantKind, DetailsId, FunctionData, Inst, Intrinsic, Opcode,
     TailKind, Type, TypeKind, Value,
 };
+use tenure_core::strategy::{Exits, Unwinding};
 
-use super::shadow::Frame;
-use crate::edit::{MovedEdges, belongs_in_entry};
+use crate::edit::MovedEdges;
 use crate::lower::prepare::{is_funclet_pad, retype_token_pads};
-use crate::lower::scope::{Scope, cannot_lower};
+use crate::lower::scope::Scope;
 
 /// Parts of the names of the personalities that use funclets.
 const FUNCLET_PERSONALITIES: &[&str] = &[
@@ -24,22 +25,20 @@ const THROWS: &[&str] = &["llvm.wasm.throw", "llvm.wasm.rethrow"];
 /// It leaves the function from the middle of a block, and cannot be invoked.
 const GUARD: &str = "llvm.experimental.guard";
 
-/// `frame` is absent where `llc` builds the frame, from `llvm.gcroot`. It pops before each `resume`
-/// and guards calls, but misses an exception that no clause of a pad catches.
-///
-/// Returns whether a pad was added, which needs a personality.
-pub(super) fn guard_exits(
+/// Also returns whether a pad was added, which needs a personality.
+pub(super) fn make_explicit(
     scope: &Scope,
     body: &mut Body,
-    frame: Option<&Frame>,
-) -> Result<bool, Diagnostic> {
+    unwinding: Unwinding,
+) -> Result<(Exits, bool), Diagnostic> {
+    let (mut exits, is_ours) = (Exits::default(), unwinding != Unwinding::Llc);
     let context = scope.context;
     let may_unwind = !context.has_attribute(
         context.global(scope.function).attributes.function,
         "nounwind",
-    );
+    ) && unwinding != Unwinding::Handler;
     let mut throws = Vec::new();
-    for inst in body.all_insts().filter(|_| frame.is_some()) {
+    for inst in body.all_insts().filter(|_| is_ours) {
         if calls_one_of(scope, body, inst, &[GUARD]) {
             let message = "a guard that fails would leave the shadow frame linked";
             return Err(cannot_lower(body, inst, message)
@@ -52,7 +51,7 @@ pub(super) fn guard_exits(
         .all_insts()
         .filter(|&inst| body.opcode(inst).is_pad())
         .collect();
-    let is_guarded = |&inst: &Inst| may_unwind && frame.is_some() && may_throw(scope, body, inst);
+    let is_guarded = |&inst: &Inst| may_unwind && is_ours && may_throw(scope, body, inst);
     let throwing: Vec<Inst> = body.all_insts().filter(is_guarded).collect();
     let funclet = pads.iter().find(|&&pad| is_funclet_pad(body.opcode(pad)));
     if let Some(&blamed) = funclet.or(throwing.first().filter(|_| has_funclet_personality(scope))) {
@@ -68,29 +67,15 @@ pub(super) fn guard_exits(
         resume_when_uncaught(scope, body, pad, &mut moved)?;
     }
     moved.update_all_phis(body);
-    let Some(frame) = frame else {
-        return Ok(false);
-    };
-    for next in pads
-        .iter()
-        .filter_map(|&pad| body.next(pad))
-        .collect::<Vec<_>>()
-    {
-        // Frames between the throw and here may have been left without their cleanups.
-        frame.relink(&mut scope.before(body, next));
-    }
+    exits.caught = pads.iter().filter_map(|&pad| body.next(pad)).collect();
     let usual = context.struct_type(&[Type::PTR, Type::I32]);
     let pad_type = pads.first().map_or(usual, |&pad| body.type_of(pad));
     unwind_through_cleanup(scope, body, &throwing, pad_type);
-    for exit in body
+    let ends = body
         .blocks()
-        .filter_map(|block| exit_of(scope, body, block))
-        .chain(throws)
-        .collect::<Vec<_>>()
-    {
-        frame.pop(&mut scope.before(body, exit));
-    }
-    Ok(!throwing.is_empty())
+        .filter_map(|block| exit_of(scope, body, block));
+    exits.leaving = ends.chain(throws).collect();
+    Ok((exits, !throwing.is_empty()))
 }
 
 fn has_funclet_personality(scope: &Scope) -> bool {
@@ -117,11 +102,10 @@ fn may_throw(scope: &Scope, body: &Body, inst: Inst) -> bool {
     let call = body
         .call(scope.context, inst)
         .filter(|_| body.opcode(inst) == Opcode::Call);
-    let barriers = &scope.strategy.spec().barriers;
     call.is_some_and(|call| {
-        let is_barrier = barriers
-            .hooks()
-            .any(|hook| call.target_name() == Some(hook.as_bytes()));
+        let is_barrier = call
+            .target_name()
+            .is_some_and(|it| scope.strategy.is_barrier(it));
         let can_unwind = match call.intrinsic() {
             Some(intrinsic) => intrinsic == Intrinsic::RunsCode,
             None => !call.is_inline_asm() || is_unwinding_assembly(&call),

@@ -5,7 +5,6 @@ mod extents;
 mod lifetimes;
 mod mentions;
 mod nulling;
-mod run_list;
 mod sharing;
 
 use std::mem::take;
@@ -14,24 +13,25 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::analysis::{Cfg, Conflict, Run, StackMemory, StackObject};
 use tenure_core::diagnostic::Diagnostic;
+use tenure_core::emit::{cannot_lower, first_after_allocas, hoist, is_static_alloca};
 use tenure_core::ir::{Body, Bundle, Inst, Value};
+use tenure_core::strategy::{self, Declared};
 
-pub(super) use self::extents::Extent;
+use self::extents::Extent;
 use self::lifetimes::Marker;
 use self::mentions::Survey;
-pub(super) use self::run_list::RunList;
 use crate::lower::liveness::Safepoints;
-use crate::lower::scope::{Scope, cannot_lower, first_after_allocas, is_static_alloca};
+use crate::lower::scope::Scope;
 
-pub(super) struct Region {
-    pub(super) object: StackObject,
+struct Region {
+    object: StackObject,
     /// Whether it comes and goes while the function runs.
-    pub(super) is_dynamic: bool,
-    pub(super) extent: Extent,
+    is_dynamic: bool,
+    extent: Extent,
     /// They are still in the function only if the extent is `Scoped`.
-    pub(super) markers: Vec<Marker>,
+    markers: Vec<Marker>,
     /// An earlier region with the same runs, which never lives together with this one.
-    pub(super) leader: Option<usize>,
+    leader: Option<usize>,
     /// Places in `Regions::safepoints`, unless the extent is `Function`.
     safepoints: Vec<Range<usize>>,
     /// Whether bytes outside its runs may be references to whoever gets a copy.
@@ -41,7 +41,9 @@ pub(super) struct Region {
 #[derive(Default)]
 pub(super) struct Regions {
     /// Those that some safepoint reports.
-    pub(super) reported: Vec<Region>,
+    pub(super) reported: Vec<strategy::Region>,
+    /// For each, places in `safepoints`, unless all of them report it.
+    ranges: Vec<Option<Vec<Range<usize>>>>,
     safepoints: Vec<Inst>,
 }
 
@@ -53,7 +55,7 @@ impl Regions {
         body: &mut Body,
         cfg: &Cfg,
         safepoints: &Safepoints,
-        declared: &[Inst],
+        declared: &[Declared],
         llc_reports_declared: bool,
     ) -> Result<Self, Diagnostic> {
         let memory = scope.stack_memory(body, cfg);
@@ -109,15 +111,42 @@ impl Regions {
                 _ => {}
             }
         }
+        let reported = null_and_merge(scope, body, regions, collects).into_iter();
+        let (reported, ranges) = reported.map(Region::publish).unzip();
         Ok(Self {
-            reported: null_and_merge(scope, body, regions, collects),
+            reported,
+            ranges,
             safepoints: ordered,
         })
     }
 
-    fn safepoints_of(&self, region: &Region) -> impl Iterator<Item = Inst> {
-        let ranges = region.safepoints.iter();
-        ranges.flat_map(|it| &self.safepoints[it.clone()]).copied()
+    /// `None` for all of them.
+    pub(super) fn safepoints_of(&self, region: usize) -> Option<Vec<Inst>> {
+        let ranges = self.ranges.get(region)?.iter().flatten();
+        let listed = ranges.flat_map(|it| &self.safepoints[it.clone()]).copied();
+        self.ranges[region].is_some().then(|| listed.collect())
+    }
+}
+
+impl Region {
+    /// What a back end sees of it, and its places among the safepoints.
+    fn publish(self) -> (strategy::Region, Option<Vec<Range<usize>>>) {
+        let markers = self.markers.iter().map(|it| (it.inst, it.starts));
+        let extent = match self.extent {
+            _ if self.is_dynamic => strategy::Extent::Dynamic,
+            Extent::Function => strategy::Extent::Function,
+            Extent::Blurred => strategy::Extent::Blurred,
+            Extent::Scoped => strategy::Extent::Scoped(markers.collect()),
+        };
+        let region = strategy::Region {
+            object: self.object,
+            extent,
+            alternates_with: self.leader,
+        };
+        (
+            region,
+            (self.extent != Extent::Function).then_some(self.safepoints),
+        )
     }
 }
 
@@ -127,11 +156,11 @@ fn holders(
     scope: &Scope,
     body: &Body,
     memory: &StackMemory,
-    declared: &[Inst],
+    declared: &[Declared],
     llc_reports_declared: bool,
     collects: bool,
 ) -> Result<Vec<(usize, StackObject)>, Diagnostic> {
-    let declared: FxHashSet<Value> = declared.iter().map(|&slot| slot.into()).collect();
+    let declared: FxHashSet<Value> = declared.iter().map(|it| it.slot.into()).collect();
     let mut holders = Vec::new();
     for (index, object) in memory.objects().iter().enumerate() {
         let (mut object, is_declared) = (object.clone(), declared.contains(&object.address));
@@ -216,13 +245,6 @@ fn null_and_merge(
     reported
 }
 
-pub(super) fn hoist(body: &mut Body, alloca: Inst) {
-    let first = body.entry().and_then(|entry| body.first(entry));
-    if let Some(first) = first.filter(|&first| first != alloca) {
-        body.insert_before(alloca, first);
-    }
-}
-
 fn check(body: &Body, object: &StackObject) -> Result<(), Diagnostic> {
     if object.conflict.is_none() && object.runs.len() < Bundle::MAX_RUNS as usize {
         return Ok(());
@@ -246,17 +268,4 @@ fn check(body: &Body, object: &StackObject) -> Result<(), Diagnostic> {
     };
     let error = cannot_lower(body, blamed.map_or(object.address, Value::from), message);
     Err(error.help("give the `alloca` a type that shows where its references are"))
-}
-
-impl Region {
-    /// The tag and the groups that describe it in a shadow frame.
-    pub(super) fn table(&self) -> impl Iterator<Item = i64> {
-        let groups = self
-            .object
-            .runs
-            .iter()
-            .flat_map(|run| [run.offset, run.count, run.stride]);
-        let tag = Bundle::RUN_TAG + self.object.runs.len() as i64;
-        [tag].into_iter().chain(groups.map(|number| number as i64))
-    }
 }

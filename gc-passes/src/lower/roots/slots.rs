@@ -4,17 +4,18 @@
 //! dominance order, which takes any free slot at each definition, needs no interference graph.
 
 use smallvec::SmallVec;
-use tenure_core::Context;
 use tenure_core::analysis::{Cfg, Groups};
 use tenure_core::ir::{Body, Inst};
+use tenure_core::strategy::Reference;
 
 use crate::lower::liveness::{Event, LiveSet, Liveness, Safepoints};
+use crate::lower::scope::Scope;
 use crate::lower::ssa::Variable;
 
 pub(super) struct Slots {
     /// For each variable, a slot for each lane.
     pub(super) of: Vec<SmallVec<[u32; 1]>>,
-    pub(super) count: usize,
+    pub(super) kinds: Vec<Reference>,
     /// For each block, in order, the instructions that use a variable for the last time.
     pub(super) last_uses: Groups<(Inst, Variable)>,
     /// For each block, what is live at its end.
@@ -23,7 +24,7 @@ pub(super) struct Slots {
 
 impl Slots {
     pub(super) fn assign(
-        context: &Context,
+        scope: &Scope,
         body: &Body,
         cfg: &Cfg,
         safepoints: &Safepoints,
@@ -55,17 +56,21 @@ impl Slots {
             let params = body.params().filter(|_| Some(block) == body.entry());
             for value in params.chain(body.insts(block).map(Into::into)) {
                 while let Some(&(_, dead)) = ending.next_if(|&&(user, _)| value == user.into()) {
-                    pool.released.extend_from_slice(&of[dead as usize]);
+                    of[dead as usize]
+                        .iter()
+                        .for_each(|&slot| pool.release(slot));
                 }
-                if let Some(variable) = liveness.variable(body, value) {
-                    let lanes = context.lane_count(body.type_of(value)).unwrap_or(1);
-                    of[variable as usize] = (0..lanes).map(|_| pool.take()).collect();
+                if let Some(variable) = liveness.variable(body, value)
+                    && let Some(kind) = scope.reference(body.type_of(value))
+                {
+                    let lanes = scope.context.lane_count(body.type_of(value)).unwrap_or(1);
+                    of[variable as usize] = (0..lanes).map(|_| pool.take(kind)).collect();
                 }
             }
         }
         Self {
             of,
-            count: pool.held_on_entry.len(),
+            kinds: pool.kinds,
             last_uses,
             live_out: Groups::new(body.block_count(), &live_out),
         }
@@ -75,10 +80,18 @@ impl Slots {
 /// The free slots during a walk through one block.
 #[derive(Default)]
 struct Pool {
+    kinds: Vec<Reference>,
     /// For each slot, the last visit that found it taken.
     held_on_entry: Vec<u32>,
     visit: u32,
-    /// The slots below this have been looked at during this visit.
+    shelves: SmallVec<[Shelf; 1]>,
+}
+
+/// The slots of one kind.
+struct Shelf {
+    kind: Reference,
+    all: Vec<u32>,
+    /// So many have been looked at during this visit.
     searched: usize,
     released: Vec<u32>,
 }
@@ -86,21 +99,46 @@ struct Pool {
 impl Pool {
     fn enter_block<'a>(&mut self, held: impl Iterator<Item = &'a u32>) {
         self.visit += 1;
-        self.searched = 0;
-        self.released.clear();
+        for shelf in &mut self.shelves {
+            shelf.searched = 0;
+            shelf.released.clear();
+        }
         held.for_each(|&slot| self.held_on_entry[slot as usize] = self.visit);
     }
 
-    fn take(&mut self) -> u32 {
-        self.released.pop().unwrap_or_else(|| {
-            while self.held_on_entry.get(self.searched) == Some(&self.visit) {
-                self.searched += 1;
+    fn shelf_of(&mut self, kind: Reference) -> usize {
+        let known = self.shelves.iter().position(|it| it.kind == kind);
+        known.unwrap_or_else(|| {
+            self.shelves.push(Shelf {
+                kind,
+                all: Vec::new(),
+                searched: 0,
+                released: Vec::new(),
+            });
+            self.shelves.len() - 1
+        })
+    }
+
+    fn release(&mut self, slot: u32) {
+        let shelf = self.shelf_of(self.kinds[slot as usize]);
+        self.shelves[shelf].released.push(slot);
+    }
+
+    fn take(&mut self, kind: Reference) -> u32 {
+        let shelf = self.shelf_of(kind);
+        let shelf = &mut self.shelves[shelf];
+        shelf.released.pop().unwrap_or_else(|| {
+            let is_held = |&slot: &u32| self.held_on_entry[slot as usize] == self.visit;
+            while shelf.all.get(shelf.searched).is_some_and(is_held) {
+                shelf.searched += 1;
             }
-            self.searched += 1;
-            if self.searched > self.held_on_entry.len() {
+            if shelf.searched == shelf.all.len() {
+                shelf.all.push(self.kinds.len() as u32);
+                self.kinds.push(kind);
                 self.held_on_entry.push(0);
             }
-            self.searched as u32 - 1
+            shelf.searched += 1;
+            shelf.all[shelf.searched - 1]
         })
     }
 }

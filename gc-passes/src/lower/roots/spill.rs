@@ -3,11 +3,12 @@
 
 use tenure_core::analysis::Cfg;
 use tenure_core::diagnostic::Diagnostic;
+use tenure_core::emit::after_definition;
 use tenure_core::ir::{Block, Body, Inst, Opcode, Value};
 
 use super::slots::Slots;
 use crate::lower::liveness::{LiveSet, Liveness, Safepoints};
-use crate::lower::scope::{Scope, after_definition, no_place_after};
+use crate::lower::scope::{Scope, no_place_after};
 use crate::lower::ssa::Variable;
 
 /// Dead slots are nulled at the end of a block when more than this many would be carried on.
@@ -46,7 +47,7 @@ impl Spiller<'_> {
                 .map(|&value| (0, value))
                 .collect(),
             stretch: 0,
-            dead: LiveSet::new(self.slots.count),
+            dead: LiveSet::new(self.slots.kinds.len()),
             carried: vec![Vec::new(); body.block_count()],
         };
         for &block in self.cfg.order() {
@@ -135,7 +136,11 @@ impl Spiller<'_> {
     fn null_dead_slots(&self, body: &mut Body, anchor: Inst, state: &mut State) {
         let mut builder = self.scope.before(body, anchor);
         for &slot in state.dead.members() {
-            let null = builder.zero(self.scope.reference_type());
+            let null = builder.zero(
+                self.scope
+                    .context
+                    .pointer_type(self.slots.kinds[slot as usize].space),
+            );
             builder.store(null, self.addresses[slot as usize]);
         }
         state.dead.clear();

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use tenure_core::analysis::Cfg;
 use tenure_core::ir::{Body, DetailsId, Inst, Type, Value};
-use tenure_core::strategy::Roots;
+use tenure_core::strategy::Reading;
 
 use super::Region;
 use super::lifetimes::{Stretch, Timeline};
@@ -14,7 +14,7 @@ use crate::lower::scope::Scope;
 
 /// When a region is known to the collector.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(in crate::lower::roots) enum Extent {
+pub(super) enum Extent {
     /// At every safepoint. It has no markers left.
     Function,
     /// Between its markers, which stay, so that `llc` lets other locals use the memory meanwhile.
@@ -37,7 +37,7 @@ pub(super) fn narrow(
     regions: &mut [Region],
     accesses: &[(usize, Vec<Inst>)],
 ) -> Vec<Inst> {
-    let roots = scope.strategy.spec().roots;
+    let reading = scope.strategy.roots().reading();
     let mut timeline = Timeline::new(body, cfg);
     let mut ordered = safepoints.all().to_vec();
     ordered.sort_unstable_by_key(|&it| timeline.position(it));
@@ -55,12 +55,11 @@ pub(super) fn narrow(
         let is_clear = stretches.iter().all(|it| it.is_certain || !matters(it));
         region.safepoints = joined(stretches.iter().map(|it| among(it, &ordered)));
         let is_reported = !region.safepoints.is_empty();
-        // A `gcroot` table lists every slot at every call.
-        region.extent = match is_clear && !(is_reported && roots == Roots::Gcroot) {
+        region.extent = match is_clear && !(is_reported && reports_throughout(scope)) {
             true => Extent::Scoped,
             false => Extent::Blurred,
         };
-        if is_reported && (region.extent == Extent::Blurred || roots == Roots::ShadowStack) {
+        if is_reported && (region.extent == Extent::Blurred || reading == Reading::ShadowChain) {
             members.push(*index);
             let markers = region.markers.iter().map(|it| timeline.position(it.inst));
             candidates.push(Candidate {
@@ -74,6 +73,14 @@ pub(super) fn narrow(
         regions[member].leader = Some(members[leader]).filter(|&it| it != member);
     }
     ordered
+}
+
+/// Whether the back end reports each region at every safepoint, and so nulls it itself.
+pub(super) fn reports_throughout(scope: &Scope) -> bool {
+    matches!(
+        scope.strategy.roots().reading(),
+        Reading::Frames | Reading::GcrootTable
+    )
 }
 
 fn class_of(body: &Body, region: &Region) -> Class {

@@ -9,9 +9,9 @@ use tenure_core::ir::{Block, Body, Inst};
 
 /// An `llvm.lifetime.start` or `llvm.lifetime.end` of a whole object.
 #[derive(Clone, Copy)]
-pub(in crate::lower::roots) struct Marker {
-    pub(in crate::lower::roots) inst: Inst,
-    pub(in crate::lower::roots) starts: bool,
+pub(super) struct Marker {
+    pub(super) inst: Inst,
+    pub(super) starts: bool,
 }
 
 /// Positions within one block at which an object lives on some path.

@@ -1,10 +1,10 @@
 //! Keeps garbage out of regions: nulls where their lifetimes begin, and where they end unseen.
 
+use tenure_core::emit::zero_memory;
 use tenure_core::ir::{Body, Builder, Inst, Type};
-use tenure_core::strategy::Roots;
 
+use super::extents::reports_throughout;
 use super::{Extent, Region};
-use crate::lower::intrinsics::zero_memory;
 use crate::lower::scope::Scope;
 
 impl Region {
@@ -16,9 +16,7 @@ impl Region {
         start: Inst,
         is_reported: bool,
     ) {
-        // Dynamic regions are nulled where they are tracked, and `gcroot` slots where they are declared.
-        let is_seen_to =
-            is_reported && (self.is_dynamic || scope.strategy.spec().roots == Roots::Gcroot);
+        let is_seen_to = is_reported && (self.is_dynamic || reports_throughout(scope));
         let anchor = match self.object.address.as_inst() {
             _ if is_seen_to || self.extent == Extent::Scoped => None,
             Some(alloca) if self.is_dynamic => body.next(alloca),
@@ -59,7 +57,7 @@ impl Region {
     fn null(&self, scope: &Scope, builder: &mut Builder, is_whole: bool) {
         let (object, runs) = (&self.object, self.object.runs.iter());
         let Some(size) = object.size else {
-            let size = self.size(scope, builder);
+            let size = object.compute_size(scope.layout, builder);
             return zero_memory(scope, builder, object.address, size);
         };
         let width = scope.layout.size_of(scope.context, scope.reference_type());

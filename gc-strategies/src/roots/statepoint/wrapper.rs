@@ -3,14 +3,16 @@
 //! A wrapper holds no reference during its call, so it needs no stack map. A runtime crosses its
 //! frame by the unwind tables.
 
+use tenure_core::analysis::known_shapes::keeps_frame_pointer;
 use tenure_core::diagnostic::Diagnostic;
+use tenure_core::emit::{cannot_lower, entry_alloca};
 use tenure_core::ir::{
-    Attribute, Body, Builder, Definition, Global, GlobalId, Inst, Linkage, Opcode, Type, Value,
+    Attribute, AttributeSet, Body, Builder, CallDetails, Definition, Global, GlobalId, Inst,
+    Linkage, Opcode, Type, Value,
 };
+use tenure_core::strategy::Scope;
 
 use super::call_shape::CallShape;
-use super::known_shapes::keeps_frame_pointer;
-use crate::lower::scope::{Scope, cannot_lower, entry_alloca};
 
 /// The caller's attributes that decide which registers carry what, or how a call is hardened.
 const INHERITED: &[&str] = &[
@@ -105,10 +107,19 @@ pub(super) fn make_wrapper(scope: &Scope, shape: &CallShape, result: Type, name:
     }
     let mut wrapper = Global::function(&name, shape.called);
     wrapper.linkage = Linkage::Internal;
+    wrapper.attributes.function = inherited_attributes(scope, &context.details(shape.plain).call);
+    if let Some(function) = wrapper.as_function_mut() {
+        function.definition = Definition::Body(Box::new(body));
+    }
+    context.require_global(scope.module, name.as_bytes(), || wrapper)
+}
+
+/// The attributes of a function that makes this call for the one at hand.
+pub(crate) fn inherited_attributes(scope: &Scope, call: &CallDetails) -> AttributeSet {
+    let context = scope.context;
     let caller = context.attributes(context.global(scope.function).attributes.function);
     // An unwinder could not cross a frame whose pointer the callee has overwritten.
-    let may_use_pointer =
-        keeps_frame_pointer(context, scope.target, &context.details(shape.plain).call);
+    let may_use_pointer = keeps_frame_pointer(context, scope.target, call);
     let is_inherited = |it: &&Attribute| {
         may_use_pointer && it.has_key("frame-pointer")
             || INHERITED
@@ -120,9 +131,5 @@ pub(super) fn make_wrapper(scope: &Scope, shape: &CallShape, result: Type, name:
         .into_iter()
         .chain(caller.iter().filter(is_inherited).cloned())
         .collect();
-    wrapper.attributes.function = context.attribute_set(&attributes);
-    if let Some(function) = wrapper.as_function_mut() {
-        function.definition = Definition::Body(Box::new(body));
-    }
-    context.require_global(scope.module, name.as_bytes(), || wrapper)
+    context.attribute_set(&attributes)
 }

@@ -2,20 +2,21 @@
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use tenure_core::analysis::known_shapes::{Caller, has_transitions, is_known_state};
 use tenure_core::diagnostic::{Diagnostic, excerpt};
+use tenure_core::emit::{
+    PAIRS, after_definition, cannot_lower, declare_intrinsic, entry_alloca, keep_alive,
+};
 use tenure_core::ir::{
     AttributeSet, Body, Builder, Bundle, Call, Constant, ConstantKind, Details, DetailsId,
     GlobalId, Inst, Opcode, Signature, Symbol, Type, TypeKind, Value,
 };
+use tenure_core::strategy::{Relocator, Scope};
 
 use super::call_shape::{CallShape, Circumstances};
-use super::known_shapes::{Caller, has_transitions, is_known_state};
-use super::regions::RunList;
+use super::llc_knows_references;
+use super::run_list::RunList;
 use super::wrapper::{make_wrapper, pass_error_in_slot};
-use crate::lower::derived::{PAIRS, keep_alive};
-use crate::lower::intrinsics::declare_intrinsic;
-use crate::lower::llvm::llc_knows_references;
-use crate::lower::scope::{Scope, after_definition, cannot_lower, entry_alloca};
 
 /// The most operands that `llc` can describe in one record, less some for its header.
 const MAX_REPORTED: usize = 65_000;
@@ -29,7 +30,7 @@ struct Callee {
 
 /// What one thread has worked out for one module and strategy. Calls repeat, and interning is dear.
 #[derive(Default)]
-pub(crate) struct Memo {
+pub(super) struct Memo {
     callers: FxHashMap<AttributeSet, Caller>,
     shapes: FxHashMap<ShapeKey, CallShape>,
     statepoints: FxHashMap<Type, GlobalId>,
@@ -54,8 +55,6 @@ pub(super) struct Statepoints<'a> {
     memo: &'a mut Memo,
     caller: Caller,
     runs: RunList,
-    /// Sets this function's wrappers apart from those of others.
-    function_number: usize,
     wrappers: FxHashMap<(DetailsId, Type, Option<GlobalId>), GlobalId>,
     small_numbers: Vec<Value>,
     operands: Vec<Value>,
@@ -135,13 +134,59 @@ impl Parts {
     }
 }
 
+impl Relocator for Statepoints<'_> {
+    /// If the call has a result, its instruction goes on as that.
+    fn wrap(&mut self, body: &mut Body, inst: Inst, live: &[Value]) -> Result<Inst, Diagnostic> {
+        let (scope, context) = (self.scope, self.scope.context);
+        let call = body
+            .call(context, inst)
+            .filter(|_| body.opcode(inst) != Opcode::CallBr);
+        let (call, after) = call
+            .zip(after_definition(body, inst.into()))
+            .ok_or_else(|| cannot_lower(body, inst, "this call cannot be a statepoint"))?;
+        let mut shape = self.shape(&call)?;
+        let mut parts = Parts::of(scope, &call)?;
+        if let Some(position) = shape.passing.error_argument {
+            pass_error_in_slot(scope, body, [inst, after], &mut parts.arguments[position])?;
+        }
+        let slot = self.adapt(body, inst, &shape, &mut parts);
+        self.end_with_runs(body, inst, &mut parts.deopt);
+        // `live-in` would let `llc` leave the runs in registers that the callee overwrites.
+        shape.deopt_live_in = shape.deopt_live_in && self.runs.count_at(inst) == 0;
+        let reported = parts.deopt.as_ref().map_or(0, |it| 3 * it.len()) + 2 * live.len();
+        if reported > MAX_REPORTED {
+            let error = Diagnostic::error(
+                "limit-exceeded",
+                "this safepoint reports more than one stack map record can hold",
+            );
+            return Err(error
+                .at_inst(body, inst)
+                .help("keep the references in one array on the stack"));
+        }
+        let token = self.emit(body, inst, &shape, &parts, live);
+        self.take_result(body, inst, token, &shape, slot, after);
+        for (index, pair) in parts.pairs.chunks_exact(2).enumerate() {
+            let base = live.len() + 2 * index;
+            let moved = self.relocate(body, token, [base, base + 1], pair[1], after);
+            keep_alive(&mut scope.before(body, after), moved);
+        }
+        Ok(token)
+    }
+
+    fn copy(
+        &mut self,
+        body: &mut Body,
+        token: Inst,
+        index: usize,
+        old: Value,
+        anchor: Inst,
+    ) -> Value {
+        self.relocate(body, token, [index; 2], old, anchor)
+    }
+}
+
 impl<'a> Statepoints<'a> {
-    pub(super) fn new(
-        scope: &'a Scope<'a>,
-        memo: &'a mut Memo,
-        runs: RunList,
-        function_number: usize,
-    ) -> Self {
+    pub(super) fn new(scope: &'a Scope<'a>, memo: &'a mut Memo, runs: RunList) -> Self {
         let attributes = scope.context.global(scope.function).attributes.function;
         let caller = memo.callers.entry(attributes);
         Self {
@@ -149,7 +194,6 @@ impl<'a> Statepoints<'a> {
             scope,
             memo,
             runs,
-            function_number,
             wrappers: FxHashMap::default(),
             small_numbers: Vec::new(),
             operands: Vec::new(),
@@ -208,50 +252,6 @@ impl<'a> Statepoints<'a> {
         Ok(shape)
     }
 
-    /// Replaces a call with a statepoint that reports `live`, and returns the statepoint. If the call
-    /// has a result, its instruction goes on as that.
-    pub(super) fn wrap(
-        &mut self,
-        body: &mut Body,
-        inst: Inst,
-        live: &[Value],
-    ) -> Result<Inst, Diagnostic> {
-        let (scope, context) = (self.scope, self.scope.context);
-        let call = body
-            .call(context, inst)
-            .filter(|_| body.opcode(inst) != Opcode::CallBr);
-        let (call, after) = call
-            .zip(after_definition(body, inst.into()))
-            .ok_or_else(|| cannot_lower(body, inst, "this call cannot be a statepoint"))?;
-        let mut shape = self.shape(&call)?;
-        let mut parts = Parts::of(scope, &call)?;
-        if let Some(position) = shape.passing.error_argument {
-            pass_error_in_slot(scope, body, [inst, after], &mut parts.arguments[position])?;
-        }
-        let slot = self.adapt(body, inst, &shape, &mut parts);
-        self.end_with_runs(body, inst, &mut parts.deopt);
-        // `live-in` would let `llc` leave the runs in registers that the callee overwrites.
-        shape.deopt_live_in = shape.deopt_live_in && self.runs.count_at(inst) == 0;
-        let reported = parts.deopt.as_ref().map_or(0, |it| 3 * it.len()) + 2 * live.len();
-        if reported > MAX_REPORTED {
-            let error = Diagnostic::error(
-                "limit-exceeded",
-                "this safepoint reports more than one stack map record can hold",
-            );
-            return Err(error
-                .at_inst(body, inst)
-                .help("keep the references in one array on the stack"));
-        }
-        let token = self.emit(body, inst, &shape, &parts, live);
-        self.take_result(body, inst, token, &shape, slot, after);
-        for (index, pair) in parts.pairs.chunks_exact(2).enumerate() {
-            let base = live.len() + 2 * index;
-            let moved = self.relocate(body, token, [base, base + 1], pair[1], after);
-            keep_alive(&mut scope.before(body, after), moved);
-        }
-        Ok(token)
-    }
-
     /// Changes the callee and the arguments as the shape requires. Returns the slot of the result.
     fn adapt(
         &mut self,
@@ -266,11 +266,7 @@ impl<'a> Statepoints<'a> {
         let slot = has_slot.then(|| entry_alloca(&mut builder, result, "result"));
         parts.arguments.insert_many(0, slot);
         if shape.passing.is_wrapped {
-            let name = format!(
-                "tenure.call.{}.{}",
-                self.function_number,
-                self.wrappers.len()
-            );
+            let name = format!("tenure.call.{}.{}", scope.number, self.wrappers.len());
             let wrapper = self
                 .wrappers
                 .entry((shape.plain, shape.called, shape.intrinsic));
@@ -427,7 +423,7 @@ impl<'a> Statepoints<'a> {
     }
 
     /// Writes the relocate of `old` before `anchor`. `indices` are those of its base and of itself.
-    pub(super) fn relocate(
+    fn relocate(
         &mut self,
         body: &mut Body,
         token: Inst,

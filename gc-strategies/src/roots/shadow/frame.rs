@@ -4,12 +4,12 @@
 //! map's metadata gives, then N slots. Regions that never live together take turns in one of those cells.
 
 use rustc_hash::FxHashMap;
+use tenure_core::emit::{after_definition, entry_alloca, first_after_allocas, zero_memory};
 use tenure_core::ir::{Body, Builder, Constant, Global, GlobalKind, Inst, Linkage, Type, Value};
+use tenure_core::strategy::{Extent, Region, Scope};
 
 use super::chain::Chain;
-use super::regions::{Extent, Region};
-use crate::lower::intrinsics::zero_memory;
-use crate::lower::scope::{Scope, after_definition, entry_alloca, first_after_allocas};
+use crate::roots::dynamic::{table_of, track};
 
 const CALLER: u32 = 0;
 const MAP: u32 = 1;
@@ -51,10 +51,12 @@ impl Frame {
         regions: &[Region],
         slots: usize,
         start: Inst,
-        function_number: usize,
     ) -> Self {
-        let context = scope.context;
-        let cell_count = regions.iter().filter(|it| it.leader.is_none()).count();
+        let (context, function_number) = (scope.context, scope.number);
+        let cell_count = regions
+            .iter()
+            .filter(|it| it.alternates_with.is_none())
+            .count();
         let addresses = context.array_type(Type::PTR, cell_count as u64);
         let ty = context.struct_type(&[
             Type::PTR,
@@ -66,21 +68,20 @@ impl Frame {
         let address = nulled_frame(scope, &mut builder, ty);
         let (mut tables, mut cells) = (Vec::new(), Vec::new());
         for region in regions {
-            if let Some(leader) = region.leader {
+            if let Some(leader) = region.alternates_with {
                 cells.push(cells[leader]);
                 continue;
             }
             let (mut builder, index) = (scope.before(body, start), tables.len() as u32);
             let cell = builder.member_address(ty, address, &[REGIONS, index]);
             cells.push(cell);
-            tables.push(if region.is_dynamic {
-                region.track(scope, body, cell, start)
+            tables.push(if region.extent == Extent::Dynamic {
+                track(&region.object, scope, body, cell, start)
             } else {
-                if region.extent != Extent::Scoped {
+                if !matches!(region.extent, Extent::Scoped(_)) {
                     builder.store(region.object.address, cell);
                 }
-                let numbers: Vec<_> = region
-                    .table()
+                let numbers: Vec<_> = table_of(&region.object)
                     .map(|it| context.int(Type::I64, it))
                     .collect();
                 let table = context.aggregate(
@@ -109,8 +110,8 @@ impl Frame {
         };
         let slots = (0..slots as u32).map(slot).collect();
         for (region, &cell) in regions.iter().zip(&cells) {
-            if region.extent == Extent::Scoped {
-                show_while_alive(scope, body, region, cell);
+            if let Extent::Scoped(markers) = &region.extent {
+                show_while_alive(scope, body, region.object.address, markers, cell);
             }
         }
         Self {
@@ -129,7 +130,6 @@ impl Frame {
         chain: Chain,
         mut roots: Vec<(Inst, Value)>,
         inner: Option<Self>,
-        function_number: usize,
     ) -> Option<Self> {
         let context = scope.context;
         let is_plain =
@@ -144,7 +144,7 @@ impl Frame {
         let start = first_after_allocas(body)?;
         let mut builder = scope.before(body, start);
         let address = nulled_frame(scope, &mut builder, ty);
-        let name = format!("tenure.declared.{function_number}");
+        let name = format!("tenure.declared.{}", scope.number);
         let map = frame_map(
             scope,
             &mut builder,
@@ -198,14 +198,20 @@ fn link(builder: &mut Builder, chain: Chain, ty: Type, frame: Value, map: Value)
 }
 
 /// Keeps the address of a region in its cell from each start to the next end.
-fn show_while_alive(scope: &Scope, body: &mut Body, region: &Region, cell: Value) {
-    for marker in &region.markers {
-        let Some(next) = body.next(marker.inst) else {
+fn show_while_alive(
+    scope: &Scope,
+    body: &mut Body,
+    region: Value,
+    markers: &[(Inst, bool)],
+    cell: Value,
+) {
+    for &(marker, starts) in markers {
+        let Some(next) = body.next(marker) else {
             continue;
         };
         let mut builder = scope.before(body, next);
-        let address = match marker.starts {
-            true => region.object.address,
+        let address = match starts {
+            true => region,
             false => builder.zero(Type::PTR),
         };
         builder.store(address, cell);
@@ -251,7 +257,10 @@ fn frame_map(
 
 /// `longjmp` skips the code that pops frames, so each `setjmp` puts the chain back as it found it.
 pub(super) fn restore_chain_after_setjmp(scope: &Scope, body: &mut Body, chain: Chain) {
-    let returns_twice = |&inst: &Inst| scope.returns_twice(body, inst);
+    let returns_twice = |&inst: &Inst| {
+        body.call(scope.context, inst)
+            .is_some_and(|it| it.returns_twice())
+    };
     for call in body.all_insts().filter(returns_twice).collect::<Vec<_>>() {
         let Some(next) = after_definition(body, call.into()) else {
             continue;

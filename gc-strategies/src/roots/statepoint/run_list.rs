@@ -2,14 +2,14 @@
 
 use rustc_hash::FxHashMap;
 use tenure_core::analysis::Run;
+use tenure_core::emit::entry_alloca;
 use tenure_core::ir::{Body, Builder, Inst, Opcode, Type, Value};
+use tenure_core::strategy::{Extent, Live, Scope};
 
-use super::dynamic::count_address;
-use super::{Extent, Regions};
-use crate::lower::scope::{Scope, entry_alloca};
+use crate::roots::dynamic::{count_address, track};
 
 #[derive(Default)]
-pub(in crate::lower::roots) struct RunList {
+pub(super) struct RunList {
     /// Four operands for each run that every safepoint reports.
     fixed: Vec<Value>,
     /// The address and the runs of each region that only some of them report.
@@ -33,30 +33,25 @@ fn append_groups(builder: &mut Builder, object: Value, runs: &[Run], operands: &
 }
 
 impl RunList {
-    pub(in crate::lower::roots) fn new(
-        scope: &Scope,
-        body: &mut Body,
-        regions: &Regions,
-        start: Inst,
-    ) -> Self {
-        let mut list = Self::default();
-        for region in &regions.reported {
+    pub(super) fn new(scope: &Scope, body: &mut Body, live: &dyn Live) -> Self {
+        let (mut list, start) = (Self::default(), live.start());
+        for (index, region) in live.regions().iter().enumerate() {
             let (address, runs) = (region.object.address, &region.object.runs);
             let mut builder = scope.before(body, start);
-            if region.is_dynamic {
+            if region.extent == Extent::Dynamic {
                 let (cell, null) = (
                     entry_alloca(&mut builder, Type::PTR, "region"),
                     builder.zero(Type::PTR),
                 );
                 builder.store(null, cell);
-                let table = region.track(scope, body, cell, start);
+                let table = track(&region.object, scope, body, cell, start);
                 list.dynamic.push((cell, table, runs.clone()));
             } else if region.extent == Extent::Function {
                 list.add(&mut builder, address, runs);
             } else {
                 let place = list.scoped.len() as u32;
                 list.scoped.push((address, runs.clone()));
-                for safepoint in regions.safepoints_of(region) {
+                for safepoint in live.safepoints_of(index) {
                     let living = list.living.entry(safepoint).or_default();
                     // The ranges of regions that were merged may overlap.
                     living.extend((living.last() != Some(&place)).then_some(place));
@@ -67,12 +62,7 @@ impl RunList {
     }
 
     /// Has every safepoint report these runs.
-    pub(in crate::lower::roots) fn add(
-        &mut self,
-        builder: &mut Builder,
-        object: Value,
-        runs: &[Run],
-    ) {
+    pub(super) fn add(&mut self, builder: &mut Builder, object: Value, runs: &[Run]) {
         append_groups(builder, object, runs, &mut self.fixed);
     }
 
@@ -82,14 +72,14 @@ impl RunList {
     }
 
     /// How many runs a safepoint reports.
-    pub(in crate::lower::roots) fn count_at(&self, safepoint: Inst) -> usize {
+    pub(super) fn count_at(&self, safepoint: Inst) -> usize {
         let scoped = self.living_at(safepoint).map(|(_, runs)| runs.len());
         let dynamic = self.dynamic.iter().map(|(.., runs)| runs.len());
         self.fixed.len() / 4 + scoped.chain(dynamic).sum::<usize>()
     }
 
     /// Appends the groups, without the tag. The builder is before the statepoint.
-    pub(in crate::lower::roots) fn append_to(
+    pub(super) fn append_to(
         &self,
         safepoint: Inst,
         builder: &mut Builder,

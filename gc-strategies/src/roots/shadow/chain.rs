@@ -4,35 +4,25 @@ use tenure_core::Context;
 use tenure_core::analysis::{Architecture, Target};
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Attribute, Body, Builder, Global, GlobalId, Linkage, ModuleId, Type, Value};
-use tenure_core::strategy::Roots;
+use tenure_core::strategy::Scope;
 
-use crate::lower::llvm::SHADOW_STACK;
-use crate::lower::scope::Scope;
+use crate::roots::SHADOW_STACK;
 
-const CHAIN: &str = "llvm_gc_root_chain";
+pub(super) const CHAIN: &str = "llvm_gc_root_chain";
 /// Returns the address of the calling thread's chain.
 const ACCESSOR: &str = "tenure_root_chain";
 
-/// Gives the module its chain, if one of `functions` needs it. This comes before they are lowered,
+/// Gives the module its chain. This comes before the functions are lowered,
 /// since all must agree on whether it is thread-local.
-pub(in crate::lower) fn declare_chain(
+pub(super) fn declare_chain(
     context: &mut Context,
     module: ModuleId,
     functions: &[GlobalId],
 ) -> Result<(), Diagnostic> {
-    let (mut is_needed, mut is_for_llvm) = (false, true);
-    for &function in functions {
-        if let Ok(Some(strategy)) = context.strategy_of(function)
-            && let Some(name) = context.strategy_name_of(function)
-            && strategy.spec().roots == Roots::ShadowStack
-        {
-            is_needed = true;
-            is_for_llvm &= context.gc_name_text(name) == SHADOW_STACK.as_bytes();
-        }
-    }
-    if !is_needed {
-        return Ok(());
-    }
+    let mut names = functions
+        .iter()
+        .filter_map(|&it| context.strategy_name_of(it));
+    let is_for_llvm = names.all(|name| context.gc_name_text(name) == SHADOW_STACK.as_bytes());
     let has_threads = Target::of(context.module(module)).has_threads;
     let chain = context.require_global(module, CHAIN.as_bytes(), || {
         let mut chain = Global::variable(CHAIN, Type::PTR, Some(context.zero(Type::PTR)));
@@ -110,19 +100,16 @@ pub(super) enum Chain {
 }
 
 impl Chain {
-    /// `None` unless the function's strategy has shadow frames.
-    pub(super) fn of(scope: &Scope) -> Option<Self> {
+    pub(super) fn of(scope: &Scope) -> Self {
         let context = scope.context;
-        if scope.strategy.spec().roots != Roots::ShadowStack {
-            return None;
-        }
-        let chain = context.find_global(scope.module, CHAIN)?;
-        match thread_model(context.global(chain)) {
-            Some(model) if may_cache_address(scope, model) => context
-                .find_global(scope.module, ACCESSOR)
-                .map(Self::Accessor),
-            _ => Some(Self::Variable(chain)),
-        }
+        let declare = || Global::variable(CHAIN, Type::PTR, None);
+        let chain = context.require_global(scope.module, CHAIN.as_bytes(), declare);
+        let is_cached =
+            thread_model(context.global(chain)).is_some_and(|it| may_cache_address(scope, it));
+        let accessor = context
+            .find_global(scope.module, ACCESSOR)
+            .filter(|_| is_cached);
+        accessor.map_or(Self::Variable(chain), Self::Accessor)
     }
 
     /// It is right until the next call.

@@ -1,13 +1,14 @@
 //! What the calls that share a type and attributes become as statepoints.
 
+use tenure_core::analysis::known_shapes::{
+    Caller, ResultPlace, is_known_call, is_usual_convention, shapes_call,
+};
 use tenure_core::diagnostic::{Diagnostic, excerpt};
+use tenure_core::emit::{assumes_no_collection, assumes_no_move, cannot_lower};
 use tenure_core::ir::{
     Attribute, AttributeList, AttributeSet, Call, Details, DetailsId, GlobalId, Signature, Type,
 };
-
-use super::known_shapes::{Caller, ResultPlace, is_known_call, is_usual_convention, shapes_call};
-use crate::lower::scope::{Scope, cannot_lower};
-use crate::lower::strip::{assumes_no_collection, assumes_no_move};
+use tenure_core::strategy::Scope;
 
 /// LLVM's ID for a statepoint that the front end gave none.
 const DEFAULT_ID: u64 = 0xABCD_EF00;

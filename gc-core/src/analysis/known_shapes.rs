@@ -4,9 +4,9 @@
 //! result arrives in another way, it crashes or takes something else for the call. It also forgets
 //! the attributes of the function and of the result. `tests/call_shapes` checks these lists.
 
-use tenure_core::Context;
-use tenure_core::analysis::{Architecture, Target};
-use tenure_core::ir::{Attribute, AttributeSet, CallDetails, FloatKind, Type, TypeKind};
+use crate::Context;
+use crate::analysis::{Architecture, Target};
+use crate::ir::{Attribute, AttributeSet, CallDetails, FloatKind, Type, TypeKind};
 
 /// Features under which a call through a register needs code that a statepoint lacks.
 const GUARDED_CALLS: &[&str] = &[
@@ -61,14 +61,14 @@ const OF_RESULTS: &[&str] = &[
 
 /// What the attributes of a function say about the calls that it makes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(in crate::lower) struct Caller {
-    pub(super) guards_indirect_calls: bool,
-    pub(super) has_matrix_state: bool,
+pub struct Caller {
+    pub guards_indirect_calls: bool,
+    pub has_matrix_state: bool,
     has_soft_float: bool,
 }
 
 impl Caller {
-    pub(in crate::lower) fn new(context: &Context, attributes: AttributeSet) -> Self {
+    pub fn new(context: &Context, attributes: AttributeSet) -> Self {
         let text = |key| context.text_attribute(attributes, key).unwrap_or_default();
         let has_any = |names: &[&str]| {
             let mut features = text("target-features").split(|&byte| byte == b',');
@@ -88,7 +88,7 @@ fn is_matrix_state(attribute: &Attribute) -> bool {
 }
 
 /// Whether a function attribute, of a call or of its callee, changes the code of the call.
-pub(super) fn shapes_call(attribute: &Attribute) -> bool {
+pub fn shapes_call(attribute: &Attribute) -> bool {
     attribute.name() == Some("nocf_check")
         || attribute.has_key(KEEPS_NO_REGISTER)
         || is_matrix_state(attribute)
@@ -127,18 +127,18 @@ fn is_known_convention(target: Target, convention: &str) -> bool {
     is_usual_convention(convention) || others.contains(&convention)
 }
 
-pub(super) fn is_usual_convention(convention: &str) -> bool {
+pub fn is_usual_convention(convention: &str) -> bool {
     matches!(convention, "" | "ccc" | "fastcc")
 }
 
 /// Whether the callee surely keeps the frame pointer.
-pub(super) fn keeps_frame_pointer(context: &Context, target: Target, call: &CallDetails) -> bool {
+pub fn keeps_frame_pointer(context: &Context, target: Target, call: &CallDetails) -> bool {
     let keeps_none = context.text_attribute(call.attributes.function, KEEPS_NO_REGISTER);
     keeps_none.is_none() && is_known_convention(target, call.convention.as_str())
 }
 
 /// Whether a statepoint can stand for a call with this convention and these attributes.
-pub(super) fn is_known_call(context: &Context, target: Target, call: &CallDetails) -> bool {
+pub fn is_known_call(context: &Context, target: Target, call: &CallDetails) -> bool {
     let are_among = |set, names: &[&str]| {
         let mut keywords = context.attributes(set).iter().filter_map(Attribute::name);
         keywords.all(|name| names.contains(&name))
@@ -151,7 +151,7 @@ pub(super) fn is_known_call(context: &Context, target: Target, call: &CallDetail
 }
 
 /// Whether `llc` can describe such an operand of `"deopt"`. Of an aggregate it takes one member.
-pub(super) fn is_known_state(context: &Context, ty: Type) -> bool {
+pub fn is_known_state(context: &Context, ty: Type) -> bool {
     match *context.type_shape(ty) {
         TypeKind::Int(_) | TypeKind::Float(_) | TypeKind::Pointer(_) => true,
         TypeKind::Vector { len, scalable, .. } => !scalable && len > 1 && len.is_power_of_two(),
@@ -159,7 +159,7 @@ pub(super) fn is_known_state(context: &Context, ty: Type) -> bool {
     }
 }
 
-pub(super) fn has_transitions(target: Target) -> bool {
+pub fn has_transitions(target: Target) -> bool {
     matches!(
         target.architecture,
         Architecture::X86 | Architecture::X86_64
@@ -168,7 +168,7 @@ pub(super) fn has_transitions(target: Target) -> bool {
 
 /// Where the result of a call arrives.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(in crate::lower) enum ResultPlace {
+pub enum ResultPlace {
     /// In ordinary registers or nowhere, under every known convention.
     Registers,
     /// Under the usual conventions, in a slot that is passed exactly as an `sret` argument is.
@@ -177,12 +177,7 @@ pub(in crate::lower) enum ResultPlace {
 }
 
 impl ResultPlace {
-    pub(in crate::lower) fn of(
-        context: &Context,
-        target: Target,
-        caller: Caller,
-        ty: Type,
-    ) -> Self {
+    pub fn of(context: &Context, target: Target, caller: Caller, ty: Type) -> Self {
         let mut needed = Registers::default();
         needed.add(context, target, ty);
         let Registers {

@@ -5,8 +5,7 @@
 
 use tenure_core::analysis::{Cfg, Groups};
 use tenure_core::ir::{Body, GlobalKind, Inst, Opcode, Value};
-
-use crate::lower::scope::Scope;
+use tenure_core::strategy::Scope;
 
 pub(super) struct Opaque(Vec<bool>);
 

@@ -1,32 +1,6 @@
-//! What stock `llc` needs to be told, since it knows only its own five strategies.
+//! The lines of `module asm` that go with a stack map.
 
-use tenure_core::ir::Module;
-use tenure_core::strategy::{Roots, StrategySpec, TableFormat};
-
-/// The name of LLVM's own strategy with shadow frames.
-pub(super) const SHADOW_STACK: &str = "shadow-stack";
-
-/// The address space that LLVM's statepoint strategies take for managed.
-const STATEPOINT_SPACE: u32 = 1;
-
-/// Whether `llc` can tell the strategy's references from other pointers.
-pub(super) fn llc_knows_references(spec: &StrategySpec) -> bool {
-    matches!(spec.address_spaces[..], [] | [STATEPOINT_SPACE])
-}
-
-/// The `gc` name of a lowered function, which had the name `given`.
-pub(super) fn output_gc_name(spec: &StrategySpec, given: &[u8]) -> &'static str {
-    match (spec.roots, spec.table_format) {
-        (Roots::Gcroot, TableFormat::Ocaml) => "ocaml",
-        (Roots::Gcroot, _) => "erlang",
-        (roots, _) if roots.uses_statepoints() && llc_knows_references(spec) => match given {
-            b"coreclr" => "coreclr",
-            _ => "statepoint-example",
-        },
-        // It adds nothing to a function without `llvm.gcroot`, and has no opinion on any pointer.
-        _ => SHADOW_STACK,
-    }
-}
+use crate::ir::Module;
 
 /// Lets a runtime find an ELF object's stack map, also under `--gc-sections` and in a PIE.
 ///
@@ -53,9 +27,10 @@ const DISTINCT_TEXT_ASSEMBLY: [&str; 4] = [
 ];
 
 /// The runs of lines that lowering adds, of which a module needs one copy each.
-pub(crate) const OWN_ASSEMBLY: [&[&str]; 2] = [&STACK_MAP_ASSEMBLY, &DISTINCT_TEXT_ASSEMBLY];
+pub const OWN_ASSEMBLY: [&[&str]; 2] = [&STACK_MAP_ASSEMBLY, &DISTINCT_TEXT_ASSEMBLY];
 
-pub(super) fn announce_stack_map(module: &mut Module) {
+/// Adds those that the module lacks.
+pub fn announce_stack_map(module: &mut Module) {
     for (lines, sign) in OWN_ASSEMBLY
         .into_iter()
         .zip(["gc_stackmaps", ".Ltenure_object"])

@@ -20,13 +20,12 @@ pub(super) fn anchor_frames(context: &mut Context, module: ModuleId, mapped: &[G
             .iter()
             .for_each(|&function| keep_frame_pointer(context, function));
     }
-    if mapped.is_empty() || !target.is_elf {
+    if !target.is_elf {
         return;
     }
     let mapped = FxHashSet::from_iter(mapped);
     let callers = context.bodies(module).map(|(function, _)| function);
-    let is_new = |it: &GlobalId| mapped.contains(it) || !context.is_lowered(*it);
-    let callers: Vec<_> = callers.filter(is_new).collect();
+    let callers: Vec<_> = callers.collect();
     let anchored = context.update_bodies(&callers, |context, function, body| {
         let waits = waits_for_tail_calls(context, body) && !context.is_naked(function);
         if waits && mapped.contains(&function) {

@@ -15,9 +15,6 @@ use tenure_core::ir::{
 /// Only a caller without statepoints could inline these functions, and its other calls would then
 /// look like leaves that collect.
 pub(super) fn forbid_inlining(context: &mut Context, module: ModuleId, mapped: &[GlobalId]) {
-    if mapped.is_empty() {
-        return;
-    }
     let insists = |attribute: &Attribute| attribute.name() == Some("alwaysinline");
     for &function in mapped {
         let set = context.without_attributes(context.global(function).attributes.function, insists);

@@ -1,0 +1,109 @@
+//! The answers that follow from a strategy's keys and queries. The passes read no key themselves.
+
+use super::{Encoding, GcStrategy, InteriorPointers, Keeper, Managed, Roots, Watched};
+use crate::Context;
+use crate::ir::Type;
+
+impl dyn GcStrategy {
+    /// Whether `ty` is a reference or a vector of them.
+    #[inline]
+    pub fn is_reference(&self, context: &Context, ty: Type) -> bool {
+        context
+            .address_space(ty)
+            .is_some_and(|space| self.is_managed_pointer(space) == Managed::Yes)
+    }
+
+    /// Whether a value of type `ty` is or contains a reference.
+    #[inline]
+    pub fn holds_references(&self, context: &Context, ty: Type) -> bool {
+        let mut spaces = context.address_spaces_in(ty).iter();
+        spaces.any(|&space| self.is_managed_pointer(space) == Managed::Yes)
+    }
+}
+
+#[doc(hidden)]
+impl dyn GcStrategy {
+    pub fn roots(&self) -> Roots {
+        self.spec().roots
+    }
+
+    pub fn moves(&self) -> bool {
+        self.spec().moving
+    }
+
+    pub fn interior_pointers(&self) -> InteriorPointers {
+        self.spec().interior_pointers
+    }
+
+    pub fn watched(&self) -> Watched {
+        self.accesses().watched(self.spec())
+    }
+
+    /// The functions that lowering may call, and inlines.
+    pub fn hooks(&self) -> impl Iterator<Item = &str> {
+        self.spec().hooks()
+    }
+
+    pub fn is_hook(&self, name: &[u8]) -> bool {
+        self.hooks().any(|hook| hook.as_bytes() == name)
+    }
+
+    pub fn is_barrier(&self, name: &[u8]) -> bool {
+        let mut hooks = self.spec().barriers.hooks();
+        hooks.any(|hook| hook.as_bytes() == name)
+    }
+
+    pub fn is_allocator(&self, name: &[u8]) -> bool {
+        let mut allocators = self.spec().allocators.iter();
+        allocators.any(|listed| listed.as_bytes() == name)
+    }
+
+    pub fn poll_hook(&self) -> Option<&str> {
+        self.safepoints().poll_hook(self.spec())
+    }
+
+    /// Whether code that has statepoints already may go without its polls.
+    pub fn has_optional_polls(&self) -> bool {
+        self.spec().poll.only_if_defined
+    }
+
+    /// `None` unless pointers in this space are references.
+    pub fn encoding(&self, space: u32) -> Option<Encoding> {
+        (self.is_managed_pointer(space) == Managed::Yes).then(|| {
+            match self.spec().is_derived_space(space) {
+                true => Encoding::Derived,
+                false => Encoding::Address,
+            }
+        })
+    }
+
+    /// The spaces of references that the keys name.
+    pub fn spaces(&self) -> impl Iterator<Item = u32> {
+        let spec = self.spec();
+        let described = spec
+            .space
+            .keys()
+            .filter(|it| !spec.address_spaces.contains(it));
+        spec.address_spaces.iter().chain(described).copied()
+    }
+
+    /// The first space whose references can be roots.
+    pub fn plain_space(&self) -> u32 {
+        let mut spaces = self.spec().address_spaces.iter().copied();
+        let plain = spaces.find(|&space| !self.spec().is_derived_space(space));
+        plain.unwrap_or_default()
+    }
+
+    /// Whether it says of a space neither that it is managed nor that it is not.
+    pub fn is_unlisted(&self, space: u32) -> bool {
+        self.is_managed_pointer(space) == Managed::No
+            && !self.spec().unmanaged_spaces.contains(&space)
+    }
+
+    /// Whether an argument in this space stays alive, during a call, by the caller's doing.
+    pub fn caller_keeps(&self, space: u32) -> bool {
+        let spec = self.spec();
+        let own = spec.space.get(&space).and_then(|it| it.arguments_kept_by);
+        own.unwrap_or(spec.arguments_kept_by) == Keeper::Caller
+    }
+}

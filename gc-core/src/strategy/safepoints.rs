@@ -1,0 +1,44 @@
+//! The seam of safepoints: where code offers to stop, and how it enters native code.
+
+use super::{Scope, StrategySpec};
+use crate::Context;
+use crate::diagnostic::Diagnostic;
+use crate::ir::{Body, Builder, GlobalId};
+
+/// Writes polls and transitions.
+pub trait Safepoints: Sync {
+    /// Where a function polls. Leaves, hooks and naked functions never do.
+    fn polls(&self, context: &Context, function: GlobalId, spec: &StrategySpec) -> Polls;
+
+    /// Writes one poll. The code may branch, and must have a call that may collect.
+    fn emit_poll(&self, scope: &Scope, builder: &mut Builder) -> Result<(), Diagnostic>;
+
+    /// The function whose calls are polls, if there is one. What it calls gets no polls.
+    fn poll_hook<'a>(&self, _spec: &'a StrategySpec) -> Option<&'a str> {
+        None
+    }
+
+    /// Changes the calls that leave managed code. It runs before any call is judged.
+    fn add_transitions(&self, _scope: &Scope, _body: &mut Body) -> Result<(), Diagnostic> {
+        Ok(())
+    }
+}
+
+/// Where a function polls.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Polls {
+    /// At its start.
+    pub at_entry: bool,
+    /// On every cycle.
+    pub in_loops: bool,
+    /// But not in a loop that provably makes at most this many trips.
+    pub max_unpolled_trips: u32,
+}
+
+impl Polls {
+    /// Whether it polls anywhere.
+    pub fn any(self) -> bool {
+        self.at_entry || self.in_loops
+    }
+}

@@ -1,0 +1,207 @@
+//! What every seam knows of the function at hand.
+
+use std::cell::{Cell, RefCell};
+
+use super::{Decision, Elision, Encoding, GcStrategy, Reference};
+use crate::Context;
+use crate::analysis::{DataLayout, Target};
+use crate::diagnostic::Diagnostic;
+use crate::ir::{Body, Builder, Global, GlobalId, Inst, ModuleId, TailKind, Type, Value};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Contents {
+    Data,
+    Reference,
+    DerivedReference,
+    AggregateOfReferences,
+}
+
+type TypeFacts = (Type, Contents, Option<u32>);
+
+/// A function that is being lowered. Functions are lowered in parallel, so its body comes apart.
+pub struct Scope<'a> {
+    /// Its context.
+    pub context: &'a Context,
+    /// Its module.
+    pub module: ModuleId,
+    /// The function.
+    pub function: GlobalId,
+    /// Its strategy.
+    pub strategy: &'a dyn GcStrategy,
+    /// The sizes of types.
+    pub layout: &'a DataLayout,
+    /// The machine.
+    pub target: Target,
+    /// Sets it apart from the module's other functions, for the names of new globals.
+    pub number: usize,
+    findings: RefCell<Vec<Diagnostic>>,
+    decisions: RefCell<Vec<Decision>>,
+    /// Every step asks about the type of every value, so recent answers are kept.
+    recent_types: [Cell<TypeFacts>; 32],
+}
+
+impl<'a> Scope<'a> {
+    #[doc(hidden)]
+    pub fn new(
+        context: &'a Context,
+        function: GlobalId,
+        strategy: &'a dyn GcStrategy,
+        layout: &'a DataLayout,
+        target: Target,
+    ) -> Self {
+        Self {
+            context,
+            module: context.module_of(function),
+            function,
+            strategy,
+            layout,
+            target,
+            number: 0,
+            findings: RefCell::default(),
+            decisions: RefCell::default(),
+            recent_types: std::array::from_fn(|_| Cell::new((Type::VOID, Contents::Data, None))),
+        }
+    }
+
+    /// Notes a finding after which lowering can go on.
+    pub fn report(&self, finding: Diagnostic) {
+        self.findings.borrow_mut().push(finding);
+    }
+
+    #[doc(hidden)]
+    pub fn take_findings(&self) -> Vec<Diagnostic> {
+        self.findings.take()
+    }
+
+    /// Tells `tenure explain` and the statistics that an access has a barrier, or why that is elided.
+    pub fn note_barrier(&self, access: Inst, kind: &'static str, elided: Option<Elision>) {
+        self.decisions.borrow_mut().push(Decision {
+            access,
+            kind,
+            elided,
+        });
+    }
+
+    #[doc(hidden)]
+    pub fn take_decisions(&self) -> Vec<Decision> {
+        self.decisions.take()
+    }
+
+    #[inline]
+    fn facts(&self, ty: Type) -> TypeFacts {
+        let recent = &self.recent_types[ty.index() % self.recent_types.len()];
+        if recent.get().0 != ty {
+            recent.set(self.work_out(ty));
+        }
+        recent.get()
+    }
+
+    fn work_out(&self, ty: Type) -> TypeFacts {
+        let contents = match self.reference(ty).map(|it| it.encoding) {
+            Some(Encoding::Derived) => Contents::DerivedReference,
+            Some(_) => Contents::Reference,
+            None if self.strategy.holds_references(self.context, ty) => {
+                Contents::AggregateOfReferences
+            }
+            None => Contents::Data,
+        };
+        let mut spaces = self.context.address_spaces_in(ty).iter().copied();
+        let unlisted = spaces
+            .find(|&space| self.strategy.is_unlisted(space) && !self.target.owns_space(space));
+        (ty, contents, unlisted)
+    }
+
+    /// What a reference is like, or each lane of a vector of them. `None` for any other type.
+    pub fn reference(&self, ty: Type) -> Option<Reference> {
+        let space = self.context.address_space(ty)?;
+        Some(Reference {
+            space,
+            bits: self.layout.pointer_bits(space),
+            encoding: self.strategy.encoding(space)?,
+        })
+    }
+
+    /// Whether `ty` is a reference or a vector of them.
+    #[inline]
+    pub fn is_reference(&self, ty: Type) -> bool {
+        matches!(
+            self.facts(ty).1,
+            Contents::Reference | Contents::DerivedReference
+        )
+    }
+
+    /// Whether it is that, in a space that is never a root.
+    #[doc(hidden)]
+    #[inline]
+    pub fn is_derived_type(&self, ty: Type) -> bool {
+        self.facts(ty).1 == Contents::DerivedReference
+    }
+
+    /// Whether a value of type `ty` is or contains a reference.
+    #[inline]
+    pub fn holds_references(&self, ty: Type) -> bool {
+        self.facts(ty).1 != Contents::Data
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn is_aggregate_of_references(&self, ty: Type) -> bool {
+        self.facts(ty).1 == Contents::AggregateOfReferences
+    }
+
+    /// An address space in `ty` of which neither the strategy nor the target says anything.
+    #[doc(hidden)]
+    #[inline]
+    pub fn unlisted_space(&self, ty: Type) -> Option<u32> {
+        self.facts(ty).2
+    }
+
+    /// The type of the strategy's plainest reference.
+    pub fn reference_type(&self) -> Type {
+        self.context.pointer_type(self.strategy.plain_space())
+    }
+
+    /// The integer, or vector of integers, as wide as a pointer or a vector of pointers.
+    pub fn address_type(&self, pointer: Type) -> Type {
+        let space = self.context.address_space(pointer).unwrap_or_default();
+        let scalar = self.context.int_type(self.layout.pointer_bits(space));
+        self.context.with_lanes_of(pointer, scalar)
+    }
+
+    /// Whether this is a call during which the function's own references must be findable. After a
+    /// `musttail` call it has none.
+    #[inline]
+    pub fn is_safepoint(&self, body: &Body, inst: Inst) -> bool {
+        body.call(self.context, inst).is_some_and(|call| {
+            call.details().tail != Some(TailKind::MustTail) && self.strategy.may_collect(&call)
+        })
+    }
+
+    /// A builder that writes before an instruction.
+    pub fn before<'b>(&self, body: &'b mut Body, inst: Inst) -> Builder<'b>
+    where
+        'a: 'b,
+    {
+        Builder::before(self.context, body, inst)
+    }
+
+    /// The function of this name, declared if the module lacks it.
+    pub fn declare(&self, name: &str, ty: Type) -> GlobalId {
+        let create = || Global::function(name, ty);
+        self.context
+            .require_global(self.module, name.as_bytes(), create)
+    }
+
+    /// Writes a call of the function of this name, which is declared to fit if the module lacks it.
+    pub fn call(
+        &self,
+        builder: &mut Builder,
+        name: &str,
+        result: Type,
+        arguments: &[Value],
+    ) -> Value {
+        let types = Vec::from_iter(arguments.iter().map(|&it| builder.body().type_of(it)));
+        let function = self.declare(name, self.context.function_type(result, &types));
+        builder.call(function, arguments)
+    }
+}

@@ -1,0 +1,90 @@
+//! The roots `shadow-stack`: frames that a function links into a chain.
+
+mod chain;
+mod frame;
+
+use tenure_core::Context;
+use tenure_core::diagnostic::Diagnostic;
+use tenure_core::ir::{Body, GlobalId, Inst, ModuleId, Type, Value};
+use tenure_core::strategy::{BackEnd, Declared, Live, Reading, Scope, StrategySpec, Unwinding};
+
+use self::chain::Chain;
+use self::frame::Frame;
+use super::SHADOW_STACK;
+
+pub(super) struct Shadow;
+
+impl BackEnd for Shadow {
+    fn reading(&self) -> Reading {
+        Reading::ShadowChain
+    }
+
+    fn begin(
+        &self,
+        context: &mut Context,
+        module: ModuleId,
+        functions: &[GlobalId],
+    ) -> Result<(), Diagnostic> {
+        chain::declare_chain(context, module, functions)
+    }
+
+    fn emit(&self, scope: &Scope, body: &mut Body, live: &mut dyn Live) -> Result<(), Diagnostic> {
+        let (chain, slots, mut frame) = (Chain::of(scope), live.assign_slots(body).len(), None);
+        if slots > 0 || !live.regions().is_empty() {
+            let pushed = Frame::push(scope, body, chain, live.regions(), slots, live.start());
+            live.spill(body, &pushed.slots)?;
+            frame = Some(pushed);
+        }
+        let declared = live.declared();
+        // `llc` would unlink its frame from the thread that linked it.
+        if matches!(chain, Chain::Accessor(_))
+            && !declared.is_empty()
+            && let Some(slots) = take_pointer_slots(scope, body, declared)
+        {
+            frame = Frame::push_declared(scope, body, chain, slots, frame);
+        }
+        frame::restore_chain_after_setjmp(scope, body, chain);
+        if let Some(frame) = frame {
+            let exits = live.exits(body, Unwinding::Function)?;
+            for caught in exits.caught {
+                frame.relink(&mut scope.before(body, caught));
+            }
+            for exit in exits.leaving {
+                frame.pop(&mut scope.before(body, exit));
+            }
+        } else if !declared.is_empty() {
+            live.exits(body, Unwinding::Llc)?;
+        }
+        Ok(())
+    }
+
+    fn gc_clause(&self, _: &StrategySpec, _: &[u8]) -> Option<&'static str> {
+        Some(SHADOW_STACK)
+    }
+
+    /// Nothing names the chain until lowering, but a library may say whether it is thread-local.
+    fn globals(&self) -> &[&str] {
+        &[chain::CHAIN]
+    }
+}
+
+/// Removes the declarations, and returns each slot with its metadata. Changes nothing unless all the
+/// slots are single pointers, the only roots whose layout a frame's map gives.
+fn take_pointer_slots(
+    scope: &Scope,
+    body: &mut Body,
+    declared: &[Declared],
+) -> Option<Vec<(Inst, Value)>> {
+    let context = scope.context;
+    let root = |&Declared { slot, metadata, .. }: &Declared| {
+        let ty = context.details(body.details(slot)).ty?;
+        let is_pointer = context.address_space(ty).is_some()
+            && scope.layout.size_of(context, ty) == scope.layout.size_of(context, Type::PTR);
+        let mut counts = body.operands(slot).iter();
+        let is_single = counts.all(|&count| body.int(context, count) == Some(1));
+        (is_pointer && is_single && body.type_of(slot) == Type::PTR).then_some((slot, metadata))
+    };
+    let roots = declared.iter().map(root).collect::<Option<_>>()?;
+    declared.iter().for_each(|it| body.remove(it.call));
+    Some(roots)
+}

@@ -1,0 +1,184 @@
+//! The roots `statepoint` and `stack-slots`, which a collector finds by LLVM's stack map.
+
+mod call_shape;
+mod calls;
+mod folding;
+mod frame_anchors;
+mod mapped_code;
+mod run_list;
+mod wrapper;
+
+use std::cell::LazyCell;
+
+use tenure_core::Context;
+use tenure_core::analysis::{Run, Target};
+use tenure_core::diagnostic::Diagnostic;
+use tenure_core::emit::{announce_stack_map, entry_alloca, zero_memory};
+use tenure_core::ir::{Attribute, Body, GlobalId, Inst, ModuleId, Opcode, Type, Value};
+use tenure_core::strategy::{BackEnd, Live, Optimization, Reading, Relocator, Scope, StrategySpec};
+
+use self::calls::{Memo, Statepoints};
+use self::folding::Opaque;
+use self::run_list::RunList;
+pub(crate) use self::wrapper::inherited_attributes;
+use super::SHADOW_STACK;
+
+#[derive(PartialEq)]
+pub(super) enum Statepoint {
+    /// With `gc.relocate`, where `llc` is known to get that right, and else in slots.
+    Relocating,
+    InSlots,
+}
+
+impl BackEnd for Statepoint {
+    fn reading(&self) -> Reading {
+        Reading::StackMap
+    }
+
+    fn takes_declared_roots(&self) -> bool {
+        *self == Self::InSlots
+    }
+
+    fn emit(&self, scope: &Scope, body: &mut Body, live: &mut dyn Live) -> Result<(), Diagnostic> {
+        if live.safepoints().is_empty() {
+            return Ok(());
+        }
+        let cached = live.swap_cache(None).and_then(|it| it.downcast().ok());
+        let mut memo: Box<Memo> = cached.unwrap_or_default();
+        let mut runs = RunList::new(scope, body, live);
+        if self.relocates(scope, body, live) {
+            live.relocate(body, &mut Statepoints::new(scope, &mut memo, runs))?;
+        } else {
+            if *self == Self::Relocating {
+                live.note_fallback();
+            }
+            let count = live.assign_slots(body).len();
+            let slots = slot_array(scope, body, count, live.start(), &mut runs);
+            live.spill(body, &slots)?;
+            let mut statepoints = Statepoints::new(scope, &mut memo, runs);
+            for &call in live.safepoints() {
+                statepoints.wrap(body, call, &[])?;
+            }
+        }
+        live.swap_cache(Some(memo));
+        Ok(())
+    }
+
+    fn gc_clause(&self, spec: &StrategySpec, given: &[u8]) -> Option<&'static str> {
+        Some(match given {
+            _ if !llc_knows_references(spec) => SHADOW_STACK,
+            b"coreclr" => "coreclr",
+            _ => "statepoint-example",
+        })
+    }
+
+    fn finish(&self, context: &mut Context, module: ModuleId, functions: &[GlobalId]) {
+        frame_anchors::anchor_frames(context, module, functions);
+        for &function in functions {
+            // A runtime walks the stack by these tables.
+            let set = context.global(function).attributes.function;
+            if !context.has_attribute(set, "uwtable") {
+                let set = context.with_attribute(set, Attribute::keyword("uwtable"));
+                context.global_mut(function).attributes.function = set;
+            }
+        }
+        mapped_code::forbid_inlining(context, module, functions);
+        if Target::of(context.module(module)).is_elf {
+            mapped_code::bind_to_map(context, module, functions);
+            announce_stack_map(context.module_mut(module));
+        }
+    }
+}
+
+impl Statepoint {
+    fn relocates(&self, scope: &Scope, body: &Body, live: &dyn Live) -> bool {
+        let (strategy, skip) = (scope.strategy, Optimization::SkipRelocation);
+        let moves = || !strategy.allows(skip, scope.context, scope.function);
+        *self == Self::Relocating
+            && (live.values().is_empty() || moves() && can_relocate(scope, body, live))
+    }
+}
+
+/// Whether `llc` can tell the strategy's references from other pointers: LLVM's statepoint strategies
+/// take address space 1 for managed.
+fn llc_knows_references(spec: &StrategySpec) -> bool {
+    matches!(spec.address_spaces[..], [] | [1]) && spec.space.keys().all(|&it| it == 1)
+}
+
+/// More relocates at one safepoint than this take `llc` too long, whatever the average.
+const MOST_RELOCATES: usize = 4096;
+
+/// Whether `llc` is known to relocate every live value rightly, and in reasonable time.
+fn can_relocate(scope: &Scope, body: &Body, live: &dyn Live) -> bool {
+    let limit = scope.strategy.spec().relocate_limit as usize;
+    let ((total, most), cfg) = (live.set_sizes(), live.cfg());
+    let is_few = total <= limit.saturating_mul(live.safepoints().len()) && most <= MOST_RELOCATES;
+    let opaque = LazyCell::new(|| Opaque::find(scope, body, cfg));
+    // A vector is spilled even if it is constant.
+    let may_fold = |&value: &Value| {
+        scope.context.lane_count(body.type_of(value)).is_none() && !opaque.contains(value)
+    };
+    let can_unwind = |&call: &Inst| {
+        let unwind = body
+            .call(scope.context, call)
+            .and_then(|it| it.invoke_targets())
+            .map(|it| it.1);
+        unwind.is_none_or(|unwind| {
+            let live = live.live_in(unwind);
+            let is_token =
+                |pad| body.opcode(pad) == Opcode::LandingPad && body.type_of(pad) == Type::TOKEN;
+            live.is_empty()
+                || body.first(unwind).is_some_and(is_token) && !live.iter().any(may_fold)
+        })
+    };
+    // `llc` spills a vector whole, which it cannot do at every length.
+    let is_spillable = |&value: &Value| {
+        scope
+            .context
+            .lane_count(body.type_of(value))
+            .is_none_or(|it| it > 1 && it.is_power_of_two())
+    };
+    let invokes = live
+        .safepoints()
+        .iter()
+        .filter(|&&it| body.opcode(it) == Opcode::Invoke);
+    is_few && invokes.into_iter().all(can_unwind) && live.values().iter().all(is_spillable)
+}
+
+/// Adds a nulled array of slots to the frame and to `runs`. Returns the address of each.
+fn slot_array(
+    scope: &Scope,
+    body: &mut Body,
+    count: usize,
+    start: Inst,
+    runs: &mut RunList,
+) -> Vec<Value> {
+    if count == 0 {
+        return Vec::new();
+    }
+    let (context, count) = (scope.context, count as u64);
+    let (ty, stride) = (
+        context.array_type(scope.reference_type(), count),
+        scope.layout.size_of(context, scope.reference_type()),
+    );
+    let mut builder = scope.before(body, start);
+    let (array, size) = (
+        entry_alloca(&mut builder, ty, "slots"),
+        builder.int(Type::I64, (count * stride) as i64),
+    );
+    zero_memory(scope, &mut builder, array, size);
+    runs.add(
+        &mut builder,
+        array,
+        &[Run {
+            offset: 0,
+            count,
+            stride,
+        }],
+    );
+    let slot = |index| {
+        let slot = builder.member_address(ty, array, &[index]);
+        builder.named(slot, "slot")
+    };
+    (0..count as u32).map(slot).collect()
+}
