@@ -298,6 +298,16 @@ impl<'a> Builder<'a> {
         self.plain(Opcode::Store, Type::VOID, &[value, address])
     }
 
+    /// Makes a load or a store volatile.
+    pub fn make_volatile(&mut self, access: impl Into<Value>) {
+        if let Some(inst) = access.into().as_inst() {
+            let details = self.context.edit_details(self.body.details(inst), |it| {
+                it.flags = format!("{} volatile", it.flags).trim_start().into();
+            });
+            self.body.set_details(inst, details);
+        }
+    }
+
     /// Makes a load or a store atomic, with an ordering such as `monotonic`. It must access one word.
     pub fn make_atomic(&mut self, access: impl Into<Value>, ordering: &str, align: u64) {
         if let Some(inst) = access.into().as_inst() {
@@ -318,6 +328,12 @@ impl<'a> Builder<'a> {
         let ty = vector.map_or(scalar, |shape| self.context.with_lanes_of(shape, scalar));
         let details = Details::of_type(indexed);
         self.detailed(Opcode::GetElementPtr, ty, &details, &operands)
+    }
+
+    /// The address so many bytes further on.
+    pub fn offset(&mut self, address: Value, bytes: i64) -> Value {
+        let bytes = self.int(Type::I64, bytes);
+        self.gep(Type::I8, address, &[bytes])
     }
 
     /// The address of a member of the struct or array at `address`.

@@ -1,8 +1,8 @@
 //! A view of a call that knows where its operands are.
 
 use super::{
-    AttributeSet, Block, Body, CallDetails, ConstantKind, Details, Global, GlobalId, Inst,
-    Intrinsic, Opcode, Type, Value,
+    Attribute, AttributeSet, Block, Body, CallDetails, ConstantKind, Details, Global, GlobalId,
+    Inst, Intrinsic, Opcode, Type, Value,
 };
 use crate::Context;
 
@@ -37,6 +37,31 @@ impl Body {
             details: context.details(self.details(inst)),
             target: target.map(|id| (id, context.global(id))),
         })
+    }
+
+    /// Takes the bundles with this tag off a call.
+    pub fn remove_bundle(&mut self, context: &Context, inst: Inst, tag: &str) {
+        let Some(call) = self
+            .call(context, inst)
+            .filter(|it| it.bundle(tag).is_some())
+        else {
+            return;
+        };
+        let (all, (arguments, bundled)) = (self.operands(inst), call.inputs());
+        let kept = call
+            .bundles()
+            .filter(|it| it.0 != tag.as_bytes())
+            .flat_map(|it| it.1);
+        let (head, targets) = (
+            &all[..=arguments.len()],
+            &all[1 + arguments.len() + bundled.len()..],
+        );
+        let operands = Vec::from_iter(head.iter().chain(kept).chain(targets).copied());
+        let details = context.edit_details(self.details(inst), |details| {
+            details.call.bundles.retain(|it| *it.tag != *tag.as_bytes());
+        });
+        self.set_operands(inst, &operands);
+        self.set_details(inst, details);
     }
 
     /// The intrinsic that an instruction calls.
@@ -172,6 +197,16 @@ impl<'a> Call<'a> {
         self.function_attributes()
             .iter()
             .any(|&set| self.context.has_attribute(set, name))
+    }
+
+    /// A function attribute of the call or else of its target, as written: `memory(argmem: read)`.
+    pub fn attribute(&self, name: &str) -> Option<&'a str> {
+        let sets = self.function_attributes().into_iter();
+        let mut all = sets.flat_map(|set| self.context.attributes(set));
+        match all.find(|it| it.name() == Some(name))? {
+            Attribute::Keyword(text) => Some(text),
+            _ => None,
+        }
     }
 
     /// The value of a quoted function attribute of the call or else of its target.

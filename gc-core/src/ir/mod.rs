@@ -22,6 +22,7 @@ mod opcode;
 mod symbol_table;
 mod types;
 mod value;
+mod views;
 
 pub(crate) use attributes::AttributeFacts;
 pub use attributes::{Attribute, AttributeList, AttributeSet};
@@ -41,6 +42,7 @@ pub use opcode::Opcode;
 pub(crate) use types::TypeFacts;
 pub use types::{FloatKind, Signature, Type, TypeKind};
 pub use value::{Block, Inst, Value, ValueKind};
+pub use views::View;
 
 /// A keyword or a short run of them, as LLVM spells it.
 pub type Word = smol_str::SmolStr;

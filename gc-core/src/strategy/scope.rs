@@ -192,6 +192,12 @@ impl<'a> Scope<'a> {
             .require_global(self.module, name.as_bytes(), create)
     }
 
+    /// Writes code that fills so many bytes with zeros.
+    pub fn clear(&self, builder: &mut Builder, address: Value, bytes: u64) {
+        let bytes = builder.int(Type::I64, bytes as i64);
+        crate::emit::zero_memory(self, builder, address, bytes);
+    }
+
     /// Writes a call of the function of this name, which is declared to fit if the module lacks it.
     pub fn call(
         &self,
