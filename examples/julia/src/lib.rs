@@ -90,10 +90,15 @@ impl GcStrategy for Julia {
             // The code holds on to its literals, and an object to its type.
             View::Cast { from } if body.type_of(from) == Type::PTR => Owner::Outside,
             _ if callee == Some(b"julia.typeof") => Owner::Outside,
-            View::Load { address } if never_changes(context, body, inst) => {
-                match origin(body, address).as_inst() {
-                    None => Owner::Outside,
-                    Some(_) => Owner::Object(address),
+            View::Load { address } => {
+                let (origin, is_fixed) =
+                    (origin(body, address), never_changes(context, body, inst));
+                // A plain pointer among the parameters leads to roots of the caller's.
+                let is_lent = !origin.is_constant() && body.type_of(address) == Type::PTR;
+                match origin.as_inst() {
+                    None if is_fixed || is_lent => Owner::Outside,
+                    Some(_) if is_fixed => Owner::Object(address),
+                    _ => Owner::Itself,
                 }
             }
             _ => Owner::Itself,
@@ -101,18 +106,39 @@ impl GcStrategy for Julia {
     }
 
     fn passes(&self) -> &[Moment] {
-        &[Moment::After(Stage::Roots)]
+        &[Moment::Before(Stage::Prepare), Moment::After(Stage::Roots)]
     }
 
     fn run_pass(
         &self,
-        _: Moment,
+        moment: Moment,
         scope: &Scope,
         body: &mut Body,
         _: &dyn Facts,
     ) -> Result<(), Diagnostic> {
-        calls::lower(scope, body);
+        match moment {
+            Moment::Before(_) => mark_results_as_data(scope, body),
+            Moment::After(_) => calls::lower(scope, body),
+        }
         Ok(())
+    }
+}
+
+/// A struct with data and references is returned in two parts, and the type of the first still shows
+/// references, where it has none.
+fn mark_results_as_data(scope: &Scope, body: &mut Body) {
+    let calls = body
+        .all_insts()
+        .filter_map(|it| body.call(scope.context, it));
+    let results = calls
+        .filter(|it| it.has_argument_attribute(0, "sret"))
+        .filter_map(|it| origin(body, it.arguments()[0]).as_inst());
+    let is_data = |&it: &Inst| {
+        body.allocated_type(scope.context, it)
+            .is_some_and(|ty| !scope.holds_references(ty))
+    };
+    for alloca in Vec::from_iter(results.filter(is_data)) {
+        scope.before(body, alloca).mark(alloca, "tenure.data");
     }
 }
 

@@ -187,6 +187,17 @@ impl<'a> Builder<'a> {
         self.body.set_attachments(inst, &attachments);
     }
 
+    /// Gives an instruction empty metadata of a kind, such as `tenure.data`.
+    pub fn mark(&mut self, inst: Inst, kind: &str) {
+        let (kind, node) = (
+            self.context.symbol(kind),
+            self.context.add_node(Default::default()),
+        );
+        if self.body.attachment(inst, kind).is_none() {
+            self.attach(inst, Attachment { kind, node });
+        }
+    }
+
     /// A constant as an operand.
     pub fn constant(&mut self, constant: Constant) -> Value {
         self.body.import(self.context, constant)

@@ -199,6 +199,12 @@ impl<'a> Call<'a> {
             .any(|&set| self.context.has_attribute(set, name))
     }
 
+    /// Whether the call gives the argument at a position an attribute, such as `sret`.
+    pub fn has_argument_attribute(&self, position: usize, name: &str) -> bool {
+        self.context
+            .has_attribute(self.details().attributes.param(position), name)
+    }
+
     /// A function attribute of the call or else of its target, as written: `memory(argmem: read)`.
     pub fn attribute(&self, name: &str) -> Option<&'a str> {
         let sets = self.function_attributes().into_iter();

@@ -1,6 +1,6 @@
 //! Instructions with their operands by name.
 
-use super::{Body, Inst, Metadata, NodeId, Opcode, Value};
+use super::{Body, Inst, Metadata, NodeId, Opcode, Type, Value};
 use crate::Context;
 
 /// The operands of an instruction that is no call; for those, see [`Body::call`].
@@ -97,6 +97,13 @@ impl Body {
             }
             _ => View::Other,
         }
+    }
+
+    /// What an `alloca` allocates. `None` for any other instruction.
+    pub fn allocated_type(&self, context: &Context, inst: Inst) -> Option<Type> {
+        context
+            .details(self.details(self.defined_by(inst.into(), Opcode::Alloca)?))
+            .ty
     }
 
     /// Whether an instruction has metadata of a kind such as `invariant.load`.

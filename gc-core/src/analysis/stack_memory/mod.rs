@@ -21,7 +21,7 @@ use self::word::Word;
 use super::{Cfg, DataLayout};
 use crate::Context;
 use crate::emit::resize;
-use crate::ir::{Body, Builder, GlobalId, Inst, Opcode, Type, Value};
+use crate::ir::{Attachment, Body, Builder, GlobalId, Inst, Opcode, Type, Value};
 use crate::strategy::GcStrategy;
 
 /// An `alloca` or a `byval` parameter.
@@ -124,9 +124,19 @@ impl StackMemory {
             width,
             ..
         } = Survey::new(subject, callees, false);
-        let objects = tallies.into_iter().map(|tally| StackObject {
-            runs: tally.references.runs(width),
-            ..tally.object
+        let is_data = |it: Inst| body.has_metadata(context, it, Attachment::DATA);
+        let objects = tallies.into_iter().map(|tally| {
+            match tally.object.address.as_inst().is_some_and(is_data) {
+                true => StackObject {
+                    runs: Vec::new(),
+                    conflict: None,
+                    ..tally.object
+                },
+                false => StackObject {
+                    runs: tally.references.runs(width),
+                    ..tally.object
+                },
+            }
         });
         Self {
             objects: objects.collect(),

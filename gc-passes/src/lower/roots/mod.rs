@@ -80,6 +80,11 @@ pub(super) fn lower_roots(
         regions,
         declared,
         start,
+        reloads: !scope.strategy.allows(
+            Optimization::SkipRelocation,
+            scope.context,
+            scope.function,
+        ),
         slots: None,
         cache,
         outcome: Outcome {
@@ -107,6 +112,7 @@ struct Function<'a> {
     regions: Regions,
     declared: Vec<Declared>,
     start: Inst,
+    reloads: bool,
     slots: Option<Slots>,
     cache: &'a mut Cache,
     outcome: Outcome,
@@ -143,7 +149,16 @@ impl Live for Function<'_> {
         if self.liveness.values.is_empty() {
             return Vec::new();
         }
-        let assign = || Slots::assign(self.scope, body, self.cfg, self.safepoints, &self.liveness);
+        let assign = || {
+            Slots::assign(
+                self.scope,
+                body,
+                self.cfg,
+                self.safepoints,
+                &self.liveness,
+                self.reloads,
+            )
+        };
         let kinds = self.slots.get_or_insert_with(assign).kinds.clone();
         self.outcome.slots = kinds.len();
         kinds
@@ -156,8 +171,7 @@ impl Live for Function<'_> {
             let message = format!("the roots `{name}` give {given} slots where {count} are needed");
             return Err(Diagnostic::error("invalid-strategy", message));
         }
-        let skip = Optimization::SkipRelocation;
-        self.outcome.are_pinned = scope.strategy.allows(skip, scope.context, scope.function);
+        self.outcome.are_pinned = !self.reloads;
         let Some(slots) = &self.slots else {
             return Ok(());
         };
@@ -169,7 +183,7 @@ impl Live for Function<'_> {
             slots,
             addresses,
             start: self.start,
-            reloads: !self.outcome.are_pinned,
+            reloads: self.reloads,
         };
         spiller.spill(body)
     }

@@ -12,12 +12,20 @@ use crate::lower::liveness::{Event, LiveSet, Liveness, Safepoints};
 use crate::lower::scope::Scope;
 use crate::lower::ssa::Variable;
 
+#[derive(Clone, Copy)]
+pub(super) struct Release {
+    pub(super) inst: Inst,
+    pub(super) variable: Variable,
+    /// Whether the slot is needed during the instruction, and not just for its operand.
+    pub(super) is_after: bool,
+}
+
 pub(super) struct Slots {
     /// For each variable, a slot for each lane.
     pub(super) of: Vec<SmallVec<[u32; 1]>>,
     pub(super) kinds: Vec<Reference>,
-    /// For each block, in order, the instructions that use a variable for the last time.
-    pub(super) last_uses: Groups<(Inst, Variable)>,
+    /// For each block, in order, where a variable gives up its slot.
+    pub(super) releases: Groups<Release>,
     /// For each block, what is live at its end.
     pub(super) live_out: Groups<Variable>,
 }
@@ -29,21 +37,40 @@ impl Slots {
         cfg: &Cfg,
         safepoints: &Safepoints,
         liveness: &Liveness,
+        reloads: bool,
     ) -> Self {
-        let (mut last_uses, mut live_out) = (Vec::new(), Vec::new());
+        let (mut releases, mut live_out, mut ended) = (Vec::new(), Vec::new(), Vec::new());
         let mut live = LiveSet::new(liveness.values.len());
         for &block in cfg.order() {
             let key = block.index() as u32;
             liveness.live_out(body, block, &mut live);
             live_out.extend(live.members().iter().map(|&variable| (key, variable)));
-            liveness.walk_back(body, block, safepoints, &mut live, |event, _| {
-                if let Event::LastUse(inst, variable) = event {
-                    last_uses.push((key, (inst, variable)));
+            let release = |inst, is_after| {
+                move |variable| {
+                    (
+                        key,
+                        Release {
+                            inst,
+                            variable,
+                            is_after,
+                        },
+                    )
                 }
+            };
+            liveness.walk_back(body, block, safepoints, &mut live, |event, _| match event {
+                Event::LastUse(inst, variable) if reloads => {
+                    releases.push(release(inst, false)(variable))
+                }
+                // What is never reloaded needs its slot only until its last safepoint.
+                Event::LastUse(_, variable) => ended.push(variable),
+                Event::Safepoint(inst) => releases.extend(ended.drain(..).map(release(inst, true))),
             });
+            if let Some(first) = body.first(block) {
+                releases.extend(ended.drain(..).map(release(first, false)));
+            }
         }
-        last_uses.reverse();
-        let last_uses = Groups::new(body.block_count(), &last_uses);
+        releases.reverse();
+        let releases = Groups::new(body.block_count(), &releases);
         let mut of = vec![SmallVec::new(); liveness.values.len()];
         let mut pool = Pool::default();
         for &block in cfg.order() {
@@ -52,11 +79,11 @@ impl Slots {
                     .iter()
                     .flat_map(|&it| &of[it as usize]),
             );
-            let mut ending = last_uses[block.index()].iter().peekable();
+            let mut ending = releases[block.index()].iter().peekable();
             let params = body.params().filter(|_| Some(block) == body.entry());
             for value in params.chain(body.insts(block).map(Into::into)) {
-                while let Some(&(_, dead)) = ending.next_if(|&&(user, _)| value == user.into()) {
-                    of[dead as usize]
+                while let Some(dead) = ending.next_if(|it| value == it.inst.into()) {
+                    of[dead.variable as usize]
                         .iter()
                         .for_each(|&slot| pool.release(slot));
                 }
@@ -71,7 +98,7 @@ impl Slots {
         Self {
             of,
             kinds: pool.kinds,
-            last_uses,
+            releases,
             live_out: Groups::new(body.block_count(), &live_out),
         }
     }

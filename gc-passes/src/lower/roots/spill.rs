@@ -6,7 +6,7 @@ use tenure_core::diagnostic::Diagnostic;
 use tenure_core::emit::after_definition;
 use tenure_core::ir::{Block, Body, Inst, Opcode, Value};
 
-use super::slots::Slots;
+use super::slots::{Release, Slots};
 use crate::lower::liveness::{LiveSet, Liveness, Safepoints};
 use crate::lower::scope::{Scope, no_place_after};
 use crate::lower::ssa::Variable;
@@ -94,7 +94,7 @@ impl Spiller<'_> {
         for param in body.params().filter(|_| Some(block) == body.entry()) {
             self.define(body, param, state);
         }
-        let mut ending = self.slots.last_uses[block.index()].iter().peekable();
+        let mut ending = &self.slots.releases[block.index()];
         let mut next = body.first(block);
         while let Some(inst) = next {
             next = body.next(inst);
@@ -108,19 +108,27 @@ impl Spiller<'_> {
             {
                 self.refresh(body, phi, position as usize, inst, state);
             }
-            while let Some(&(_, variable)) = ending.next_if(|&&(user, _)| user == inst) {
-                self.slots_of(&[variable])
-                    .for_each(|slot| _ = state.dead.insert(slot));
-            }
+            self.release(&mut ending, inst, false, state);
             if self.safepoints.contains(inst)
                 || next.is_none() && self.must_settle(body, block, inst, state)
             {
                 self.null_dead_slots(body, inst, state);
             }
+            self.release(&mut ending, inst, true, state);
             state.stretch += u32::from(self.safepoints.contains(inst));
             self.define(body, inst.into(), state);
         }
         state.carried[block.index()] = state.dead.members().to_vec();
+    }
+
+    fn release(&self, ending: &mut &[Release], inst: Inst, is_after: bool, state: &mut State) {
+        while let [next, rest @ ..] = *ending
+            && (next.inst, next.is_after) == (inst, is_after)
+        {
+            self.slots_of(&[next.variable])
+                .for_each(|slot| _ = state.dead.insert(slot));
+            *ending = rest;
+        }
     }
 
     /// A loop header has been walked already, so nothing can be carried to it.
