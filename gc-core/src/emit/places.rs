@@ -1,7 +1,9 @@
 //! Where new code can go.
 
+use rustc_hash::FxHashMap;
+
 use crate::Context;
-use crate::ir::{Body, Builder, Inst, Opcode, Type, Value};
+use crate::ir::{Block, Body, Builder, Inst, Opcode, Type, Value};
 
 const ENTRY_INTRINSICS: &[&[u8]] = &[
     b"llvm.experimental.convergence.entry",
@@ -15,15 +17,40 @@ pub fn after_definition(body: &Body, value: Value) -> Option<Inst> {
     let Some(inst) = value.as_inst() else {
         return first_after_allocas(body);
     };
-    let block = match body.opcode(inst) {
-        Opcode::Phi => body.block_of(inst)?,
-        Opcode::Invoke => body.successors(body.block_of(inst)?).next()?,
+    let first = match body.opcode(inst) {
+        Opcode::Phi => body.next(last_phi(body, inst))?,
+        Opcode::Invoke => body.first_after_phis(body.successors(body.block_of(inst)?).next()?)?,
         _ => return body.next(inst),
     };
-    let first = body.first_after_phis(block)?;
     match body.opcode(first).is_pad() {
         true => body.next(first),
         false => Some(first),
+    }
+}
+
+fn last_phi(body: &Body, from: Inst) -> Inst {
+    let next = |&phi: &Inst| body.next(phi).filter(|&it| body.opcode(it) == Opcode::Phi);
+    std::iter::successors(Some(from), next)
+        .last()
+        .unwrap_or(from)
+}
+
+/// [`after_definition`] for many values, passing the phis of each block only once. No phi may be removed
+/// while it is in use.
+#[derive(Debug, Default)]
+pub struct Anchors {
+    last_phis: FxHashMap<Block, Inst>,
+}
+
+impl Anchors {
+    /// The first instruction that can use `value`.
+    pub fn after(&mut self, body: &Body, value: Value) -> Option<Inst> {
+        let Some(phi) = body.defined_by(value, Opcode::Phi) else {
+            return after_definition(body, value);
+        };
+        let last = self.last_phis.entry(body.block_of(phi)?).or_insert(phi);
+        *last = last_phi(body, *last);
+        after_definition(body, (*last).into())
     }
 }
 

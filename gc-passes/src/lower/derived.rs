@@ -9,7 +9,7 @@ mod recipe;
 
 use tenure_core::analysis::Cfg;
 use tenure_core::diagnostic::Diagnostic;
-use tenure_core::emit::{PAIRS, after_definition, convert};
+use tenure_core::emit::{Anchors, PAIRS, convert};
 use tenure_core::ir::{Body, Bundle, DetailsId, Inst, Opcode, Value};
 
 use self::recipe::Recipe;
@@ -62,8 +62,9 @@ pub(super) fn derive_again(
     };
     let numbers = set_numbers_apart(scope, body, &uses, is_tracked);
     let liveness = Liveness::new(body, cfg, safepoints, is_tracked)?;
+    let mut anchors = Anchors::default();
     let plan = |&value: &Value| {
-        let recipe = Recipe::of(scope, body, provenance, value)?;
+        let recipe = Recipe::of(scope, body, provenance, &mut anchors, value)?;
         Ok(recipe.map(|recipe| Derived {
             recipe,
             copy: (0, value),
@@ -107,14 +108,14 @@ fn set_numbers_apart(
     uses: &AddressUses,
     is_tracked: impl Fn(Value) -> bool,
 ) -> Vec<Inst> {
-    let mut aliases = rustc_hash::FxHashMap::default();
+    let (mut aliases, mut anchors) = (rustc_hash::FxHashMap::default(), Anchors::default());
     for user in Vec::from_iter(body.all_insts().filter(|_| !uses.is_empty())) {
         for position in 0..body.operands(user).len() {
             let value = body.operands(user)[position];
             if is_tracked(value)
                 && uses.has_value(value)
                 && !uses.has_use(user, position)
-                && let Some(anchor) = after_definition(body, value)
+                && let Some(anchor) = anchors.after(body, value)
             {
                 let (ty, mut builder) = (body.type_of(value), scope.before(body, anchor));
                 let alias = || builder.inst(Opcode::Freeze, ty, DetailsId::default(), &[value]);
@@ -160,7 +161,7 @@ fn refresh_uses(
             }
             for &(phi, position) in liveness.edge_uses[block.index()]
                 .iter()
-                .filter(|_| next.is_none())
+                .take_while(|_| next.is_none())
             {
                 refresh(body, phi, position as usize);
             }

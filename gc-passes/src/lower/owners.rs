@@ -8,7 +8,7 @@ mod holds;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::analysis::{Cfg, Groups};
 use tenure_core::diagnostic::Diagnostic;
-use tenure_core::emit::{after_definition, entry_alloca, keep_alive};
+use tenure_core::emit::{Anchors, entry_alloca, keep_alive};
 use tenure_core::ir::{Body, Inst, Opcode, Value};
 use tenure_core::strategy::Owner;
 
@@ -149,8 +149,9 @@ impl Owners {
     ) -> Result<(), Diagnostic> {
         let calls = Safepoints::find(body, |inst| scope.returns_twice(body, inst));
         let liveness = Liveness::new(body, cfg, &calls, |it| is_base(body, it) && !self.keep(it))?;
+        let mut anchors = Anchors::default();
         for value in liveness.values {
-            let anchor = after_definition(body, value);
+            let anchor = anchors.after(body, value);
             let (ty, anchor) = (
                 body.type_of(value),
                 anchor.ok_or_else(|| no_place_after(body, value))?,

@@ -14,7 +14,7 @@ use crate::analysis::{Cfg, DataLayout};
 use crate::ir::{Body, Call, GlobalId, Inst, Opcode, Type, TypeKind};
 use crate::strategy::GcStrategy;
 
-/// The most writes of data, and the most copies, that a summary keeps.
+/// The most runs, writes of data and copies that a summary keeps. Else each caller in a chain has more.
 const MOST_EFFECTS: usize = 64;
 const MOST_ROUNDS: usize = 5;
 
@@ -219,7 +219,10 @@ fn summarize(survey: &Survey) -> Summary {
             let loan = &mut summary.loans[position];
             loan.references = tally.references.runs(survey.width);
             (loan.reads, loan.fills) = (tally.reads.runs(survey.width), tally.is_filled);
-            (loan.is_irregular, loan.registers) = (tally.is_irregular(), tally.is_registered);
+            loan.is_irregular = tally.is_irregular() || loan.references.len() > MOST_EFFECTS;
+            loan.registers = tally.is_registered;
+            loan.references.truncate(MOST_EFFECTS);
+            loan.reads.truncate(MOST_EFFECTS);
         }
     }
     for access in survey.data_accesses.iter().filter(|it| it.makes_data) {

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use tenure_core::diagnostic::Diagnostic;
-use tenure_core::emit::{after_definition, convert, keep_alive};
+use tenure_core::emit::{Anchors, convert, keep_alive};
 use tenure_core::ir::{Body, Builder, Inst, Intrinsic, Opcode, Type, TypeKind, Value};
 
 use crate::lower::provenance::{Class, Provenance, distance};
@@ -35,6 +35,7 @@ impl Recipe {
         scope: &Scope,
         body: &mut Body,
         provenance: &mut Provenance,
+        anchors: &mut Anchors,
         value: Value,
     ) -> Result<Option<Self>, Diagnostic> {
         let is_reference = scope.is_reference(body.type_of(value));
@@ -54,8 +55,9 @@ impl Recipe {
             (Some(path), _) => Steps::Repeat(path),
             (None, Class::Scaled) => return Ok(None),
             (None, _) => {
-                let anchor =
-                    after_definition(body, value).ok_or_else(|| no_place_after(body, value))?;
+                let anchor = anchors
+                    .after(body, value)
+                    .ok_or_else(|| no_place_after(body, value))?;
                 let builder = &mut scope.before(body, anchor);
                 match class {
                     _ if is_reference => Steps::Add(distance(scope, builder, base, value)),

@@ -3,7 +3,7 @@
 
 use tenure_core::analysis::Cfg;
 use tenure_core::diagnostic::Diagnostic;
-use tenure_core::emit::after_definition;
+use tenure_core::emit::Anchors;
 use tenure_core::ir::{Block, Body, Inst, Opcode, Value};
 
 use super::slots::{Release, Slots};
@@ -53,11 +53,12 @@ impl Spiller<'_> {
         for &block in self.cfg.order() {
             self.spill_block(body, block, &mut state);
         }
+        let mut anchors = Anchors::default();
         // Last, so that the walk does not take these for uses.
         for (value, slots) in self.liveness.values.iter().zip(&self.slots.of) {
             let anchor = value
                 .as_inst()
-                .map_or(Some(self.start), |_| after_definition(body, *value));
+                .map_or(Some(self.start), |_| anchors.after(body, *value));
             let mut builder = self
                 .scope
                 .before(body, anchor.ok_or_else(|| no_place_after(body, *value))?);
@@ -104,7 +105,7 @@ impl Spiller<'_> {
             }
             for &(phi, position) in self.liveness.edge_uses[block.index()]
                 .iter()
-                .filter(|_| next.is_none())
+                .take_while(|_| next.is_none())
             {
                 self.refresh(body, phi, position as usize, inst, state);
             }
