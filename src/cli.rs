@@ -24,7 +24,7 @@ mod verify;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use tenure_passes::Pass;
+use tenure_core::pass::Pass;
 
 use self::driver::Driver;
 use self::options::SharedOptions;

@@ -22,6 +22,7 @@ mod pipeline;
 
 pub mod cli;
 pub mod llvm;
+pub mod passes;
 
 pub use error::Error;
 pub use findings::{Finding, Note, Position};
@@ -30,7 +31,6 @@ pub use tenure_core::{
     Context, StaleHandle, analysis, diagnostic, ir, lifetime, register_plugin, register_roots,
     strategy,
 };
-pub use tenure_passes as passes;
 pub use tenure_strategies as strategies;
 pub use tenure_text as text;
 pub use tenure_verifier as verifier;

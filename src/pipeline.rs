@@ -21,8 +21,9 @@ use std::path::{Path, PathBuf};
 use tenure_core::Context;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::ModuleId;
+use tenure_core::pass::Report;
 use tenure_core::strategy::{Config, ConfigError, GcName, Registry};
-use tenure_passes::{Collector, Report};
+use tenure_link::Collector;
 
 pub(crate) use self::input::LastWords;
 use self::levels::Levels;

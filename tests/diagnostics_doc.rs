@@ -111,7 +111,7 @@ fn a_strategy_made_in_rust_can_be_invalid() {
 #[test]
 fn the_page_has_each_code_and_says_which_can_be_allowed() {
     let sections = sections();
-    let of_lowering = tenure::passes::Report::ALLOWABLE_ERRORS
+    let of_lowering = tenure_passes::ALLOWABLE_ERRORS
         .iter()
         .map(|&name| (name, true));
     for (name, allowable) in CODES

@@ -11,6 +11,7 @@ pub mod emit;
 mod interner;
 pub mod ir;
 pub mod lifetime;
+pub mod pass;
 pub mod strategy;
 
 pub use arena::StaleHandle;

@@ -1,25 +1,29 @@
-//! Everything that changes IR: lowering, optimisation, linking and global DCE.
+//! What changes the code of functions: lowering and optimisation.
 
 mod calls;
-mod dce;
 mod edit;
 mod fold_relocates;
 mod inline;
-mod link;
 mod lower;
-mod pass;
 
-pub use dce::{Collection, CollectionStats, Collector, GlobalDce, Summary};
-pub use link::Linker;
+use tenure_core::pass::{Pass, Report};
+
 pub use lower::{FormCheck, Lowering, Rehearsal, explain, protect};
-pub use pass::{Pass, Report};
 
-/// The passes that `tenure opt --passes` knows, sorted by name.
-pub fn builtin_passes() -> Vec<Box<dyn Pass>> {
+/// The codes of the errors that only lowering gives, and that users may allow.
+pub const ALLOWABLE_ERRORS: &[&str] = &[
+    "copy-without-barrier",
+    "unlisted-global",
+    "unlisted-space",
+    "unregistered-memory",
+    "untyped-copy",
+];
+
+/// The passes that can run by themselves.
+pub fn standalone_passes() -> Vec<Box<dyn Pass>> {
     vec![
         Box::new(lower::ElideBarriers),
         Box::new(fold_relocates::FoldRelocates),
-        Box::new(GlobalDce),
         Box::new(lower::plan::InferLeaves),
         Box::new(inline::Inline),
     ]

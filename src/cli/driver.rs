@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use tenure_core::ir::ModuleId;
-use tenure_passes::Pass;
+use tenure_core::pass::Pass;
 
 use super::options::{InputOptions, OutputOptions, SharedOptions};
 use super::progress::Progress;

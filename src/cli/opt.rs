@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::mem;
 use std::path::PathBuf;
 
-use tenure_passes::Pass;
+use tenure_core::pass::Pass;
 
 use super::driver::Driver;
 use super::options::OutputOptions;
@@ -56,7 +56,7 @@ impl Opt {
 
 fn known_passes(outside: Vec<Box<dyn Pass>>) -> Result<Passes, Error> {
     let mut known = Passes::new();
-    for pass in tenure_passes::builtin_passes().into_iter().chain(outside) {
+    for pass in crate::passes::builtin_passes().into_iter().chain(outside) {
         if let Some(twin) = known.insert(pass.name(), pass) {
             return Err(Error::Usage(format!(
                 "two passes are called `{}`",

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anstream::{AutoStream, ColorChoice};
 use clap::ValueEnum;
 use serde_json::json;
-use tenure_passes::{CollectionStats, Summary};
+use tenure_link::{CollectionStats, Summary};
 
 use crate::pipeline::LastWords;
 use crate::{Error, Finding, Stats};

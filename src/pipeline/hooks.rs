@@ -11,7 +11,7 @@ use tenure_core::ir::{
     Attribute, Bytes, Global, GlobalId, GlobalKind, Linkage, ModuleId, Visibility,
 };
 use tenure_core::strategy::GcName;
-use tenure_passes::Linker;
+use tenure_link::Linker;
 
 use super::Pipeline;
 use crate::Error;

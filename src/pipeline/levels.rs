@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use tenure_core::diagnostic::{Diagnostic, Severity, excerpt, near_matches};
 use tenure_core::strategy::Config;
-use tenure_passes::Report;
+use tenure_passes::ALLOWABLE_ERRORS;
 use tenure_verifier::{CODES, Code};
 
 use super::Pipeline;
@@ -76,15 +76,15 @@ impl Levels {
 
 /// Whether users may switch off an error with this code.
 pub(super) fn is_allowable(code: &str) -> bool {
-    Code::find(code).is_some_and(|rule| rule.allowable) || Report::ALLOWABLE_ERRORS.contains(&code)
+    Code::find(code).is_some_and(|rule| rule.allowable) || ALLOWABLE_ERRORS.contains(&code)
 }
 
 fn adjustable_codes() -> impl Iterator<Item = &'static str> {
     let rules = CODES.iter().filter(|rule| rule.allowable);
     let codes = rules.map(|rule| rule.name);
     codes
-        .chain(Report::ALLOWABLE_ERRORS.iter().copied())
-        .chain(Report::WARNINGS.iter().copied())
+        .chain(ALLOWABLE_ERRORS.iter().copied())
+        .chain(tenure_link::WARNINGS.iter().copied())
         .chain([ALL_WARNINGS])
 }
 

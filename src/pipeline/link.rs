@@ -4,7 +4,8 @@ use std::path::Path;
 
 use tenure_core::ir::{Constant, ModuleId};
 use tenure_core::lifetime::Kind;
-use tenure_passes::{Collector, Linker, Report};
+use tenure_core::pass::Report;
+use tenure_link::{Collector, Linker};
 
 use super::Pipeline;
 use crate::Error;

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use tenure_core::Context;
-use tenure_passes::{Collection, Collector};
+use tenure_link::{Collection, Collector};
 
 use super::Pipeline;
 

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use tenure_core::ir::ModuleId;
-use tenure_passes::Pass;
+use tenure_core::pass::Pass;
 
 use super::Pipeline;
 use crate::Error;

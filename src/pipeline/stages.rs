@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use tenure_core::Context;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Body, GlobalId, ModuleId};
+use tenure_core::pass::Report;
 use tenure_core::strategy::Stage;
 use tenure_passes::explain::Account;
-use tenure_passes::{Lowering, Rehearsal, Report};
+use tenure_passes::{Lowering, Rehearsal};
 
 use super::Pipeline;
 use super::levels::is_allowable;

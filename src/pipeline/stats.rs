@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use tenure_passes::CollectionStats;
+use tenure_link::CollectionStats;
 
 use super::Pipeline;
 

@@ -1,7 +1,8 @@
-//! Small pieces of code and of knowledge that the passes and the built-in back ends share.
+//! Small pieces of code and of knowledge that the passes, the linker and the built-in back ends share.
 
 mod assembly;
 mod assumptions;
+pub mod global_table;
 mod intrinsics;
 mod places;
 mod values;

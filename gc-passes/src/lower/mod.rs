@@ -6,7 +6,6 @@ mod barriers;
 mod derived;
 pub mod explain;
 mod finish;
-pub(crate) mod globals;
 mod intrinsics;
 mod legal;
 mod liveness;
@@ -34,6 +33,7 @@ use tenure_core::Context;
 use tenure_core::analysis::{CallGraph, Callees, GlobalRoots};
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::emit::cannot_lower;
+use tenure_core::emit::global_table;
 use tenure_core::ir::{Body, GlobalId, Intrinsic, ModuleId};
 use tenure_core::strategy::{Cache, GcName, Moment, Roots, Stage};
 
@@ -232,7 +232,7 @@ impl Lowering {
         let lowered = self.functions.into_iter().zip(works.map(|work| work.done));
         let module = self.module;
         prepare::expand_in_unmanaged(context, module, &self.shared);
-        globals::list_roots(context, module, self.global_roots, report);
+        global_table::list_roots(context, module, self.global_roots, report);
         if !self.all.is_empty() {
             finish::finish_module(
                 context,

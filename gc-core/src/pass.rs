@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use tenure_core::Context;
-use tenure_core::diagnostic::Diagnostic;
-use tenure_core::ir::ModuleId;
+use crate::Context;
+use crate::diagnostic::Diagnostic;
+use crate::ir::ModuleId;
 
 /// A change to a well-formed module, which `tenure opt --passes` can run by name.
 pub trait Pass: Send + Sync {
@@ -19,31 +19,13 @@ pub trait Pass: Send + Sync {
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct Report {
-    /// Errors and warnings.
+    /// Errors and warnings. An outside pass writes its codes as `crate/rule`.
     pub diagnostics: Vec<Diagnostic>,
     /// How often each thing happened, by a name such as `polls placed`.
     pub counts: BTreeMap<&'static str, u64>,
 }
 
 impl Report {
-    /// The codes of the warnings that the built-in passes and the linker give, which users may allow
-    /// or deny. An outside pass writes its codes as `crate/rule`.
-    pub const WARNINGS: &[&str] = &[
-        "flag-clash",
-        "layout-clash",
-        "triple-clash",
-        "unknown-hooks",
-    ];
-
-    /// The codes of the errors that only lowering gives, and that users may allow.
-    pub const ALLOWABLE_ERRORS: &[&str] = &[
-        "copy-without-barrier",
-        "unlisted-global",
-        "unlisted-space",
-        "unregistered-memory",
-        "untyped-copy",
-    ];
-
     /// Adds to a count.
     pub fn count(&mut self, name: &'static str, amount: usize) {
         *self.counts.entry(name).or_default() += amount as u64;

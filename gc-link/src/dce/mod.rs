@@ -6,13 +6,12 @@ mod stats;
 use rustc_hash::FxHashSet;
 use tenure_core::Context;
 use tenure_core::diagnostic::{Diagnostic, excerpt};
+use tenure_core::emit::global_table::remove_unused;
 use tenure_core::ir::{Global, Linkage, ModuleId, Signature, Type};
+use tenure_core::pass::{Pass, Report};
 
 pub use collector::Collector;
 pub use stats::{Collection, CollectionStats, Summary};
-
-use crate::lower::globals::remove_unused;
-use crate::{Pass, Report};
 
 /// Lowering and `llc` link shadow frames to this variable, and honour how the module declares it.
 const ROOT_CHAIN: &[u8] = b"llvm_gc_root_chain";

@@ -4,20 +4,19 @@
 
 use std::mem;
 
-use rustc_hash::FxHashSet;
-use tenure_core::Context;
-use tenure_core::analysis::{DataLayout, GlobalRoots, Run, Target};
-use tenure_core::ir::{
+use crate::Context;
+use crate::analysis::{DataLayout, GlobalRoots, Run, Target};
+use crate::ir::{
     Constant, ConstantKind, Details, Global, GlobalId, GlobalKind, Linkage, ModuleId, Opcode, Type,
 };
-use tenure_core::lifetime::Removed;
-
-use crate::Report;
+use crate::lifetime::Removed;
+use crate::pass::Report;
+use rustc_hash::FxHashSet;
 
 const USED: &str = "llvm.used";
 
 /// Adds to the table what it lacks of `found`.
-pub(super) fn list_roots(
+pub fn list_roots(
     context: &mut Context,
     module: ModuleId,
     found: Vec<GlobalRoots>,
@@ -87,7 +86,7 @@ fn add_entry(
 }
 
 /// Like [`Context::remove_unreachable`], but an entry goes with its variable, and does not keep it.
-pub(crate) fn remove_unused(
+pub fn remove_unused(
     context: &mut Context,
     module: ModuleId,
     is_root: impl Fn(&Context, GlobalId) -> bool,

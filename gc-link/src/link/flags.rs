@@ -7,9 +7,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::Context;
 use tenure_core::diagnostic::{Diagnostic, Location, Severity, excerpt};
 use tenure_core::ir::{Bytes, Metadata, MetadataNode, Module, ModuleId, NodeId, Type};
+use tenure_core::pass::Report;
 
 use super::files::Files;
-use crate::Report;
 
 pub(super) const NAME: &[u8] = b"llvm.module.flags";
 

@@ -21,11 +21,11 @@ use tenure_core::Context;
 use tenure_core::diagnostic::{Diagnostic, Location};
 use tenure_core::ir::{Bytes, ConstantKind, GlobalId, ModuleId};
 use tenure_core::lifetime::{NodeTable, Reachability};
+use tenure_core::pass::Report;
 use tenure_core::strategy::GcName;
 
 use self::files::Files;
 use self::plan::{Mode, Plan};
-use crate::Report;
 
 /// Links modules of one context into a destination, one at a time.
 ///
@@ -38,7 +38,8 @@ use crate::Report;
 /// ```
 /// use tenure_core::Context;
 /// use tenure_core::ir::{Global, Type};
-/// use tenure_passes::{Linker, Report};
+/// use tenure_core::pass::Report;
+/// use tenure_link::Linker;
 ///
 /// let mut context = Context::default();
 /// let (program, part) = (context.add_module(), context.add_module());

@@ -17,7 +17,8 @@ use tenure_core::ir::{
     Type,
 };
 use tenure_core::lifetime::{CollectionPolicy, Kinds, Operand, Pinned};
-use tenure_passes::{Collector, Linker, Report};
+use tenure_core::pass::Report;
+use tenure_link::{Collector, Linker};
 
 /// Logs its number when it is dropped.
 struct HostObject(Id, Arc<Mutex<Vec<Id>>>);
