@@ -8,7 +8,7 @@ use tenure_core::diagnostic::{Diagnostic, Location, excerpt};
 use tenure_core::ir::{Block, Body, Call, Details, GlobalId, Inst, Intrinsic, Opcode, Value};
 
 use crate::codes::Code;
-use crate::statepoint::Relocation;
+use crate::statepoint::{Relocation, live_values};
 
 const UNREACHABLE: u32 = u32::MAX;
 
@@ -172,6 +172,48 @@ impl<'a> Function<'a> {
 
     pub(crate) fn error(&self, code: Code, inst: Inst, message: impl Into<String>) -> Diagnostic {
         code.error(message).at_inst(self.body, inst)
+    }
+
+    /// The statepoint that a token stands for: itself, or the one invoke that unwinds to its pad.
+    pub(crate) fn statepoint_of(&self, token: Value) -> Option<Call<'a>> {
+        let mut inst = token.as_inst()?;
+        if self.body.opcode(inst) == Opcode::LandingPad {
+            let &[from] = self.cfg.predecessors(self.body.block_of(inst)?) else {
+                return None;
+            };
+            inst = self.body.last(from)?;
+        }
+        let call = self.call(inst)?;
+        (call.intrinsic() == Some(Intrinsic::Statepoint)).then_some(call)
+    }
+
+    /// What each call relocates. The relocates of one token mostly stand together.
+    fn find_relocations(&self) -> Vec<Option<Relocation>> {
+        let is_relocate = |call: &Call| call.intrinsic() == Some(Intrinsic::Relocate);
+        if !self.calls.iter().any(is_relocate) {
+            return Vec::new();
+        }
+        let mut latest = None;
+        let relocations = self.calls.iter().map(|call| {
+            let &[_, token, base, derived] = self.body.operands(call.inst()) else {
+                return None;
+            };
+            if !is_relocate(call) {
+                return None;
+            }
+            if latest.is_none_or(|(known, _, _)| known != token) {
+                let statepoint = self.statepoint_of(token)?;
+                latest = Some((token, statepoint.inst(), live_values(&statepoint)));
+            }
+            let (_, statepoint, live) = latest?;
+            let listed = |index| live.get(usize::try_from(self.int(index)?).ok()?).copied();
+            Some(Relocation {
+                statepoint,
+                base: listed(base)?,
+                derived: listed(derived)?,
+            })
+        });
+        relocations.collect()
     }
 }
 

@@ -1,7 +1,7 @@
 //! The buffer that text goes to, and the smallest things written to it.
 
 use tenure_core::Context;
-use tenure_core::ir::{Attribute, AttributeSet};
+use tenure_core::ir::{Attribute, AttributeSet, Type, TypeKind};
 
 use super::locals::LocalNames;
 use super::survey::Survey;
@@ -135,6 +135,35 @@ impl<'a> Printer<'a> {
                 self.text(" ");
             }
             self.text("}\n");
+        }
+    }
+}
+
+impl Printer<'_> {
+    #[inline]
+    pub(super) fn ty(&mut self, ty: Type) {
+        self.survey
+            .type_texts
+            .write(self.context, &mut self.out, ty);
+    }
+
+    pub(super) fn address_space(&mut self, space: u32) {
+        self.text("addrspace(");
+        self.number(space);
+        self.text(")");
+    }
+
+    pub(super) fn type_definitions(&mut self) {
+        for &ty in &self.survey.structs {
+            self.ty(ty);
+            self.text(" = type ");
+            match self.context.type_kind(ty) {
+                TypeKind::Named {
+                    body: Some(body), ..
+                } => self.ty(*body),
+                _ => self.text("opaque"),
+            }
+            self.text("\n");
         }
     }
 }

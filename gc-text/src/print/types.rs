@@ -4,7 +4,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::Context;
 use tenure_core::ir::{Type, TypeKind};
 
-use super::printer::Printer;
 use super::texts::Texts;
 use crate::spelling::{quote, write_name};
 
@@ -65,7 +64,7 @@ impl TypeTexts {
     }
 
     #[inline]
-    fn write(&self, context: &Context, out: &mut Vec<u8>, ty: Type) {
+    pub(super) fn write(&self, context: &Context, out: &mut Vec<u8>, ty: Type) {
         if !self.0.copy(ty.index(), out) {
             self.spell_out(context, out, ty);
         }
@@ -148,34 +147,5 @@ pub(super) fn close_params(has_ellipsis: bool, count: usize) -> &'static str {
         (false, _) => ")",
         (true, 0) => "...)",
         (true, _) => ", ...)",
-    }
-}
-
-impl Printer<'_> {
-    #[inline]
-    pub(super) fn ty(&mut self, ty: Type) {
-        self.survey
-            .type_texts
-            .write(self.context, &mut self.out, ty);
-    }
-
-    pub(super) fn address_space(&mut self, space: u32) {
-        self.text("addrspace(");
-        self.number(space);
-        self.text(")");
-    }
-
-    pub(super) fn type_definitions(&mut self) {
-        for &ty in &self.survey.structs {
-            self.ty(ty);
-            self.text(" = type ");
-            match self.context.type_kind(ty) {
-                TypeKind::Named {
-                    body: Some(body), ..
-                } => self.ty(*body),
-                _ => self.text("opaque"),
-            }
-            self.text("\n");
-        }
     }
 }

@@ -8,10 +8,9 @@ use std::mem;
 
 use tenure_core::ir::{
     Attachment, Block, Body, Constant, ConstantKind, Details, DetailsId, Inst, LocalName, Metadata,
-    Opcode, Type, Value, ValueKind,
+    Opcode, TailKind, Type, Value, ValueKind,
 };
 
-use super::calls::LastCall;
 use super::cursor::Name;
 use super::error::Result;
 use super::limits;
@@ -34,6 +33,18 @@ pub(super) struct ParsedBody {
     /// In order of number.
     pub(super) numbered_blocks: Vec<(u32, Block)>,
     pub(super) undeclared: Vec<UndeclaredCall>,
+}
+
+/// The call before. Relocates and debug intrinsics come in runs that differ only in their arguments.
+#[derive(Clone, Copy)]
+pub(super) struct LastCall<'a> {
+    pub(super) kind: (Opcode, Option<TailKind>),
+    /// Its text, up to and including the `(` of the arguments.
+    pub(super) head: &'a [u8],
+    pub(super) written_type: Type,
+    pub(super) callee: Value,
+    /// Its details, if it has neither bundles nor attributes on arguments.
+    pub(super) plain_details: Option<DetailsId>,
 }
 
 /// Reads one body after another, reusing its buffers.

@@ -4,23 +4,11 @@ use smallvec::SmallVec;
 use tenure_core::ir::{Bundle, ConstantKind, DetailsId, Opcode, TailKind, Type, Value};
 
 use super::attributes::continues_call;
-use super::body::{BodyParser, UndeclaredCall};
+use super::body::{BodyParser, LastCall, UndeclaredCall};
 use super::cursor::Name;
 use super::error::Result;
 use super::globals::set_param;
 use super::verbatim::spelling;
-
-/// The call before. Relocates and debug intrinsics come in runs that differ only in their arguments.
-#[derive(Clone, Copy)]
-pub(super) struct LastCall<'a> {
-    kind: (Opcode, Option<TailKind>),
-    /// Its text, up to and including the `(` of the arguments.
-    head: &'a [u8],
-    written_type: Type,
-    callee: Value,
-    /// Its details, if it has neither bundles nor attributes on arguments.
-    plain_details: Option<DetailsId>,
-}
 
 impl<'a> BodyParser<'a> {
     pub(super) fn call(

@@ -10,8 +10,8 @@ use super::error::Result;
 use super::globals::Rest;
 use super::outline::Kind;
 use super::parser::BlockUse;
+use super::reader::{Declared, Reader};
 use super::resolve::LooseEnds;
-use super::{Declared, Reader};
 
 /// How much text a thread takes at once. A smaller file is read without waking any thread.
 const BATCH_BYTES: usize = 256 << 10;

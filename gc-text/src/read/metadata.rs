@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use tenure_core::ir::{Attachment, Bytes, Metadata, MetadataField, MetadataNode, NodeId, Symbol};
 
@@ -11,32 +10,6 @@ use super::error::Result;
 use super::parser::Parser;
 use super::types::is_type_word;
 use crate::spelling::is_name_byte;
-
-/// The nodes of a file by their numbers, which nearly always run from zero without gaps.
-#[derive(Default)]
-pub(super) struct NodeTable {
-    dense: Vec<NodeId>,
-    others: FxHashMap<u32, NodeId>,
-}
-
-impl NodeTable {
-    #[inline]
-    fn get(&self, number: u32) -> Option<NodeId> {
-        let dense = self.dense.get(number as usize);
-        dense.or_else(|| self.others.get(&number)).copied()
-    }
-
-    /// Returns false if the number is taken.
-    pub(super) fn insert(&mut self, number: u32, node: NodeId) -> bool {
-        let is_new = self.get(number).is_none();
-        if is_new && number as usize == self.dense.len() {
-            self.dense.push(node);
-        } else if is_new {
-            self.others.insert(number, node);
-        }
-        is_new
-    }
-}
 
 impl<'a> Parser<'a> {
     /// `!N = ...`.

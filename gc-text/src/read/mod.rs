@@ -19,11 +19,14 @@ mod globals;
 mod instructions;
 mod limits;
 mod locals;
+mod messages;
 mod metadata;
 mod named_types;
 mod outline;
 mod parser;
+mod reader;
 mod resolve;
+mod scope;
 mod types;
 mod verbatim;
 
@@ -32,14 +35,16 @@ use std::collections::hash_map::Entry;
 use rustc_hash::FxHashMap;
 use tenure_core::Context;
 use tenure_core::diagnostic::{Diagnostic, SourceId};
-use tenure_core::ir::{Constant, Global, GlobalId, ModuleId, Type};
+use tenure_core::ir::{Constant, Global, ModuleId, Type};
 
 use crate::spelling::default_address_space;
 use cursor::{Cursor, Name};
 use error::{FirstError, Result, UNDEFINED_NAME};
 use globals::Resume;
 use outline::{Entity, Kind, Outline};
-use parser::{Parser, Scope};
+use parser::Parser;
+use reader::{Declared, Reader};
+use scope::Scope;
 
 /// Reads a file of LLVM assembly as a new module. Locations in the IR will name `source`.
 ///
@@ -124,23 +129,6 @@ fn open(source: SourceId, text: &[u8]) -> Result<Cursor<'_>> {
     }
 }
 
-struct Reader<'r, 't> {
-    context: &'r mut Context,
-    module: ModuleId,
-    input: Cursor<'t>,
-    outline: &'r Outline,
-    scope: Scope<'t>,
-    errors: FirstError,
-}
-
-/// A global whose header is read.
-struct Declared {
-    id: GlobalId,
-    resume: Resume,
-    /// Where its entity ends.
-    end: usize,
-}
-
 impl<'t> Reader<'_, 't> {
     fn read(&mut self) -> Result<()> {
         self.read_directives();
@@ -151,15 +139,6 @@ impl<'t> Reader<'_, 't> {
         let loose_ends = self.read_contents(&declared);
         self.errors.take()?;
         self.resolve(loose_ends)
-    }
-
-    fn parser(&self, input: Cursor<'t>) -> Parser<'_> {
-        let module = self.context.module(self.module);
-        Parser::new(input, self.context, module, &self.scope)
-    }
-
-    fn cursor(&self, entity: &Entity) -> Cursor<'t> {
-        self.input.within(entity.span())
     }
 
     fn read_directives(&mut self) {

@@ -10,39 +10,11 @@ use tenure_core::ir::{Type, TypeKind};
 
 use super::cursor::{Cursor, Name};
 use super::error::Result;
+use super::limits;
 use super::outline::Kind;
 use super::parser::Parser;
-use super::{Reader, limits};
-
-#[derive(Clone, Copy)]
-pub(super) enum NamedType {
-    /// The definition with this index is not read yet.
-    Pending(usize),
-    Struct(Type),
-    /// Another name for a type that is not a struct, and the length of that type's text.
-    Alias(Type, usize),
-    Invalid,
-}
-
-/// What the definition being read has named.
-#[derive(Default)]
-pub(super) struct TypeUses {
-    /// Pending definitions, and where each is named.
-    pending: Vec<(usize, usize)>,
-    alias_bytes: usize,
-}
-
-impl TypeUses {
-    #[inline]
-    pub(super) fn mark(&self) -> usize {
-        self.pending.len()
-    }
-
-    /// A pointer does not depend on its pointee.
-    pub(super) fn forget_since(&mut self, mark: usize) {
-        self.pending.truncate(mark);
-    }
-}
+use super::reader::Reader;
+use super::scope::NamedType;
 
 impl Parser<'_> {
     pub(super) fn named_type(&mut self) -> Result<Type> {

@@ -10,23 +10,8 @@ use tenure_core::ir::{
 use super::cursor::{Cursor, Name};
 use super::error::{Error, Result};
 use super::limits;
-use super::metadata::NodeTable;
-use super::named_types::{NamedType, TypeUses};
+use super::scope::Scope;
 use super::verbatim::spelling;
-
-/// The names that a file defines at its top level.
-#[derive(Default)]
-pub(super) struct Scope<'t> {
-    pub(super) types: FxHashMap<Name<'t>, NamedType>,
-    pub(super) attribute_groups: FxHashMap<u32, AttributeSet>,
-    pub(super) nodes: NodeTable,
-    /// Each global's address and the type of that; absent until all headers are read.
-    pub(super) globals: Option<FxHashMap<Name<'t>, (Constant, Type)>>,
-    /// The address space of functions that name none.
-    pub(super) code_space: u32,
-    /// Whether debug info and comdats must be those of a known LLVM.
-    pub(super) is_strict: bool,
-}
 
 /// The [`Details`] of most instructions, as slices of the input, which are quick to look up.
 ///
@@ -61,6 +46,26 @@ impl Caches<'_> {
         self.integers.reserve(ENTRIES);
         self.signatures.reserve(ENTRIES);
         self.details.reserve(ENTRIES);
+    }
+}
+
+/// What the definition being read has named.
+#[derive(Default)]
+pub(super) struct TypeUses {
+    /// Pending definitions, and where each is named.
+    pub(super) pending: Vec<(usize, usize)>,
+    pub(super) alias_bytes: usize,
+}
+
+impl TypeUses {
+    #[inline]
+    pub(super) fn mark(&self) -> usize {
+        self.pending.len()
+    }
+
+    /// A pointer does not depend on its pointee.
+    pub(super) fn forget_since(&mut self, mark: usize) {
+        self.pending.truncate(mark);
     }
 }
 

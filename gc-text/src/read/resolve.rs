@@ -3,12 +3,12 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::ir::{Block, Constant, Global, GlobalId, LocalName};
 
-use super::Reader;
 use super::body::UndeclaredCall;
 use super::constants::block_name;
 use super::cursor::Name;
 use super::error::Result;
 use super::parser::BlockUse;
+use super::reader::Reader;
 
 #[derive(Default)]
 pub(super) struct LooseEnds {

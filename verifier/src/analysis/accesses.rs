@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use tenure_core::analysis::{Run, StackMemory, StackObject};
+use tenure_core::analysis::{DataLayout, Run, StackMemory, StackObject};
 use tenure_core::ir::{Call, Inst, Intrinsic, Opcode, Type, Value};
+use tenure_core::strategy::GcStrategy;
 
-use super::Subject;
+use crate::function::Function;
 
 /// Writes that are longer than this are not looked up by their offset.
 const SHORT: u64 = 64;
@@ -61,17 +62,9 @@ pub(crate) struct Accesses {
 }
 
 impl Accesses {
-    pub(super) fn new(subject: &Subject) -> Self {
-        let (context, body) = (subject.context, subject.body);
-        let layout = &subject.survey.layout;
-        let memory = StackMemory::new(
-            context,
-            layout,
-            subject.strategy,
-            subject.id,
-            body,
-            &subject.cfg,
-        );
+    pub(super) fn new(function: &Function, layout: &DataLayout, strategy: &dyn GcStrategy) -> Self {
+        let (context, body) = (function.context, function.body);
+        let memory = StackMemory::new(context, layout, strategy, function.id, body, &function.cfg);
         let of_objects = memory
             .objects()
             .iter()
@@ -79,10 +72,10 @@ impl Accesses {
             .collect();
         let mut accesses = Self { memory, of_objects };
         if !accesses.of_objects.is_empty() {
-            subject
+            function
                 .insts
                 .iter()
-                .for_each(|&inst| accesses.visit(subject, inst));
+                .for_each(|&inst| accesses.visit(function, layout, inst));
         }
         for object in &mut accesses.of_objects {
             object.short_writes.sort_by_key(|write| write.bytes.start);
@@ -132,16 +125,9 @@ impl Accesses {
         })
     }
 
-    fn visit(&mut self, subject: &Subject, inst: Inst) {
-        let body = subject.body;
-        let size = |value| {
-            Some(
-                subject
-                    .survey
-                    .layout
-                    .access_size(subject.context, body.type_of(value)),
-            )
-        };
+    fn visit(&mut self, function: &Function, layout: &DataLayout, inst: Inst) {
+        let body = function.body;
+        let size = |value| Some(layout.access_size(function.context, body.type_of(value)));
         match (body.opcode(inst), body.operands(inst)) {
             (Opcode::Load, &[address]) => self.add(inst, Kind::Load, address, || size(inst.into())),
             (Opcode::Store, &[value, address]) => {
@@ -152,17 +138,17 @@ impl Accesses {
                 self.add(inst, Kind::Store(value), address, || size(value));
             }
             _ => {
-                if let Some(call) = subject.call(inst) {
-                    self.visit_call(subject, &call);
+                if let Some(call) = function.call(inst) {
+                    self.visit_call(function, layout, &call);
                 }
             }
         }
     }
 
-    fn visit_call(&mut self, subject: &Subject, call: &Call) {
+    fn visit_call(&mut self, function: &Function, layout: &DataLayout, call: &Call) {
         use Intrinsic::*;
-        let (context, inst) = (subject.context, call.inst());
-        let bytes = |size| move || subject.int(size).map(|size| size as u64);
+        let (context, inst) = (function.context, call.inst());
+        let bytes = |size| move || function.int(size).map(|size| size as u64);
         match (call.intrinsic(), call.arguments()) {
             (Some(Memcpy | Memmove | AtomicMemcpy | AtomicMemmove), &[to, from, size, ..]) => {
                 self.add(inst, Kind::CopyOut(to), from, bytes(size));
@@ -176,15 +162,15 @@ impl Accesses {
                     let markers = &mut self.of_objects[object].markers;
                     markers.is_vague |= !is_certain || offset != Some(0);
                     match which {
-                        LifetimeStart => markers.starts.push(subject.position(inst)),
-                        _ => markers.ends.push(subject.position(inst)),
+                        LifetimeStart => markers.starts.push(function.position(inst)),
+                        _ => markers.ends.push(function.position(inst)),
                     }
                 }
             }
             (None | Some(Statepoint | Masked), arguments) => {
                 for (position, &argument) in arguments.iter().enumerate() {
                     let set = call.details().attributes.param(position);
-                    let size = |ty: Type| subject.survey.layout.size_of(context, ty);
+                    let size = |ty: Type| layout.size_of(context, ty);
                     if let Some(result) = context.type_attribute(set, "sret") {
                         self.add(inst, Kind::CalleeWrite, argument, || Some(size(result)));
                     } else if let Some(copied) = context.type_attribute(set, "byval") {

@@ -11,28 +11,7 @@ use tenure_core::ir::Inst;
 
 use super::epochs::Epoch;
 use super::versions::{Version, Versions};
-use super::{Access, Epochs, Kind, Subject, Worklist};
-use crate::function::Function;
-
-/// An instruction, or the contents of some bytes at one point.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct Node(u32);
-
-impl From<Inst> for Node {
-    fn from(inst: Inst) -> Self {
-        Self(inst.index() as u32)
-    }
-}
-
-impl Node {
-    pub(crate) fn index(self) -> usize {
-        self.0 as usize
-    }
-
-    pub(crate) fn as_inst(self, function: &Function) -> Option<Inst> {
-        (self.index() < function.body.inst_count()).then(|| Inst::from_index(self.index()))
-    }
-}
+use super::{Access, Epochs, Kind, Node, Subject, Worklist};
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Link {

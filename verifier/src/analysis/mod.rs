@@ -8,6 +8,7 @@ mod derivation;
 mod epochs;
 mod frontiers;
 mod memory_flow;
+mod node;
 mod offsets;
 mod own_frames;
 mod reach;
@@ -22,7 +23,8 @@ mod worklist;
 pub(crate) use accesses::{Access, Accesses, Kind, references_in};
 pub(crate) use dead_code::without_dead_code;
 pub(crate) use epochs::{Epochs, Safepoints};
-pub(crate) use memory_flow::{Loss, MemoryFlow, Node};
+pub(crate) use memory_flow::{Loss, MemoryFlow};
+pub(crate) use node::Node;
 pub(crate) use offsets::{Offset, Offsets};
 pub(crate) use reach::{Bounds, Reach, SafepointSet};
 pub(crate) use reports::{Report, Reports};
@@ -33,3 +35,11 @@ pub(crate) use worklist::Worklist;
 
 /// Objects are aligned to this, so the bits below it can hold a tag, and a move keeps them.
 pub(crate) const ALIGNMENT: i64 = 8;
+
+/// What the safepoints of a lowered function report, by any means.
+pub(crate) fn find_reports(subject: &Subject, safepoints: &Safepoints) -> Reports {
+    let mut reports = Reports::of_intrinsics(subject, safepoints);
+    shadow_frames::add(&mut reports, subject, safepoints);
+    own_frames::add(&mut reports, subject, safepoints);
+    reports
+}

@@ -8,7 +8,7 @@ use tenure_core::analysis::Run;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Bundle, Call, Constant, GlobalKind, Inst, Intrinsic, Opcode, Type, Value};
 
-use super::{Kind, SafepointSet, Safepoints, Subject, own_frames, references_in, shadow_frames};
+use super::{Kind, SafepointSet, Safepoints, Subject, references_in};
 use crate::codes::INVALID_ROOTS;
 use crate::statepoint::live_values;
 
@@ -39,7 +39,8 @@ pub(crate) struct Reports {
 }
 
 impl Reports {
-    pub(crate) fn new(subject: &Subject, safepoints: &Safepoints) -> Self {
+    /// What statepoints and `llvm.gcroot` report.
+    pub(super) fn of_intrinsics(subject: &Subject, safepoints: &Safepoints) -> Self {
         let mut reports = Self {
             of_objects: subject
                 .accesses()
@@ -62,8 +63,6 @@ impl Reports {
                 _ => {}
             }
         }
-        shadow_frames::add(&mut reports, subject, safepoints);
-        own_frames::add(&mut reports, subject, safepoints);
         reports
     }
 

@@ -117,7 +117,8 @@ impl<'a> Subject<'a> {
     }
 
     pub(crate) fn accesses(&self) -> &Accesses {
-        self.accesses.get_or_init(|| Accesses::new(self))
+        self.accesses
+            .get_or_init(|| Accesses::new(self, &self.survey.layout, self.strategy))
     }
 
     pub(super) fn frontiers(&self) -> RefMut<'_, Frontiers> {

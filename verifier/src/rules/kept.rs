@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Inst, Value};
 
-use super::bases::Roots;
+use super::roots::Roots;
 use super::stale::needs_own_root;
 use crate::analysis::{Bounds, Kind, Reach, Reports, SafepointSet, Safepoints, Subject};
 use crate::codes::STALE_REFERENCE;

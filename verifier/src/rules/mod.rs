@@ -9,6 +9,7 @@ mod interior;
 mod kept;
 mod lifetimes;
 mod no_strategy;
+mod roots;
 mod slots;
 mod stale;
 
@@ -18,7 +19,7 @@ use tenure_core::strategy::Reading;
 
 pub(crate) use self::hooks::check_hooks;
 pub(crate) use self::no_strategy::check_strategy_is_named;
-use crate::analysis::{Judge, Reports, Safepoints, Subject, Survey, without_dead_code};
+use crate::analysis::{Judge, Safepoints, Subject, Survey, find_reports, without_dead_code};
 use crate::function::Function;
 
 /// How far along a function is.
@@ -145,7 +146,7 @@ fn check_lowered(subject: &Subject, found: &mut Vec<Diagnostic>) {
             _ => safepoints.push(position),
         }
     }
-    let mut reports = Reports::new(subject, &safepoints);
+    let mut reports = find_reports(subject, &safepoints);
     found.append(&mut reports.findings);
     let mut stale_users = Default::default();
     match subject.strategy.roots().reading() {

@@ -5,7 +5,7 @@ use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Attachment, Inst, Intrinsic, Opcode, Value};
 use tenure_core::strategy::Encoding;
 
-use super::bases::Roots;
+use super::roots::Roots;
 use crate::analysis::{Epochs, Fault, Reports, Safepoints, StaleUse, Staleness, Subject};
 use crate::codes::{STALE_COMPARISON, STALE_REFERENCE, STALE_TOKEN};
 

@@ -2,7 +2,7 @@
 
 use tenure_core::ir::{Call, Opcode, Signature, Type, TypeKind};
 
-use super::{Verdict, require};
+use super::verdict::{Verdict, require};
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Role {

@@ -4,7 +4,7 @@ use tenure_core::diagnostic::excerpt;
 use tenure_core::ir::{Call, Opcode, Type, Value};
 
 use super::attributes::is_attribute;
-use super::{Verdict, require};
+use super::verdict::{Verdict, require};
 
 /// A call can have at most one bundle with each of these tags.
 const SINGULAR: [&[u8]; 10] = [

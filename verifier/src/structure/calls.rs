@@ -1,12 +1,12 @@
 //! What every call must satisfy.
 
-use tenure_core::ir::{Call, ConstantKind, Opcode, Signature, TailKind, Type, TypeKind, Value};
+use tenure_core::ir::{Call, ConstantKind, Opcode, Signature, TailKind, Type, TypeKind};
 
+use super::arguments::check_arguments;
 use super::attributes::{self, Owner, Place};
-use super::{
-    Checker, Ruling, Verdict, assembly, bundles, conventions, gc_intrinsics, intrinsics, require,
-    require_type, tail_calls,
-};
+use super::checker::Checker;
+use super::verdict::{Ruling, Verdict, require, require_type};
+use super::{assembly, bundles, conventions, gc_intrinsics, intrinsics, tail_calls};
 use crate::codes::INVALID_CALL;
 use crate::function::Function;
 
@@ -18,7 +18,7 @@ impl Checker<'_> {
             Some(id) if call.intrinsic().is_some() => {
                 // Their own rules have the better messages.
                 gc_intrinsics::check(function, call)?;
-                intrinsics::check_call(self.memo, call, id).map_err(invalid)?;
+                intrinsics::check_call(&mut self.memo.intrinsics, call, id).map_err(invalid)?;
                 Owner::IntrinsicCall
             }
             _ if call.is_inline_asm() => Owner::AssemblyCall,
@@ -34,7 +34,13 @@ impl Checker<'_> {
             .zip(&call.details().attributes.params);
         for (&argument, &set) in arguments.skip(signature.params.len()) {
             let place = Place::Param(function.body.type_of(argument));
-            attributes::check_set(self.context, self.memo, owner, set, place)?;
+            attributes::check_set(
+                self.context,
+                &mut self.memo.attribute_sets,
+                owner,
+                set,
+                place,
+            )?;
             let is_for_fixed = |name| self.context.has_attribute(set, name);
             if owner == Owner::Call && ["sret", "returned"].into_iter().any(is_for_fixed) {
                 return Err(invalid(
@@ -62,7 +68,7 @@ impl Checker<'_> {
         .and_then(|()| {
             attributes::check_list(
                 self.context,
-                self.memo,
+                &mut self.memo.attribute_sets,
                 owner,
                 &details.attributes,
                 signature,
@@ -109,33 +115,4 @@ fn check_any<'a>(function: &Function<'a>, call: &Call) -> Verdict<&'a Signature>
         tail_calls::check(function, call, signature)?;
     }
     Ok(signature)
-}
-
-pub(super) fn check_arguments(
-    function: &Function,
-    signature: &Signature,
-    arguments: &[Value],
-) -> Verdict {
-    let (given, wanted) = (arguments.len(), signature.params.len());
-    if given < wanted || (given > wanted && !signature.variadic) {
-        return Err(format!(
-            "the callee has {wanted} parameters, but is given {given} arguments"
-        ));
-    }
-    for (position, &argument) in arguments.iter().enumerate() {
-        let ty = function.body.type_of(argument);
-        require(
-            !matches!(ty, Type::VOID | Type::LABEL),
-            "an argument is not a value",
-        )?;
-        if let Some(&param) = signature.params.get(position).filter(|&&param| param != ty) {
-            return require_type(
-                function.context,
-                &format!("argument {}", position + 1),
-                ty,
-                param,
-            );
-        }
-    }
-    Ok(())
 }

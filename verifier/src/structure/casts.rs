@@ -3,13 +3,7 @@
 use tenure_core::Context;
 use tenure_core::ir::{Opcode, Type, TypeKind};
 
-/// The lanes of a vector and whether they scale; `None` for any other type.
-pub(super) fn shape(context: &Context, ty: Type) -> Option<(u32, bool)> {
-    match *context.type_kind(ty) {
-        TypeKind::Vector { len, scalable, .. } => Some((len, scalable)),
-        _ => None,
-    }
-}
+use super::sorts::shape;
 
 pub(super) fn is_valid(context: &Context, opcode: Opcode, from: Type, to: Type) -> bool {
     use TypeKind::{Float, Int, Pointer};

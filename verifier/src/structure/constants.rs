@@ -7,7 +7,9 @@ use tenure_core::ir::{
     Body, Constant, ConstantKind, FloatKind, GlobalId, Inst, Opcode, TypeKind, Value, ValueKind,
 };
 
-use super::{Checker, Ruling, Verdict, details, finding, operands, require};
+use super::checker::Checker;
+use super::verdict::{Ruling, Verdict, finding, require};
+use super::{details, operands};
 use crate::codes::INVALID_CONSTANT;
 use crate::function::describe_global;
 

@@ -3,7 +3,7 @@
 use tenure_core::ir::{Signature, Type};
 
 use super::attributes::is_among;
-use super::{Ruling, Verdict, require, unknown};
+use super::verdict::{Ruling, Verdict, require, unknown};
 
 const GENERAL: &str = "ccc fastcc coldcc tailcc anyregcc ghccc graalcc swiftcc swifttailcc \
     preserve_mostcc preserve_allcc preserve_nonecc cxx_fast_tlscc cfguard_checkcc \

@@ -4,7 +4,8 @@ use tenure_core::Context;
 use tenure_core::ir::{Details, Opcode, Type, TypeKind};
 
 use super::attributes::is_among;
-use super::{Ruling, Verdict, require, unknown};
+use super::sorts::holds_only_floats;
+use super::verdict::{Ruling, Verdict, require, unknown};
 use crate::codes::INVALID_OPERAND;
 
 const FAST_MATH: &str = "fast nnan ninf nsz arcp contract afn reassoc";
@@ -14,23 +15,6 @@ pub(super) fn check(context: &Context, opcode: Opcode, details: &Details, ty: Ty
     check_flags(context, opcode, &details.flags, ty)?;
     check_operation(context, opcode, &details.operation, ty)?;
     check_memory(context, opcode, details, ty).map_err(|text| (INVALID_OPERAND, text))
-}
-
-/// Whether this is a floating-point type, or is made of nothing but one such.
-pub(super) fn holds_only_floats(context: &Context, ty: Type) -> bool {
-    let is_float = |ty| {
-        matches!(
-            context.type_kind(context.scalar_type(ty)),
-            TypeKind::Float(_)
-        )
-    };
-    match context.type_kind(ty) {
-        TypeKind::Array { element, .. } => holds_only_floats(context, *element),
-        TypeKind::Struct { fields, .. } => fields
-            .first()
-            .is_some_and(|&first| is_float(first) && fields.iter().all(|&it| it == first)),
-        _ => is_float(ty),
-    }
 }
 
 fn check_flags(context: &Context, opcode: Opcode, flags: &str, ty: Type) -> Ruling {

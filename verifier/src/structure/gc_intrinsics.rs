@@ -2,10 +2,10 @@
 
 use tenure_core::ir::{Attribute, Call, ConstantKind, Intrinsic, Opcode, Type, TypeKind, Value};
 
-use super::calls::check_arguments;
-use super::casts::shape;
+use super::arguments::check_arguments;
+use super::sorts::shape;
 use super::tail_calls::is_returned;
-use super::{Ruling, Verdict, require, require_type};
+use super::verdict::{Ruling, Verdict, require, require_type};
 use crate::codes::{
     INVALID_CALL, INVALID_GCROOT, INVALID_RELOCATE, INVALID_RESULT, INVALID_STATEPOINT, MISSING_GC,
 };

@@ -11,7 +11,9 @@ use tenure_core::ir::{
 };
 
 use super::attributes::{self, Owner, Place};
-use super::{Checker, Ruling, Verdict, conventions, intrinsics, metadata, require, require_type};
+use super::checker::Checker;
+use super::verdict::{Ruling, Verdict, require, require_type};
+use super::{conventions, intrinsics, metadata};
 use crate::codes::{INVALID_GLOBAL, INVALID_METADATA};
 
 const FUNCTION_DATA: [FunctionData; 3] = [
@@ -49,7 +51,13 @@ impl Checker<'_> {
         }
         if global.as_function().is_none() {
             let set = global.attributes.function;
-            attributes::check_set(context, self.memo, Owner::Function, set, Place::Function)?;
+            attributes::check_set(
+                context,
+                &mut self.memo.attribute_sets,
+                Owner::Function,
+                set,
+                Place::Function,
+            )?;
         }
         linkage::check_keywords(global)
     }
@@ -66,7 +74,13 @@ impl Checker<'_> {
         if let Some(known) = self.memo.functions.get(&key) {
             return known.clone();
         }
-        let ruling = attributes::check_list(self.context, self.memo, owner, &key.2, signature);
+        let ruling = attributes::check_list(
+            self.context,
+            &mut self.memo.attribute_sets,
+            owner,
+            &key.2,
+            signature,
+        );
         self.memo.functions.insert(key, ruling.clone());
         ruling
     }

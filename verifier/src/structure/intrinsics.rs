@@ -3,12 +3,16 @@
 
 mod forms;
 
+use rustc_hash::FxHashMap;
 use tenure_core::Context;
 use tenure_core::ir::{Call, ConstantKind, GlobalId, Intrinsic, Opcode, Signature, Type, TypeKind};
 
 use self::forms::{Form, Sort};
-use super::casts::shape;
-use super::{Memo, Verdict, require};
+use super::sorts::shape;
+use super::verdict::{Verdict, require};
+
+/// What has been said already.
+pub(super) type Memo = FxHashMap<GlobalId, Verdict<Demands>>;
 
 /// What the declaration of an intrinsic asks of each call.
 #[derive(Clone)]
@@ -26,10 +30,7 @@ pub(super) fn check_call(memo: &mut Memo, call: &Call, id: GlobalId) -> Verdict 
             "a call of an intrinsic must have the type that it is declared with",
         );
     }
-    let demands = memo
-        .intrinsics
-        .entry(id)
-        .or_insert_with(|| demands(context, id));
+    let demands = memo.entry(id).or_insert_with(|| demands(context, id));
     let demands = demands.as_ref().map_err(String::clone)?;
     require(
         demands.may_be_invoked || body.opcode(call.inst()) == Opcode::Call,

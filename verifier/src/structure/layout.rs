@@ -2,7 +2,7 @@
 
 use tenure_core::diagnostic::excerpt;
 
-use super::Verdict;
+use super::verdict::Verdict;
 
 pub(super) fn check(layout: &[u8]) -> Verdict {
     let layout = String::from_utf8_lossy(layout);

@@ -1,10 +1,12 @@
 //! Well-formedness: what LLVM demands of any module, and what the passes rely on.
 
+mod arguments;
 mod assembly;
 mod attributes;
 mod bundles;
 mod calls;
 mod casts;
+mod checker;
 mod constants;
 mod conventions;
 mod details;
@@ -15,76 +17,25 @@ mod layout;
 mod metadata;
 mod operands;
 mod pads;
+mod sorts;
 mod ssa;
 mod tail_calls;
+mod verdict;
 
 use std::sync::{Mutex, PoisonError};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use tenure_core::Context;
-use tenure_core::diagnostic::{Diagnostic, excerpt};
-use tenure_core::ir::{
-    Attachment, AttributeList, AttributeSet, Body, Constant, DetailsId, GlobalId, Inst, ModuleId,
-    Opcode, Type, Value,
-};
+use tenure_core::diagnostic::Diagnostic;
+use tenure_core::ir::{Body, GlobalId, Inst, ModuleId, Opcode};
 
-use self::attributes::{Owner, Place};
+use self::checker::{Checker, Memo};
+use self::verdict::{Ruling, Verdict, finding, require};
 use crate::codes::{
-    Code, INVALID_BLOCK, INVALID_LAYOUT, INVALID_METADATA, INVALID_OPERAND, INVALID_PAD,
-    INVALID_PHI, INVALID_RELOCATE, INVALID_RESULT, UNKNOWN_KEYWORD,
+    INVALID_BLOCK, INVALID_LAYOUT, INVALID_METADATA, INVALID_OPERAND, INVALID_PAD, INVALID_PHI,
+    INVALID_RELOCATE, INVALID_RESULT, UNKNOWN_KEYWORD,
 };
 use crate::function::Function;
-
-/// Says what is wrong, if anything is.
-type Verdict<T = ()> = Result<T, String>;
-
-/// The same, with the rule that is broken.
-type Ruling = Result<(), (Code, String)>;
-
-fn require(holds: bool, complaint: &str) -> Verdict {
-    match holds {
-        true => Ok(()),
-        false => Err(complaint.to_owned()),
-    }
-}
-
-#[inline]
-fn require_type(context: &Context, what: &str, found: Type, wanted: Type) -> Verdict {
-    if found == wanted {
-        return Ok(());
-    }
-    let [found, wanted] = [found, wanted].map(|ty| context.describe_type(ty));
-    Err(format!("{what} has type `{found}`, not `{wanted}`"))
-}
-
-fn unknown(word: &str, wanted: &str) -> Ruling {
-    let word = excerpt(word.as_bytes());
-    Err((
-        UNKNOWN_KEYWORD,
-        format!("`{word}` is not {wanted} in LLVM 15 to 22"),
-    ))
-}
-
-fn finding((code, message): (Code, String)) -> Diagnostic {
-    match code {
-        UNKNOWN_KEYWORD => code
-            .error(message)
-            .help("if a newer LLVM wrote it, use `--allow unknown-keyword`"),
-        _ => code.error(message),
-    }
-}
-
-/// What has been said of the things that instructions and globals share.
-#[derive(Default)]
-struct Memo {
-    attribute_sets: FxHashMap<(Owner, AttributeSet, Place), Ruling>,
-    details: FxHashMap<(Opcode, DetailsId, Type), Ruling>,
-    functions: FxHashMap<(Owner, Type, AttributeList), Ruling>,
-    calls: FxHashMap<(Owner, DetailsId), Ruling>,
-    sound_constants: FxHashSet<Constant>,
-    intrinsics: FxHashMap<GlobalId, Verdict<intrinsics::Demands>>,
-    attachments: FxHashMap<(Attachment, metadata::Bearer), Verdict>,
-}
 
 /// Checks the parts of one module, on any number of threads.
 pub(crate) struct Structure<'a> {
@@ -93,17 +44,6 @@ pub(crate) struct Structure<'a> {
     /// One for each thread, so no lock is ever contended.
     memos: Vec<Mutex<Memo>>,
 }
-
-struct Checker<'a> {
-    context: &'a Context,
-    module: ModuleId,
-    memo: &'a mut Memo,
-    /// The form of the latest `gc.relocate` that was sound.
-    sound_relocate: Option<RelocateForm>,
-}
-
-/// The callee, the details, and the types of the token and the result.
-type RelocateForm = (Value, DetailsId, Type, Type);
 
 impl<'a> Structure<'a> {
     pub(crate) fn new(context: &'a Context, module: ModuleId) -> Self {
@@ -212,7 +152,7 @@ impl Checker<'_> {
         };
         if let Some(call) = call.filter(|_| form.is_some() && form == self.sound_relocate) {
             gc_intrinsics::check(function, &call)?;
-            return metadata::check_inst(context, self.memo, body, inst)
+            return metadata::check_inst(context, &mut self.memo.attachments, body, inst)
                 .map_err(|text| (INVALID_METADATA, text));
         }
         match call {
@@ -222,7 +162,7 @@ impl Checker<'_> {
         }
         match opcode {
             Opcode::DebugRecord => metadata::check_record(context, body, inst),
-            _ => metadata::check_inst(context, self.memo, body, inst),
+            _ => metadata::check_inst(context, &mut self.memo.attachments, body, inst),
         }
         .map_err(|text| (INVALID_METADATA, text))?;
 

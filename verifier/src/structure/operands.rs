@@ -4,8 +4,9 @@ use rustc_hash::FxHashSet;
 use tenure_core::Context;
 use tenure_core::ir::{Body, ConstantKind, Details, GlobalId, Inst, Opcode, Type, TypeKind, Value};
 
-use super::casts::{self, shape};
-use super::{Verdict, require, require_type};
+use super::casts;
+use super::sorts::shape;
+use super::verdict::{Verdict, require, require_type};
 
 /// `function` is the one that has this body, if any has.
 pub(super) fn check(

@@ -3,7 +3,7 @@
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Block, FunctionData, Inst, Opcode, Type, Value};
 
-use super::{Verdict, require, require_type};
+use super::verdict::{Verdict, require, require_type};
 use crate::codes::INVALID_PAD;
 use crate::function::Function;
 

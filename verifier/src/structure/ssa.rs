@@ -5,7 +5,7 @@ use tenure_core::analysis::Groups;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Block, Body, ConstantKind, Inst, Opcode, Value};
 
-use super::Verdict;
+use super::verdict::Verdict;
 use crate::codes::{INVALID_PHI, UNDOMINATED_USE};
 use crate::function::Function;
 

@@ -4,7 +4,8 @@ use tenure_core::Context;
 use tenure_core::ir::{Attribute, AttributeSet, Call, Inst, Opcode, Signature, Value};
 
 use super::attributes::is_among;
-use super::{Verdict, conventions, require};
+use super::conventions;
+use super::verdict::{Verdict, require};
 use crate::function::Function;
 
 pub(super) fn check(function: &Function, call: &Call, callee: &Signature) -> Verdict {

@@ -10,8 +10,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use tenure_core::ir::{ConstantKind, Inst, Intrinsic, Opcode, Value};
 
-use super::Roots;
 use crate::analysis::Subject;
+use crate::rules::roots::Roots;
 
 /// The lanes of a longer vector are not followed.
 const MOST_LANES: u32 = 64;

@@ -3,14 +3,18 @@
 mod arguments;
 mod vocabulary;
 
+use rustc_hash::FxHashMap;
 use tenure_core::Context;
 
 use tenure_core::ir::{Attribute, AttributeList, AttributeSet, Signature, Type, TypeKind};
 
 pub(super) use self::vocabulary::{Place, is_among, is_attribute};
 use self::vocabulary::{RIVALS_ON_FUNCTIONS, RIVALS_ON_VALUES, SINGULAR};
-use super::{Memo, Ruling, Verdict, require, unknown};
+use super::verdict::{Ruling, Verdict, require, unknown};
 use crate::codes::INVALID_ATTRIBUTE;
+
+/// What has been said already.
+pub(super) type Memo = FxHashMap<(Owner, AttributeSet, Place), Ruling>;
 
 /// What a list of attributes belongs to.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -60,7 +64,7 @@ pub(super) fn check_set(
         }
         check_company(attributes, owner, place).map_err(|text| (INVALID_ATTRIBUTE, text))
     };
-    let known = memo.attribute_sets.entry((owner, set, place));
+    let known = memo.entry((owner, set, place));
     known.or_insert_with(check).clone()
 }
 

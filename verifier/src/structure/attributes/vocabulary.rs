@@ -3,7 +3,7 @@
 use tenure_core::Context;
 use tenure_core::ir::{Type, TypeKind};
 
-use crate::structure::details::holds_only_floats;
+use crate::structure::sorts::holds_only_floats;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(in crate::structure) enum Place {

@@ -3,7 +3,7 @@
 use tenure_core::Context;
 use tenure_core::ir::{Constant, Global, GlobalKind, Linkage, TypeKind, Visibility};
 
-use crate::structure::{Ruling, Verdict, require, unknown};
+use crate::structure::verdict::{Ruling, Verdict, require, unknown};
 
 pub(super) fn check(context: &Context, global: &Global) -> Verdict {
     let is_array = matches!(context.type_kind(global.value_type), TypeKind::Array { .. });

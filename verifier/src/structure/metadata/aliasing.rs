@@ -4,8 +4,8 @@ use smallvec::SmallVec;
 use tenure_core::Context;
 use tenure_core::ir::{Metadata, MetadataField, NodeId};
 
-use super::{int, operands, type_of};
-use crate::structure::{Verdict, require};
+use super::fields::{int, operands, type_of};
+use crate::structure::verdict::{Verdict, require};
 
 /// No type is nested this deeply, so a longer walk is in a circle.
 const MOST_STEPS: usize = 1024;

@@ -1,16 +1,22 @@
 //! The metadata that LLVM's verifier reads. What is wrong with debug info only makes LLVM drop it.
 
 mod aliasing;
+mod fields;
 mod named;
 
+use rustc_hash::FxHashMap;
 use tenure_core::Context;
 use tenure_core::diagnostic::excerpt;
 use tenure_core::ir::{
-    Attachment, Body, ConstantKind, Global, Inst, Metadata, NodeId, Opcode, Symbol, Type, TypeKind,
+    Attachment, Body, ConstantKind, Global, Inst, Metadata, Opcode, Symbol, Type, TypeKind,
 };
 
+use self::fields::{int, operands, type_of};
 pub(super) use self::named::check_named;
-use super::{Memo, Verdict, require};
+use super::verdict::{Verdict, require};
+
+/// What has been said already.
+pub(super) type Memo = FxHashMap<(Attachment, Bearer), Verdict>;
 
 /// An instruction, as far as it decides what metadata it can have.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -18,25 +24,6 @@ pub(super) struct Bearer {
     opcode: Opcode,
     ty: Type,
     targets: usize,
-}
-
-fn operands(context: &Context, node: NodeId) -> Vec<&Metadata> {
-    let fields = context.node(node).fields.iter();
-    fields.map(|field| &field.value).collect()
-}
-
-fn type_of(context: &Context, operand: &Metadata) -> Option<Type> {
-    match operand {
-        Metadata::Constant(constant) => Some(context.constant(*constant).ty),
-        _ => None,
-    }
-}
-
-fn int(context: &Context, operand: &Metadata) -> Option<i64> {
-    match operand {
-        Metadata::Constant(constant) => context.as_int(*constant),
-        _ => None,
-    }
 }
 
 fn blame(context: &Context, kind: Symbol, verdict: Verdict) -> Verdict {
@@ -63,8 +50,7 @@ pub(super) fn check_inst(context: &Context, memo: &mut Memo, body: &Body, inst: 
                 check_attachment(context, attachment, bearer),
             )
         };
-        memo.attachments
-            .entry((attachment, bearer))
+        memo.entry((attachment, bearer))
             .or_insert_with(check)
             .clone()?;
     }
@@ -103,7 +89,7 @@ fn check_attachment(context: &Context, attachment: Attachment, bearer: Bearer) -
             require(one_i64.is_some(), "needs one `i64`"),
         ),
         b"fpmath" => (
-            super::details::holds_only_floats(context, ty),
+            super::sorts::holds_only_floats(context, ty),
             require(
                 matches!(held[..], [only] if type_of(context, only).is_some_and(|it| matches!(context.type_kind(it), TypeKind::Float(_)))),
                 "needs one `float`",

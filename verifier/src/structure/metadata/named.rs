@@ -5,8 +5,8 @@ use tenure_core::Context;
 use tenure_core::diagnostic::excerpt;
 use tenure_core::ir::{Metadata, Module};
 
-use super::{int, operands};
-use crate::structure::{Verdict, require};
+use super::fields::{int, operands};
+use crate::structure::verdict::{Verdict, require};
 
 pub(in crate::structure) fn check_named(context: &Context, module: &Module) -> Verdict {
     let entries = |name: &str| {
