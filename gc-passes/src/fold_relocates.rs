@@ -109,7 +109,7 @@ fn fold(
 
 /// Gives a use to relocates, which come in the order of the code.
 fn anchor(context: &Context, module: ModuleId, body: &mut Body, relocates: &[Inst]) {
-    let place = |inst| (body.block_of(inst), body.operands(inst)[1]);
+    let place = |inst| (body.block_of(inst), body.token(inst));
     let groups = relocates.chunk_by(|&one, &other| place(one) == place(other));
     for group in Vec::from_iter(groups) {
         let Some(next) = group.last().and_then(|&last| body.next(last)) else {
@@ -186,7 +186,7 @@ fn forward(context: &Context, body: &mut Body, relocates: &[Relocate], skip: boo
         let (inst, pair) = (relocate.inst, relocate.pair(body));
         let [base, derived] = pair.map(|value| *replacements.get(&value).unwrap_or(&value));
         let is_null = body.constant(derived).is_some_and(|it| context.is_zero(it));
-        let key = (body.block_of(inst), body.operands(inst)[1], base, derived);
+        let key = (body.block_of(inst), body.token(inst), base, derived);
         let first = *first_copies.entry(key).or_insert(inst);
         if is_null || skip {
             replacements.insert(inst.into(), derived);

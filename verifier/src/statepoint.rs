@@ -1,6 +1,6 @@
 //! Views of statepoints and of the calls that take their tokens.
 
-use tenure_core::ir::{Call, Inst, Signature, Value};
+use tenure_core::ir::{Call, Inst, Signature, Value, attr};
 
 /// The ID, patch bytes, callee, argument count and flags that come before the callee's arguments.
 pub(crate) const HEADER: usize = 5;
@@ -10,7 +10,7 @@ pub(crate) const CALLEE: usize = 2;
 /// The type of the function that a statepoint calls.
 pub(crate) fn wrapped_signature<'a>(statepoint: &Call<'a>) -> Option<&'a Signature> {
     let (context, attributes) = (statepoint.context(), &statepoint.details().attributes);
-    context.signature(context.type_attribute(attributes.param(CALLEE), "elementtype")?)
+    context.signature(context.type_attribute(attributes.param(CALLEE), attr::ELEMENTTYPE)?)
 }
 
 /// The values that a statepoint lists for the collector.

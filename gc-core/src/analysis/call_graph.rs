@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use super::Groups;
 use crate::Context;
-use crate::ir::{Body, Builder, Call, GlobalId, Inst, ModuleId, Value};
+use crate::ir::{Body, Builder, Call, GlobalId, Inst, ModuleId, Value, attr};
 use crate::strategy::{GcName, GcStrategy, Managed, Optimization};
 
 /// A function as one strategy sees it. One without `gc` is judged by the strategy of each caller.
@@ -230,8 +230,10 @@ fn says_it_collects(strategy: Option<&dyn GcStrategy>, call: &Call) -> bool {
 /// the frame, whatever the callee does.
 fn wants_safepoint(call: &Call) -> bool {
     call.bundles().any(|(tag, _)| tag != b"funclet")
-        || call.text_attribute("statepoint-id").is_some()
-        || call.text_attribute("statepoint-num-patch-bytes").is_some()
+        || call.text_attribute(attr::STATEPOINT_ID).is_some()
+        || call
+            .text_attribute(attr::STATEPOINT_NUM_PATCH_BYTES)
+            .is_some()
 }
 
 /// Picks the strategies that judge a function even if nothing calls it.

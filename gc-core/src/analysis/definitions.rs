@@ -1,12 +1,12 @@
 //! How far the body of a function can be relied on.
 
 use crate::Context;
-use crate::ir::{GlobalId, Metadata, ModuleId, Visibility};
+use crate::ir::{GlobalId, Metadata, ModuleId, Visibility, attr};
 
 impl Context {
     /// Whether a function has no frame, and a body of assembly that may do anything.
     pub fn is_naked(&self, function: GlobalId) -> bool {
-        self.has_attribute(self.global(function).attributes.function, "naked")
+        self.has_attribute(self.global(function).attributes.function, attr::NAKED)
     }
 
     /// Whether the body at hand is the one that runs: neither linker nor loader may pick another.

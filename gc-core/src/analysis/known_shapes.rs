@@ -6,7 +6,7 @@
 
 use crate::Context;
 use crate::analysis::{Architecture, Target};
-use crate::ir::{Attribute, AttributeSet, CallDetails, FloatKind, Type, TypeKind};
+use crate::ir::{Attribute, AttributeSet, CallDetails, FloatKind, Type, TypeKind, attr};
 
 /// Features under which a call through a register needs code that a statepoint lacks.
 const GUARDED_CALLS: &[&str] = &[
@@ -29,10 +29,10 @@ const OF_ARGUMENTS: &[&str] = &[
     "alignstack",
     "allocalign",
     "allocptr",
-    "byref",
-    "byval",
+    attr::BYREF,
+    attr::BYVAL,
     "captures",
-    "inreg",
+    attr::INREG,
     "nest",
     "nocapture",
     "noext",
@@ -41,7 +41,7 @@ const OF_ARGUMENTS: &[&str] = &[
     "noundef",
     "range",
     "signext",
-    "sret",
+    attr::SRET,
     "swiftasync",
     "swiftself",
     "zeroext",
@@ -71,13 +71,13 @@ impl Caller {
     pub fn new(context: &Context, attributes: AttributeSet) -> Self {
         let text = |key| context.text_attribute(attributes, key).unwrap_or_default();
         let has_any = |names: &[&str]| {
-            let mut features = text("target-features").split(|&byte| byte == b',');
+            let mut features = text(attr::TARGET_FEATURES).split(|&byte| byte == b',');
             features.any(|feature| names.iter().any(|name| name.as_bytes() == feature))
         };
         Self {
             guards_indirect_calls: has_any(GUARDED_CALLS),
             has_matrix_state: context.attributes(attributes).iter().any(is_matrix_state),
-            has_soft_float: has_any(SOFT_FLOAT) || text("use-soft-float") == b"true",
+            has_soft_float: has_any(SOFT_FLOAT) || text(attr::USE_SOFT_FLOAT) == b"true",
         }
     }
 }

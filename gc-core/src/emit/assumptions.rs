@@ -1,7 +1,7 @@
 //! What attributes say about collections.
 
 use crate::Context;
-use crate::ir::{Attribute, DetailsId};
+use crate::ir::{Attribute, DetailsId, attr};
 
 const OF_POINTERS: &[&str] = &[
     "dead_on_return",
@@ -14,7 +14,7 @@ const OF_POINTERS: &[&str] = &[
     "readnone",
     "readonly",
     "writable",
-    "writeonly",
+    attr::WRITEONLY,
 ];
 
 const OF_FUNCTIONS: &[&str] = &[
@@ -28,7 +28,7 @@ const OF_FUNCTIONS: &[&str] = &[
     "readnone",
     "readonly",
     "speculatable",
-    "writeonly",
+    attr::WRITEONLY,
 ];
 
 /// Whether an attribute of a parameter or a result promises what a collection may break.

@@ -2,7 +2,7 @@
 
 use super::{
     Attribute, AttributeSet, Block, Body, CallDetails, ConstantKind, Details, Global, GlobalId,
-    Inst, Intrinsic, Opcode, Type, Value,
+    Inst, Intrinsic, Opcode, Type, Value, attr,
 };
 use crate::Context;
 
@@ -205,6 +205,19 @@ impl<'a> Call<'a> {
             .has_attribute(self.details().attributes.param(position), name)
     }
 
+    /// Whether the call or its target is `nounwind`.
+    #[doc(hidden)]
+    pub fn never_unwinds(&self) -> bool {
+        self.has_attribute(attr::NOUNWIND)
+    }
+
+    /// The type of the memory that a `byval` argument copies.
+    #[doc(hidden)]
+    pub fn copied_type(&self, position: usize) -> Option<Type> {
+        self.context
+            .type_attribute(self.details().attributes.param(position), attr::BYVAL)
+    }
+
     /// A function attribute of the call or else of its target, as written: `memory(argmem: read)`.
     pub fn attribute(&self, name: &str) -> Option<&'a str> {
         let sets = self.function_attributes().into_iter();
@@ -243,7 +256,7 @@ impl<'a> Call<'a> {
             Some(Intrinsic::Statepoint) => wrapped(),
             _ => self.target(),
         };
-        let says_so = |set| self.context.has_attribute(set, "returns_twice");
+        let says_so = |set| self.context.has_attribute(set, attr::RETURNS_TWICE);
         says_so(self.details().attributes.function)
             || callee
                 .map(|id| self.context.global(id))

@@ -6,6 +6,8 @@
 #[macro_use]
 mod keywords;
 
+#[doc(hidden)]
+pub mod attr;
 mod attributes;
 mod body;
 mod builder;
@@ -19,6 +21,7 @@ mod metadata;
 mod module;
 mod names;
 mod opcode;
+mod operands;
 mod symbol_table;
 mod types;
 mod value;

@@ -4,7 +4,7 @@ use tenure_core::Context;
 use tenure_core::analysis::Cfg;
 use tenure_core::emit::marked_as_leaf;
 use tenure_core::ir::{
-    Block, Body, Call, ConstantKind, GlobalId, Inst, Intrinsic, Opcode, TailKind,
+    Block, Body, Call, ConstantKind, GlobalId, Inst, Intrinsic, Opcode, TailKind, attr,
 };
 
 use crate::edit::remove_unreachable_blocks;
@@ -38,7 +38,7 @@ const FRAME_INTRINSICS: &[&[u8]] = &[
 ];
 
 /// Parameter attributes that tie an argument to the call's own stack area or register.
-const FRAME_PARAMETERS: &[&str] = &["inalloca", "preallocated", "swifterror"];
+const FRAME_PARAMETERS: &[&str] = &[attr::INALLOCA, attr::PREALLOCATED, attr::SWIFTERROR];
 
 pub(crate) struct Callee {
     pub(super) function: GlobalId,
@@ -91,7 +91,9 @@ impl Callee {
     pub(super) fn fits(&self, call: &Call) -> bool {
         call.function_type() == call.context().global(self.function).value_type
             && call.body().opcode(call.inst()) != Opcode::CallBr
-            && call.text_attribute("statepoint-num-patch-bytes").is_none()
+            && call
+                .text_attribute(attr::STATEPOINT_NUM_PATCH_BYTES)
+                .is_none()
             && call
                 .bundles()
                 .all(|(tag, _)| matches!(tag, b"deopt" | b"funclet"))
@@ -136,7 +138,7 @@ fn obstacle_at(context: &Context, body: &Body, inst: Inst) -> Option<&'static st
             let needs_frame = call.details().tail == Some(TailKind::MustTail)
                 || call.details().tail == Some(TailKind::Tail)
                     && call.details().convention.ends_with("tailcc")
-                || call.has_attribute("returns_twice")
+                || call.has_attribute(attr::RETURNS_TWICE)
                 || FRAME_INTRINSICS.iter().any(|stem| name.starts_with(stem));
             needs_frame.then_some("it depends on its own frame")
         }

@@ -6,7 +6,7 @@ use tenure_core::analysis::DataLayout;
 use tenure_core::emit::marked_as_leaf;
 use tenure_core::ir::{
     Attachment, Attribute, Block, Body, Bundle, Call, Details, DetailsId, Global, Inst, LocalName,
-    Opcode, Symbol, Type, Value, ValueKind,
+    Opcode, Symbol, Type, Value, ValueKind, attr,
 };
 
 use super::positions::Positions;
@@ -34,12 +34,12 @@ struct Legacy {
 
 impl Legacy {
     fn of(call: &Call, leaf: bool) -> Self {
-        let id = call.text_attribute("statepoint-id");
+        let id = call.text_attribute(attr::STATEPOINT_ID);
         Self {
             leaf,
             deopt: call.bundle("deopt").map(Values::from_slice),
             funclet: call.bundle("funclet").map(Values::from_slice),
-            statepoint_id: id.map(|id| Attribute::text("statepoint-id", id)),
+            statepoint_id: id.map(|id| Attribute::text(attr::STATEPOINT_ID, id)),
             targets: call.invoke_targets(),
         }
     }
@@ -53,7 +53,10 @@ impl Legacy {
             if let Some(state) = &self.deopt {
                 id = prepend_to_bundle(context, id, operands, "deopt", state);
             }
-            if let (Some(own), None) = (&self.statepoint_id, call.text_attribute("statepoint-id")) {
+            if let (Some(own), None) = (
+                &self.statepoint_id,
+                call.text_attribute(attr::STATEPOINT_ID),
+            ) {
                 id = context.edit_details(id, |details| {
                     let set = &mut details.call.attributes.function;
                     *set = context.with_attribute(*set, own.clone());
@@ -71,8 +74,7 @@ impl Legacy {
     /// The pad that `call` must unwind to, if it may throw.
     fn pad_for(&self, call: &Call) -> Option<Block> {
         let (_, pad) = self.targets?;
-        let is_quiet =
-            call.intrinsic().is_some() || call.is_inline_asm() || call.has_attribute("nounwind");
+        let is_quiet = call.intrinsic().is_some() || call.is_inline_asm() || call.never_unwinds();
         (!is_quiet).then_some(pad)
     }
 }
@@ -131,7 +133,7 @@ impl Inliner<'_> {
         let context = self.context;
         let callee = context.global(site.callee.function);
         let attributes = callee.attributes.param(position);
-        let Some(ty) = context.type_attribute(attributes, "byval") else {
+        let Some(ty) = context.type_attribute(attributes, attr::BYVAL) else {
             return argument;
         };
         let module = context.module_of(self.caller);

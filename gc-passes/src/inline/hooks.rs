@@ -197,7 +197,7 @@ fn keeps_references_in_memory(context: &Context, body: &Body, strategy: &dyn GcS
     };
     let holds_references = |value| strategy.holds_references(context, body.type_of(value));
     with_opcode(Opcode::Alloca).next().is_some()
-        && with_opcode(Opcode::Store).any(|store| holds_references(body.operands(store)[0]))
+        && with_opcode(Opcode::Store).any(|store| holds_references(body.stored(store)))
 }
 
 fn recursion(context: &Context, hook: GlobalId) -> Diagnostic {

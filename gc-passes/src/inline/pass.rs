@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use tenure_core::Context;
-use tenure_core::ir::{Body, Call, GlobalId, Linkage, ModuleId, TailKind};
+use tenure_core::ir::{Body, Call, GlobalId, Linkage, ModuleId, TailKind, attr};
 use tenure_core::strategy::{GcStrategy, Optimization};
 
 use super::hooks::touches_references;
@@ -85,12 +85,12 @@ fn is_candidate(context: &Context, function: GlobalId, body: &Body) -> bool {
     let linkage = context.global(function).linkage;
     let means_the_same_everywhere = matches!(linkage, AvailableExternally | LinkOnceOdr | WeakOdr)
         || context.is_exact_definition(function);
-    let limit = match has_attribute(context, function, "alwaysinline") {
+    let limit = match has_attribute(context, function, attr::ALWAYSINLINE) {
         true => LARGEST,
         false => SMALL,
     };
     means_the_same_everywhere
-        && !has_attribute(context, function, "noinline")
+        && !has_attribute(context, function, attr::NOINLINE)
         && body.all_insts().nth(limit).is_none()
 }
 
@@ -140,7 +140,7 @@ fn sites<'a>(
 fn is_wanted(caller: GlobalId, call: &Call, callee: &Callee) -> bool {
     let context = call.context();
     let [outer, inner] = [caller, callee.function].map(|id| context.global(id).attributes.function);
-    let same_target = ["target-cpu", "target-features"].iter().all(|key| {
+    let same_target = ["target-cpu", attr::TARGET_FEATURES].iter().all(|key| {
         let needed = context.text_attribute(inner, key);
         needed.is_none() || needed == context.text_attribute(outer, key)
     });
@@ -149,11 +149,11 @@ fn is_wanted(caller: GlobalId, call: &Call, callee: &Callee) -> bool {
         .all(|name| context.has_attribute(outer, name) == context.has_attribute(inner, name));
     same_target
         && same_semantics
-        && !call.has_attribute("noinline")
-        && (call.has_attribute("alwaysinline") || !context.has_attribute(outer, "optnone"))
+        && !call.has_attribute(attr::NOINLINE)
+        && (call.has_attribute(attr::ALWAYSINLINE) || !context.has_attribute(outer, attr::OPTNONE))
         && call.details().tail != Some(TailKind::MustTail)
         && call.bundle("deopt").is_none()
-        && call.text_attribute("statepoint-id").is_none()
+        && call.text_attribute(attr::STATEPOINT_ID).is_none()
 }
 
 /// Whether the callee's code gets the same treatment inside a managed caller as it would alone.

@@ -93,7 +93,7 @@ pub(super) fn derive_again(
 
     let mut forwarding = Forwarding::default();
     for alias in numbers {
-        forwarding.set(alias, body.operands(alias)[0]);
+        forwarding.set(alias, body.input(alias));
         body.remove(alias);
     }
     forwarding.apply(body);

@@ -41,7 +41,7 @@ impl Owners {
             }
             let whole = body
                 .defined_by(value, Opcode::ExtractValue)
-                .map(|it| body.operands(it)[0]);
+                .map(|it| body.input(it));
             let is_argument =
                 whole.is_some_and(|it| it.as_inst().is_none()) && scope.caller_keeps(body, value);
             match scope.strategy.owner(scope.context, body, inst) {
@@ -121,7 +121,7 @@ impl Owners {
                 _ if self.outside.contains(&inst.into()) => continue,
                 (Some(owner), _) => std::slice::from_ref(owner),
                 (None, Opcode::Phi) => body.operands(inst),
-                (None, Opcode::Select) => &body.operands(inst)[1..],
+                (None, Opcode::Select) => body.arms(inst),
                 (None, _) => {
                     lacking.push(inst.into());
                     continue;

@@ -10,7 +10,7 @@ use tenure_core::analysis::{Callees, Cfg};
 use tenure_core::emit::intrinsic_name;
 use tenure_core::ir::{
     Attribute, AttributeSet, Body, Builder, Details, DetailsId, Global, GlobalId, Inst, Intrinsic,
-    Linkage, ModuleId, Opcode, Symbol, Type, Value,
+    Linkage, ModuleId, Opcode, Symbol, Type, Value, attr,
 };
 use tenure_core::strategy::{GcName, GcStrategy};
 
@@ -99,7 +99,7 @@ pub fn protect(context: &mut Context, module: ModuleId) -> Guards {
 /// The attributes of a call that is never moved or merged, and touches none of the program's memory.
 fn unmovable(context: &Context) -> AttributeSet {
     let words = [
-        "nounwind",
+        attr::NOUNWIND,
         "willreturn",
         "nomerge",
         "memory(inaccessiblemem: readwrite)",
@@ -113,7 +113,7 @@ fn must_stay_apart(scope: &Scope, body: &Body) -> bool {
     // Inlining would copy such an argument with `memcpy`.
     let copies_references = params.any(|&set| {
         context
-            .type_attribute(set, "byval")
+            .type_attribute(set, attr::BYVAL)
             .is_some_and(|ty| scope.holds_references(ty))
     });
     let declares_roots = || {
@@ -130,9 +130,12 @@ fn must_stay_apart(scope: &Scope, body: &Body) -> bool {
 
 fn pin(context: &mut Context, function: GlobalId) {
     let set = context.global(function).attributes.function;
-    if !context.has_attribute(set, "noinline") {
-        let set = context.without_attributes(set, |it| it.name() == Some("alwaysinline"));
-        let added = [Attribute::keyword("noinline"), Attribute::text(PINNED, "")];
+    if !context.has_attribute(set, attr::NOINLINE) {
+        let set = context.without_attributes(set, |it| it.name() == Some(attr::ALWAYSINLINE));
+        let added = [
+            Attribute::keyword(attr::NOINLINE),
+            Attribute::text(PINNED, ""),
+        ];
         let set = context.attribute_set(&[context.attributes(set), &added].concat());
         context.global_mut(function).attributes.function = set;
     }
@@ -160,7 +163,7 @@ fn guard_body(scope: &Scope, body: &mut Body) {
                 let value = if body.opcode(inst) == Opcode::Load {
                     inst.into()
                 } else {
-                    body.operands(inst)[0]
+                    body.stored(inst)
                 };
                 if scope.is_aggregate_of_references(body.type_of(value)) {
                     let details = scope
@@ -198,7 +201,7 @@ fn numbers_made(scope: &Scope, body: &Body) -> FxHashSet<Inst> {
         let inst = value
             .as_inst()
             .filter(|&it| matches!(body.opcode(it), Opcode::PtrToInt | Opcode::PtrToAddr))?;
-        let from = body.operands(inst)[0];
+        let from = body.input(inst);
         (scope.is_reference(body.type_of(from)) && !from.is_constant()).then_some(inst)
     };
     let makes_number = |&user: &Inst| match (body.opcode(user), body.operands(user)) {
@@ -243,7 +246,7 @@ fn may_be_new_base(scope: &Scope, body: &Body, value: Value) -> bool {
 }
 
 fn guard_bits(scope: &Scope, body: &mut Body, inst: Inst) {
-    let (context, ty, input) = (scope.context, body.type_of(inst), body.operands(inst)[0]);
+    let (context, ty, input) = (scope.context, body.type_of(inst), body.input(inst));
     let signature = context.function_type(ty, &[body.type_of(input)]);
     let name = intrinsic_name(context, BITS, &[ty, body.type_of(input)]);
     let guard = context.require_global(scope.module, name.as_bytes(), || {
@@ -274,7 +277,7 @@ fn guard_call(scope: &Scope, body: &mut Body, inst: Inst) {
     let guard = context.require_global(scope.module, &name, || {
         let mut guard = Global::function(&name, intrinsic.value_type);
         let words = [
-            "nounwind",
+            attr::NOUNWIND,
             "willreturn",
             "nomerge",
             "memory(argmem: readwrite)",
@@ -308,7 +311,7 @@ impl Guards {
             let (mut set, linkage) = (global.attributes.function, self.exported.get(global.name()));
             if context.text_attribute(set, PINNED).is_some() {
                 set = context.without_attributes(set, |it| {
-                    it.has_key(PINNED) || it.name() == Some("noinline")
+                    it.has_key(PINNED) || it.name() == Some(attr::NOINLINE)
                 });
             }
             // The optimiser brings in only functions of the C library that call nothing back.

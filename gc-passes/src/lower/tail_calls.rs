@@ -7,17 +7,22 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::Context;
 use tenure_core::analysis::Architecture;
 use tenure_core::ir::{
-    AttributeSet, Block, Body, Call, Inst, Intrinsic, Opcode, TailKind, Type, TypeKind, Value,
+    AttributeSet, Block, Body, Call, Inst, Intrinsic, Opcode, TailKind, Type, TypeKind, Value, attr,
 };
 
 use super::scope::Scope;
 use tenure_core::analysis::known_shapes::{Caller, ResultPlace};
 
 /// Attributes with which a tail call is not guaranteed.
-const IN_CALLER_FRAME: &[&str] = &["byref", "inalloca", "preallocated", "swifterror"];
+const IN_CALLER_FRAME: &[&str] = &[
+    attr::BYREF,
+    attr::INALLOCA,
+    attr::PREALLOCATED,
+    attr::SWIFTERROR,
+];
 
 /// Attributes with which it is, but `musttail` is invalid or not known to be right.
-const UNLIKE_A_WORD: &[&str] = &["byval", "inreg", "sret"];
+const UNLIKE_A_WORD: &[&str] = &[attr::BYVAL, attr::INREG, attr::SRET];
 
 fn set_marker(scope: &Scope, body: &mut Body, call: Inst, marker: Option<TailKind>) {
     let details = scope

@@ -79,7 +79,7 @@ fn forget_when_freed(scope: &Scope, body: &mut Body, cell: Value, ty: Type) {
     let is_restore =
         |&inst: &Inst| body.intrinsic(scope.context, inst) == Some(Intrinsic::StackRestore);
     for restore in body.all_insts().filter(is_restore).collect::<Vec<_>>() {
-        let restored = body.operands(restore)[1];
+        let restored = body.argument(restore, 0);
         let mut builder = scope.before(body, restore);
         let (address, null) = (builder.load(ty, cell), builder.zero(ty));
         let is_freed = builder.icmp("ult", address, restored);

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use tenure_core::analysis::{DataLayout, Run, StackMemory, StackObject};
-use tenure_core::ir::{Call, Inst, Intrinsic, Opcode, Type, Value};
+use tenure_core::ir::{Call, Inst, Intrinsic, Opcode, Type, Value, attr};
 use tenure_core::strategy::GcStrategy;
 
 use crate::function::Function;
@@ -171,12 +171,12 @@ impl Accesses {
                 for (position, &argument) in arguments.iter().enumerate() {
                     let set = call.details().attributes.param(position);
                     let size = |ty: Type| layout.size_of(context, ty);
-                    if let Some(result) = context.type_attribute(set, "sret") {
+                    if let Some(result) = context.type_attribute(set, attr::SRET) {
                         self.add(inst, Kind::CalleeWrite, argument, || Some(size(result)));
-                    } else if let Some(copied) = context.type_attribute(set, "byval") {
+                    } else if let Some(copied) = context.type_attribute(set, attr::BYVAL) {
                         self.add(inst, Kind::CalleeRead, argument, || Some(size(copied)));
                     } else {
-                        if !context.has_attribute(set, "writeonly") {
+                        if !context.has_attribute(set, attr::WRITEONLY) {
                             self.add(inst, Kind::CalleeRead, argument, || None);
                         }
                         self.add(inst, Kind::CalleeWrite, argument, || None);

@@ -1,7 +1,7 @@
 //! Code behind a branch on a constant, or after a call that never returns.
 
 use rustc_hash::FxHashSet;
-use tenure_core::ir::{Block, Body, DetailsId, Inst, Opcode, Type, Value};
+use tenure_core::ir::{Block, Body, DetailsId, Inst, Opcode, Type, Value, attr};
 
 use crate::function::Function;
 
@@ -50,7 +50,7 @@ fn find_cut(function: &Function, block: Block) -> Option<(Inst, Option<Value>)> 
     let never_returns = |&inst: &Inst| {
         function
             .call(inst)
-            .is_some_and(|call| call.has_attribute("noreturn"))
+            .is_some_and(|call| call.has_attribute(attr::NORETURN))
     };
     if let Some(next) = body
         .insts(block)

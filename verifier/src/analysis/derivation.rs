@@ -1,7 +1,7 @@
 //! How one address is computed from another.
 
 use smallvec::{SmallVec, smallvec};
-use tenure_core::ir::{ConstantKind, Inst, Intrinsic, Opcode, TypeKind, Value, ValueKind};
+use tenure_core::ir::{ConstantKind, Inst, Intrinsic, Opcode, TypeKind, Value, ValueKind, attr};
 
 use super::Subject;
 
@@ -44,11 +44,10 @@ impl Subject<'_> {
     #[inline]
     pub(crate) fn derived_from(&self, inst: Inst) -> Option<Value> {
         use Opcode::*;
-        let operands = self.body.operands(inst);
         let source = match (self.body.opcode(inst), self.intrinsic(inst)) {
-            (GetElementPtr | BitCast | Freeze, _) => operands[0],
+            (GetElementPtr | BitCast | Freeze, _) => self.body.input(inst),
             (AddrSpaceCast | IntToPtr, _) => self.derivation(inst)?.0,
-            (_, Some(Intrinsic::SameObject)) => operands[1],
+            (_, Some(Intrinsic::SameObject)) => self.body.argument(inst, 0),
             (_, Some(Intrinsic::Relocate)) => self.relocation(inst)?.derived,
             (ExtractValue, _) => self.inserted_member(inst)?,
             _ => return None,
@@ -104,8 +103,8 @@ impl Subject<'_> {
             (_, operands) => match self.intrinsic(inst)? {
                 Intrinsic::Relocate => (self.relocation(inst)?.derived, none),
                 Intrinsic::SameObject => match operands.get(2).and_then(|&mask| self.int(mask)) {
-                    Some(mask) => (operands[1], retag(!mask)?),
-                    None => (operands[1], none),
+                    Some(mask) => (self.body.argument(inst, 0), retag(!mask)?),
+                    None => (self.body.argument(inst, 0), none),
                 },
                 _ => return None,
             },
@@ -117,7 +116,7 @@ impl Subject<'_> {
         let (mut step, Some(mut ty)) = (Step::default(), details.ty) else {
             return Step::default();
         };
-        for (depth, &index) in self.body.operands(gep)[1..].iter().enumerate() {
+        for (depth, &index) in self.body.gep_indices(gep).iter().enumerate() {
             let (constant, lanes_differ) = self.constant_index(index).unzip();
             if lanes_differ == Some(true) {
                 step.index = step.index.max(Index::Forward);
@@ -187,18 +186,15 @@ impl Subject<'_> {
     /// The value that an `extractvalue` takes out, if a nearby `insertvalue` put it there.
     pub(crate) fn inserted_member(&self, extract: Inst) -> Option<Value> {
         let mut path = &self.details(extract).indices[..];
-        let mut aggregate = self.body.operands(extract)[0];
+        let mut aggregate = self.body.input(extract);
         for _ in 0..HORIZON {
             let insert = self.body.defined_by(aggregate, Opcode::InsertValue)?;
-            let (written, operands) = (
-                &self.details(insert).indices[..],
-                self.body.operands(insert),
-            );
+            let written = &self.details(insert).indices[..];
             match path.strip_prefix(written) {
-                Some([]) => return Some(operands[1]),
-                Some(inner) => (path, aggregate) = (inner, operands[1]),
+                Some([]) => return Some(self.body.inserted(insert)),
+                Some(inner) => (path, aggregate) = (inner, self.body.inserted(insert)),
                 None if written.starts_with(path) => return None,
-                None => aggregate = operands[0],
+                None => aggregate = self.body.input(insert),
             }
         }
         None
@@ -220,7 +216,7 @@ impl Subject<'_> {
             let sources = match self.body.opcode(inst) {
                 Opcode::Alloca => continue,
                 Opcode::GetElementPtr | Opcode::Freeze => &operands[..1],
-                Opcode::Select => &operands[1..],
+                Opcode::Select => self.body.arms(inst),
                 opcode if opcode == Opcode::Phi || opcode.is_cast() || opcode.is_binary() => {
                     operands
                 }
@@ -243,6 +239,6 @@ impl Subject<'_> {
 
     fn is_byval(&self, position: usize) -> bool {
         let attributes = self.context.global(self.id).attributes.param(position);
-        self.context.has_attribute(attributes, "byval")
+        self.context.has_attribute(attributes, attr::BYVAL)
     }
 }

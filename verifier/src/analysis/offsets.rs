@@ -123,7 +123,7 @@ impl<'a> Offsets<'a> {
         let operands = self.subject.body.operands(inst);
         match self.subject.body.opcode(inst) {
             Opcode::Phi => operands,
-            Opcode::Select => &operands[1..],
+            Opcode::Select => self.subject.body.arms(inst),
             Opcode::InsertValue | Opcode::InsertElement | Opcode::ShuffleVector => &operands[..2],
             Opcode::ExtractElement => &operands[..1],
             _ => &[],
@@ -177,7 +177,7 @@ impl<'a> Offsets<'a> {
                 .map(|(value, _)| self.of(value))
                 .fold(held(node), merge),
             // Of a vector whose lanes differ, any one may be a base.
-            Opcode::ExtractElement => match self.of(body.operands(inst)[0]) {
+            Opcode::ExtractElement => match self.of(body.input(inst)) {
                 (Offset::Past | Offset::Varying, _) => base,
                 uniform => uniform,
             },

@@ -277,7 +277,7 @@ fn objects_stored_at(subject: &Subject, holder: usize, offset: u64) -> Vec<usize
 /// Whether a pointer or a number is the address of one and the same `alloca` on every path.
 pub(super) fn is_plain_address(subject: &Subject, address: Value) -> bool {
     let cast = subject.body.defined_by(address, Opcode::PtrToInt);
-    let pointer = cast.map_or(address, |cast| subject.body.operands(cast)[0]);
+    let pointer = cast.map_or(address, |cast| subject.body.input(cast));
     subject.alloca_behind(pointer).is_some()
 }
 

@@ -76,10 +76,7 @@ impl<'a> Staleness<'a> {
     pub(crate) fn converts_stale(&self, inst: Inst) -> bool {
         let body = self.subject.body;
         matches!(body.opcode(inst), Opcode::PtrToInt | Opcode::PtrToAddr)
-            && self
-                .facts
-                .seen(body.operands(inst)[0], inst, inst)
-                .is_stale()
+            && self.facts.seen(body.input(inst), inst, inst).is_stale()
     }
 
     /// Whether `value` holds the address of an object that can move.
@@ -187,7 +184,7 @@ impl<'a> Staleness<'a> {
                 return (subject.int(number) == Some(0)).then_some(number);
             };
             let converts = matches!(body.opcode(inst), Opcode::PtrToInt | Opcode::PtrToAddr);
-            converts.then(|| body.operands(inst)[0])
+            converts.then(|| body.input(inst))
         };
         let users = |inst| {
             subject
@@ -234,7 +231,7 @@ fn late_token(subject: &Subject, epochs: &Epochs, user: Inst) -> Option<StaleUse
     ) {
         return None;
     }
-    let token = subject.body.operands(user)[1];
+    let token = subject.body.token(user);
     let safepoint = epochs.between(token, user, user)?;
     (subject.holds(user) && !token.is_constant()).then_some(StaleUse {
         fault: Fault::Token,

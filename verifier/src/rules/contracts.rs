@@ -1,7 +1,7 @@
 //! A function fits its strategy, its target and this release.
 
 use tenure_core::diagnostic::{Diagnostic, excerpt};
-use tenure_core::ir::{Attribute, Call, Inst, Intrinsic, Value};
+use tenure_core::ir::{Attribute, Call, Inst, Intrinsic, Value, attr};
 use tenure_core::strategy::{GcStrategy, Managed};
 
 use crate::analysis::Subject;
@@ -84,7 +84,7 @@ fn check_coroutine(function: &Function) -> Option<Diagnostic> {
     let finding = match suspend {
         Some(suspend) => finding().at_inst(function.body, suspend.inst()),
         None => context
-            .has_attribute(attributes, "presplitcoroutine")
+            .has_attribute(attributes, attr::PRESPLITCOROUTINE)
             .then(finding)?,
     };
     Some(finding.help(
@@ -192,7 +192,7 @@ pub(super) fn check_variadic_calls(subject: &Subject, found: &mut Vec<Diagnostic
         };
         let is_reference = |&(position, &argument): &(usize, &Value)| {
             let attributes = call.details().attributes.param(position);
-            match subject.context.type_attribute(attributes, "byval") {
+            match subject.context.type_attribute(attributes, attr::BYVAL) {
                 Some(copied) => subject.strategy.holds_references(subject.context, copied),
                 None => subject.holds(argument) && !subject.is_static(argument),
             }

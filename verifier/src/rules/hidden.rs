@@ -113,7 +113,7 @@ fn is_harmed(subject: &Subject, inst: Inst, sink: Sink, taint: Taint) -> bool {
         Sink::Conversion => {
             // The payload of an immediate may index an object.
             let indexes_object = subject.body.opcode(inst) == Opcode::GetElementPtr
-                && !subject.body.operands(inst)[0].is_constant();
+                && !subject.body.input(inst).is_constant();
             subject.is_needed(inst)
                 && match indexes_object {
                     true => taint.form == Form::Address,
@@ -127,7 +127,7 @@ fn is_harmed(subject: &Subject, inst: Inst, sink: Sink, taint: Taint) -> bool {
 
 fn finding(subject: &Subject, inst: Inst, sink: Sink, taint: Taint, safepoint: Inst) -> Diagnostic {
     let body = subject.body;
-    let name = body.describe(body.operands(taint.source)[0]);
+    let name = body.describe(body.input(taint.source));
     let fate = match sink {
         _ if taint.conversion.is_some() => "becomes a pointer again",
         Sink::Conversion if body.opcode(inst).is_cast() => "becomes a reference again",

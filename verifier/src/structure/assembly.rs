@@ -1,6 +1,6 @@
 //! Whether the constraints of inline assembly fit its call.
 
-use tenure_core::ir::{Call, Opcode, Signature, Type, TypeKind};
+use tenure_core::ir::{Call, Opcode, Signature, Type, TypeKind, attr};
 
 use super::verdict::{Verdict, require};
 
@@ -76,7 +76,7 @@ pub(super) fn check(call: &Call, signature: &Signature, text: &[u8]) -> Verdict 
     for (position, is_indirect) in are_indirect.into_iter().enumerate() {
         let set = call.details().attributes.param(position);
         require(
-            is_indirect == context.has_attribute(set, "elementtype"),
+            is_indirect == context.has_attribute(set, attr::ELEMENTTYPE),
             "an argument has `elementtype` exactly if its constraint has `*`",
         )?;
     }

@@ -1,6 +1,6 @@
 //! What every call must satisfy.
 
-use tenure_core::ir::{Call, ConstantKind, Opcode, Signature, TailKind, Type, TypeKind};
+use tenure_core::ir::{Call, ConstantKind, Opcode, Signature, TailKind, Type, TypeKind, attr};
 
 use super::arguments::check_arguments;
 use super::attributes::{self, Owner, Place};
@@ -42,7 +42,7 @@ impl Checker<'_> {
                 place,
             )?;
             let is_for_fixed = |name| self.context.has_attribute(set, name);
-            if owner == Owner::Call && ["sret", "returned"].into_iter().any(is_for_fixed) {
+            if owner == Owner::Call && [attr::SRET, attr::RETURNED].into_iter().any(is_for_fixed) {
                 return Err(invalid(
                     "a variadic argument cannot be `sret` or `returned`".into(),
                 ));

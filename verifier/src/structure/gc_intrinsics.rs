@@ -1,6 +1,8 @@
 //! LLVM's rules for the intrinsics that matter to a collector.
 
-use tenure_core::ir::{Attribute, Call, ConstantKind, Intrinsic, Opcode, Type, TypeKind, Value};
+use tenure_core::ir::{
+    Attribute, Call, ConstantKind, Intrinsic, Opcode, Type, TypeKind, Value, attr,
+};
 
 use super::arguments::check_arguments;
 use super::sorts::shape;
@@ -109,7 +111,7 @@ fn wrapped_call(function: &Function, call: &Call, callee: Value, arguments: &[Va
             "a statepoint cannot return the result of a variadic callee",
         )?;
         let mut attributes = call.details().attributes.params.iter().skip(CALLEE);
-        let has_sret = attributes.any(|&set| context.has_attribute(set, "sret"));
+        let has_sret = attributes.any(|&set| context.has_attribute(set, attr::SRET));
         require(
             !has_sret,
             "a variadic callee of a statepoint cannot have `sret`",

@@ -7,7 +7,7 @@ use std::iter::successors;
 use tenure_core::Context;
 use tenure_core::ir::{
     Constant, ConstantKind, FunctionData, Global, GlobalId, GlobalKind, Linkage, Signature, Type,
-    TypeKind,
+    TypeKind, attr,
 };
 
 use super::attributes::{self, Owner, Place};
@@ -227,7 +227,8 @@ fn check_function(context: &Context, id: GlobalId, signature: &Signature) -> Ver
     )?;
     let mut first_two = global.attributes.params.iter().take(2);
     require(
-        signature.result == Type::VOID || !first_two.any(|&set| context.has_attribute(set, "sret")),
+        signature.result == Type::VOID
+            || !first_two.any(|&set| context.has_attribute(set, attr::SRET)),
         "a function with an `sret` parameter must return `void`",
     )?;
     let Some(body) = global.body() else {

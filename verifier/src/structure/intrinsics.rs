@@ -5,7 +5,9 @@ mod forms;
 
 use rustc_hash::FxHashMap;
 use tenure_core::Context;
-use tenure_core::ir::{Call, ConstantKind, GlobalId, Intrinsic, Opcode, Signature, Type, TypeKind};
+use tenure_core::ir::{
+    Call, ConstantKind, GlobalId, Intrinsic, Opcode, Signature, Type, TypeKind, attr,
+};
 
 use self::forms::{Form, Sort};
 use super::sorts::shape;
@@ -68,7 +70,7 @@ pub(super) fn demands(context: &Context, id: GlobalId) -> Verdict<Demands> {
         .and(context.signature(global.value_type));
     let signature = signature.ok_or("an intrinsic must be a function")?;
     let name = String::from_utf8_lossy(global.name());
-    let is_marked = |&at: &usize| context.has_attribute(global.attributes.param(at), "immarg");
+    let is_marked = |&at: &usize| context.has_attribute(global.attributes.param(at), attr::IMMARG);
     let mut immediates: Vec<_> = (0..signature.params.len()).filter(is_marked).collect();
     if let Some((stem, forms)) = forms::of(&name) {
         let Some(form) = forms.iter().find(|form| fits(context, form, signature)) else {

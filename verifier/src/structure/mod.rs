@@ -166,12 +166,11 @@ impl Checker<'_> {
         }
         .map_err(|text| (INVALID_METADATA, text))?;
 
-        let (details, ty) = match opcode {
-            Opcode::Store => (body.details(inst), body.operands(inst)[0]),
-            Opcode::CmpXchg => (body.details(inst), body.operands(inst)[2]),
-            _ => (body.details(inst), inst.into()),
+        let details = body.details(inst);
+        let ty = match opcode {
+            Opcode::Store | Opcode::CmpXchg => body.type_of(body.stored(inst)),
+            _ => body.type_of(inst),
         };
-        let ty = body.type_of(ty);
         let check = || details::check(context, opcode, context.details(details), ty);
         self.memo
             .details

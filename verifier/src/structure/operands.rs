@@ -150,10 +150,10 @@ impl Checker<'_> {
                 self.require_blocks(targets)
             }
             (Opcode::Resume, [_]) => self.require_values(self.operands),
-            (Opcode::CatchSwitch, [_, _, ..])
-            | (Opcode::CatchRet, [_, _])
-            | (Opcode::CleanupRet, [_] | [_, _]) => {
-                self.expect("the pad", self.operands[0], Type::TOKEN)?;
+            (Opcode::CatchSwitch, &[pad, _, ..])
+            | (Opcode::CatchRet, &[pad, _])
+            | (Opcode::CleanupRet, &[pad] | &[pad, _]) => {
+                self.expect("the pad", pad, Type::TOKEN)?;
                 self.require_blocks(&self.operands[1..])
             }
             (Opcode::Unreachable, []) => Ok(()),

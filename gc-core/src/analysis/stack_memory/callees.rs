@@ -11,7 +11,7 @@ use super::tables::Tables;
 use super::{Run, Subject};
 use crate::Context;
 use crate::analysis::{Cfg, DataLayout};
-use crate::ir::{Body, Call, GlobalId, Inst, Opcode, Type, TypeKind};
+use crate::ir::{Body, Call, GlobalId, Inst, Opcode, Type, TypeKind, attr};
 use crate::strategy::GcStrategy;
 
 /// The most runs, writes of data and copies that a summary keeps. Else each caller in a chain has more.
@@ -150,7 +150,9 @@ impl Callees {
         call.body().type_of(call.inst()) == Type::PTR
             && match self.of(call) {
                 Some(summary) => summary.returns_allocation,
-                None => call.target_name().is_some_and(is_known) || call.has_attribute("allocsize"),
+                None => {
+                    call.target_name().is_some_and(is_known) || call.has_attribute(attr::ALLOCSIZE)
+                }
             }
     }
 }

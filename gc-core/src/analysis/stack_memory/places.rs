@@ -185,7 +185,7 @@ impl Places {
                 let position = (0..2).find(|&at| !self.of(operands[at]).is_empty())?;
                 let step = match (opcode, body.int(context, operands[1 - position])) {
                     // A distance points nowhere.
-                    (Opcode::Sub, _) if !self.of(operands[1]).is_empty() => return None,
+                    (Opcode::Sub, _) if !self.of(body.sides(inst).1).is_empty() => return None,
                     (Opcode::Add, Some(bytes)) => Offsets::exactly(bytes),
                     (Opcode::Sub, Some(bytes)) => Offsets::exactly(bytes.wrapping_neg()),
                     (Opcode::And, Some(0..=0xFFFF_FFFF)) => return None,
@@ -197,20 +197,23 @@ impl Places {
                 };
                 self.behind(operands, (position, step)).collect()
             }
-            Opcode::GetElementPtr if !self.of(operands[0]).is_empty() => {
+            Opcode::GetElementPtr if !self.of(body.input(inst)).is_empty() => {
                 let step = gep_offsets(context, layout, body, inst).unwrap_or(Offsets::ANY);
                 self.behind(operands, (0, step)).collect()
             }
-            Opcode::Load => self.in_variables.get(&operands[0])?.clone(),
+            Opcode::Load => self.in_variables.get(&body.accessed(inst))?.clone(),
             Opcode::Store => {
-                let stored = all(&operands[..1]);
-                let held = self.in_variables.get_mut(&operands[1])?;
-                return operands[1]
+                let stored = all(&[body.stored(inst)]);
+                let held = self.in_variables.get_mut(&body.accessed(inst))?;
+                return body
+                    .accessed(inst)
                     .as_inst()
                     .filter(|_| merge(held, &stored, is_late));
             }
             _ => match body.call(context, inst)? {
-                call if call.intrinsic() == Some(Intrinsic::SameObject) => all(&operands[1..2]),
+                call if call.intrinsic() == Some(Intrinsic::SameObject) => {
+                    all(&[body.argument(inst, 0)])
+                }
                 call => {
                     let results = callees.of(&call)?.result.iter();
                     results

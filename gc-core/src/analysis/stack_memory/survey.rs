@@ -7,7 +7,7 @@ use super::places::{Offsets, Place, Places};
 use super::runs::{RunSet, TypeRuns};
 use super::word::Word;
 use super::{Conflict, Run, StackObject, Subject};
-use crate::ir::{Call, Inst, Intrinsic, Opcode, Type, Value};
+use crate::ir::{Call, Inst, Intrinsic, Opcode, Type, Value, attr};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Owner {
@@ -196,7 +196,7 @@ impl<'a> Survey<'a> {
             }
             (_, arguments) => {
                 for (&argument, &set) in arguments.iter().zip(&call.details().attributes.params) {
-                    for (name, writes) in [("sret", true), ("byval", false)] {
+                    for (name, writes) in [(attr::SRET, true), (attr::BYVAL, false)] {
                         let ty = context.type_attribute(set, name);
                         if let Some(ty) = ty.filter(|&ty| self.holds_references(ty)) {
                             self.access(inst, argument, ty, writes);
@@ -265,7 +265,7 @@ impl<'a> Survey<'a> {
     fn is_in_transit(&self, value: Value) -> bool {
         let body = self.subject.body;
         body.defined_by(value, Opcode::Load).is_some_and(|load| {
-            let local = self.places.of(body.operands(load)[0]).first();
+            let local = self.places.of(body.accessed(load)).first();
             local.map(|it| &self.tallies[it.0]).is_none_or(|it| {
                 it.owner != Owner::Frame || it.is_filled || it.object.ty != body.type_of(value)
             })
@@ -546,7 +546,7 @@ fn find_objects(subject: Subject, callees: &Callees, beyond_frame: bool) -> Vec<
     };
     let attributes = &context.global(subject.function).attributes;
     let params = body.params().enumerate().filter_map(|(position, param)| {
-        match context.type_attribute(attributes.param(position), "byval") {
+        match context.type_attribute(attributes.param(position), attr::BYVAL) {
             Some(ty) => Some(tally(Owner::Frame, param, ty, Some(1))),
             None => (beyond_frame && body.type_of(param) == Type::PTR)
                 .then(|| tally(Owner::Caller(position), param, Type::I8, None)),

@@ -30,7 +30,7 @@ impl Tables {
         let load = body
             .defined_by(pointer, Opcode::Load)
             .filter(|_| !self.proven.is_empty())?;
-        variable(context, body, body.operands(load)[0]).filter(|it| self.proven.contains(it))
+        variable(context, body, body.accessed(load)).filter(|it| self.proven.contains(it))
     }
 
     pub(super) fn is_registered(&self, table: GlobalId) -> bool {
@@ -93,7 +93,7 @@ impl Tables {
                     let is_cleared = || {
                         body.opcode(inst) == Opcode::Store
                             && body
-                                .constant(operands[0])
+                                .constant(body.stored(inst))
                                 .is_some_and(|it| context.is_zero(it))
                     };
                     let stores = self.stores.get(&table);

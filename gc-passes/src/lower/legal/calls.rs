@@ -106,9 +106,8 @@ pub(super) fn check_variadic(
             .filter(|it| it.intrinsic().is_none())?;
         let fixed = scope.context.signature(call.function_type())?.params.len();
         let mut extra = call.arguments().iter().enumerate().skip(fixed);
-        let (_, &reference) = extra.find(|&(position, &argument): &(usize, &Value)| match scope
-            .context
-            .type_attribute(call.details().attributes.param(position), "byval")
+        let (_, &reference) = extra.find(|&(position, &argument): &(usize, &Value)| match call
+            .copied_type(position)
         {
             Some(copied) => scope.holds_references(copied),
             None => {

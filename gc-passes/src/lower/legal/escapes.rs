@@ -1,7 +1,7 @@
 //! No address goes where it would be taken for a base, or where nobody could update it.
 
 use tenure_core::diagnostic::{Diagnostic, Severity};
-use tenure_core::ir::{Body, Call, Inst, Intrinsic, Opcode, Value};
+use tenure_core::ir::{Body, Call, Inst, Intrinsic, Opcode, Value, attr};
 use tenure_core::strategy::InteriorPointers;
 
 use super::Planned;
@@ -79,12 +79,7 @@ fn way_of_operand(scope: &Scope, call: &Call, position: usize) -> Option<Way> {
         }
         Some(Intrinsic::Other) => (position == 1 && is_memset_pattern()).then_some(Way::Stored),
         Some(intrinsic) if intrinsic != Intrinsic::RunsCode => None,
-        _ if scope
-            .context
-            .has_attribute(call.details().attributes.param(position), "byval") =>
-        {
-            None
-        }
+        _ if call.has_argument_attribute(position, attr::BYVAL) => None,
         _ if collects => Some(Way::Passed),
         _ => match scope.shared.leaves.of(call, position)? {
             fate if fate.is_kept => Some(Way::Kept),

@@ -59,7 +59,7 @@ fn check_copy(scope: &Scope, mut body: Body) {
     };
     let is_field = |base: Value| {
         let load = body.defined_by(base, Opcode::Load);
-        load.is_some_and(|it| scope.is_reference(body.type_of(body.operands(it)[0])))
+        load.is_some_and(|it| scope.is_reference(body.type_of(body.accessed(it))))
     };
     // Callers follow what it returns of a parameter.
     escapes::check_some(&planned, &mut provenance, |base, way| {

@@ -170,7 +170,7 @@ impl Fields<'_> {
         let size_of = |word: Value| scope.layout.access_size(scope.context, body.type_of(word));
         // Each arm of a tagged union has accesses of its own, which neither precede the other's.
         let were = Vec::from_iter(flow.loads().iter().filter_map(|&load| {
-            let field = self.locate(body.operands(load)[0])?;
+            let field = self.locate(body.accessed(load))?;
             let mut accesses = self
                 .references_in(field, size_of(load.into()))
                 .flat_map(|it| it.1);

@@ -187,7 +187,7 @@ impl Planner<'_> {
     }
 
     fn stores_into_heap(&self, store: Inst) -> bool {
-        let address = self.body.type_of(self.body.operands(store)[1]);
+        let address = self.body.type_of(self.body.accessed(store));
         self.strategy.is_reference(self.context, address)
     }
 

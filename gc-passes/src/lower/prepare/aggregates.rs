@@ -274,7 +274,7 @@ impl Splitter<'_> {
 
     /// The instruction goes on as the carrier of its result, unless that is a reference.
     fn split_extract(&mut self, inst: Inst) -> Result<(), Diagnostic> {
-        let (source, ty) = (self.body.operands(inst)[0], self.body.type_of(inst));
+        let (source, ty) = (self.body.input(inst), self.body.type_of(inst));
         let is_split = self.parts.contains_key(&source);
         if !(is_split || self.scope.is_aggregate_of_references(ty)) {
             return Ok(());
@@ -303,7 +303,7 @@ impl Splitter<'_> {
     }
 
     fn split_insert(&mut self, inst: Inst) -> Result<(), Diagnostic> {
-        let (outer, mut member) = (self.body.operands(inst)[0], self.body.operands(inst)[1]);
+        let (outer, mut member) = (self.body.input(inst), self.body.inserted(inst));
         let mut parts = self.parts_of(outer, inst)?;
         let range = under(&self.shape(inst.into())?, &self.path(inst));
         if self.scope.is_reference(self.body.type_of(member)) {

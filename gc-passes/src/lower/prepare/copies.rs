@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use tenure_core::analysis::{StackMemory, StackObject};
 use tenure_core::ir::{
-    Attribute, Body, Builder, Details, GlobalKind, Inst, Intrinsic, Opcode, Type, Value,
+    Attribute, Body, Builder, Details, GlobalKind, Inst, Intrinsic, Opcode, Type, Value, attr,
 };
 
 use crate::lower::scope::Scope;
@@ -54,7 +54,7 @@ fn outside_frame(scope: &Scope, body: &Body, address: Value) -> Option<StackObje
                 .local_index(address)
                 .filter(|&it| it < body.params().len())?;
             let attributes = &context.global(scope.function).attributes;
-            context.type_attribute(attributes.param(position), "sret")?
+            context.type_attribute(attributes.param(position), attr::SRET)?
         }
     };
     // Only its accesses would tell the references of a variable whose type has none.
@@ -88,7 +88,7 @@ impl BulkCopy {
             matches!(global.kind, GlobalKind::Variable { constant: true, .. })
                 && !scope.holds_references(global.value_type)
         });
-        is_literal || moves_only_data(scope, body, self.inst, body.operands(self.inst)[3])
+        is_literal || moves_only_data(scope, body, self.inst, body.argument(self.inst, 2))
     }
 
     /// The offsets of the references that it moves, if the type of one side tells.
@@ -146,7 +146,7 @@ impl BulkCopy {
         };
         let is_plain = body.opcode(self.inst) == Opcode::Call
             && body.intrinsic(scope.context, self.inst) == Some(Intrinsic::Memcpy)
-            && body.int(scope.context, body.operands(self.inst)[4]) == Some(0);
+            && body.int(scope.context, body.argument(self.inst, 3)) == Some(0);
         let (false, Some(size)) = (references.is_empty(), self.size) else {
             scope
                 .before(body, self.inst)
@@ -221,7 +221,8 @@ impl BulkCopy {
     fn copy_data(&self, scope: &Scope, builder: &mut Builder, offset: u64, size: u64) {
         let (context, sides) = (scope.context, self.sides(scope, builder, offset));
         let mut operands = builder.body().operands(self.inst).to_vec();
-        let size_type = builder.body().type_of(operands[3]);
+        let whole = builder.body().argument(self.inst, 2);
+        let size_type = builder.body().type_of(whole);
         operands[1..4].copy_from_slice(&[
             sides[0].0,
             sides[1].0,

@@ -18,9 +18,8 @@ pub(super) fn isolate_invoke_edges(scope: &Scope, body: &mut Body, cfg: &Cfg) ->
                     || scope.returns_twice(body, last))
         })
     };
-    let resumes_token = |inst| {
-        body.opcode(inst) == Opcode::Resume && body.type_of(body.operands(inst)[0]) == Type::TOKEN
-    };
+    let resumes_token =
+        |inst| body.opcode(inst) == Opcode::Resume && body.type_of(body.input(inst)) == Type::TOKEN;
     if cfg
         .order()
         .iter()
@@ -161,7 +160,7 @@ pub(crate) fn retype_token_pads(context: &Context, body: &mut Body) {
     }
     let is_resume = |&inst: &Inst| body.opcode(inst) == Opcode::Resume;
     for resume in body.all_insts().filter(is_resume).collect::<Vec<_>>() {
-        let resumed = body.operands(resume)[0];
+        let resumed = body.input(resume);
         if resumed.is_constant() && body.type_of(resumed) == Type::TOKEN {
             body.operands_mut(resume)[0] = body.import(context, context.zero(exception));
         }

@@ -15,10 +15,7 @@ pub(super) fn find_exposed(scope: &Scope, body: &Body) -> FxHashSet<Value> {
         let used = body.operands(inst).iter().filter_map(|it| it.as_inst());
         uses.extend(used.map(|used| (used.index() as u32, inst)));
         if body.opcode(inst).is_cast() {
-            let (from, to) = (
-                is_reference(body.operands(inst)[0]),
-                is_reference(inst.into()),
-            );
+            let (from, to) = (is_reference(body.input(inst)), is_reference(inst.into()));
             pending.extend((from && !to).then_some(inst));
             makes_references |= to && !from;
         }
@@ -109,11 +106,10 @@ fn member(scope: &Scope, body: &Body, inst: Inst) -> Option<(Opcode, Vec<Value>)
         if body.opcode(whole) != Opcode::InsertValue || path(whole).first() == path(inst).first() {
             break;
         }
-        whole = body.operands(whole)[0].as_inst()?;
+        whole = body.input(whole).as_inst()?;
     }
     if body.opcode(whole) == Opcode::InsertValue {
-        return (path(whole) == path(inst))
-            .then(|| (Opcode::Freeze, vec![body.operands(whole)[1]]));
+        return (path(whole) == path(inst)).then(|| (Opcode::Freeze, vec![body.inserted(whole)]));
     }
     let (name, rest, arguments) = binary_intrinsic(scope, body, whole)?;
     let opcode = match name {

@@ -1,6 +1,6 @@
 //! What a first look finds in a body, so that steps with nothing to do cost nothing.
 
-use tenure_core::ir::{Body, Opcode, Type, Value};
+use tenure_core::ir::{Body, Opcode, Type, Value, attr};
 
 use super::{BulkCopy, is_funclet_pad};
 use crate::lower::scope::Scope;
@@ -31,7 +31,7 @@ impl Features {
         let params = context.global(scope.function).attributes.params.iter();
         found.byval = params
             .into_iter()
-            .any(|&set| context.has_attribute(set, "byval"));
+            .any(|&set| context.has_attribute(set, attr::BYVAL));
         body.params()
             .for_each(|param| found.add_type(scope, body.type_of(param)));
         let is_reference = |value: Value| scope.is_reference(body.type_of(value));

@@ -75,7 +75,7 @@ pub(super) fn define_shuffles(scope: &Scope, body: &mut Body) {
 
 pub(crate) fn define_shuffle(scope: &Scope, body: &mut Body, shuffle: Inst) {
     let context = scope.context;
-    let Some(mask) = body.constant(body.operands(shuffle)[2]) else {
+    let Some(mask) = body.constant(body.shuffle_mask(shuffle)) else {
         return;
     };
     let define = |&lane: &Constant| match context.is_undefined(lane) {

@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 
 use tenure_core::analysis::{Cfg, Groups};
-use tenure_core::ir::{Body, Call, ConstantKind, Inst, Opcode, Type, TypeKind, Value};
+use tenure_core::ir::{Body, Call, ConstantKind, Inst, Opcode, Type, TypeKind, Value, attr};
 
 use super::Class::{self, Address, Data, Fixed, Number, Scaled, Stack, Unknown};
 use super::passage::Passage;
@@ -40,7 +40,7 @@ impl Classes {
                 None if scope.is_reference(body.type_of(param)) => Address,
                 None if scope
                     .context
-                    .has_attribute(attributes.param(position), "byval") =>
+                    .has_attribute(attributes.param(position), attr::BYVAL) =>
                 {
                     Stack
                 }
@@ -116,14 +116,14 @@ pub(super) fn unshifted(scope: &Scope, body: &Body, outer: Inst) -> Option<Value
     let most = match (body.opcode(inner), body.opcode(outer)) {
         (Opcode::UDiv | Opcode::SDiv, Opcode::Mul) => {
             let fits = matches!(uniform_int(scope, body, amount)?, 2 | 4 | ALIGNMENT);
-            return (fits && body.operands(inner)[1] == amount).then(|| body.operands(inner)[0]);
+            return (fits && body.sides(inner).1 == amount).then(|| body.sides(inner).0);
         }
         (Opcode::Shl, Opcode::LShr | Opcode::AShr) => HIGH_BITS.count_ones(),
         (Opcode::LShr | Opcode::AShr, Opcode::Shl) => ALIGNMENT.ilog2(),
         _ => return None,
     };
     let fits = (0..=most.into()).contains(&uniform_int(scope, body, amount)?);
-    (fits && body.operands(inner)[1] == amount).then(|| body.operands(inner)[0])
+    (fits && body.sides(inner).1 == amount).then(|| body.sides(inner).0)
 }
 
 struct Rules<'a> {
@@ -160,18 +160,23 @@ impl<'a> Rules<'a> {
             }
             Alloca if !is_summary => Stack,
             Phi => self.either(operands).or(self.of(inst.into())),
-            Select => self.either(&operands[1..]),
+            Select => self.either(body.arms(inst)),
             InsertElement | ShuffleVector => self.either(&operands[..2]),
-            ExtractElement | Freeze => self.of(operands[0]),
-            InsertValue if self.scope.is_reference(body.type_of(operands[1])) && !is_summary => {
-                self.of(operands[0]).or(Data)
+            ExtractElement | Freeze => self.of(body.input(inst)),
+            InsertValue
+                if self.scope.is_reference(body.type_of(body.inserted(inst))) && !is_summary =>
+            {
+                self.of(body.input(inst)).or(Data)
             }
             InsertValue | ExtractValue => self.packed(self.either(operands).or(Data), ty),
             GetElementPtr => self.indexed(inst),
             ICmp | FCmp => Data,
-            FNeg => self.of(operands[0]).mixed_with(Fixed),
-            opcode if opcode.is_cast() => self.cast(opcode, operands[0], ty),
-            opcode if opcode.is_binary() => self.binary(inst, operands[0], operands[1]),
+            FNeg => self.of(body.input(inst)).mixed_with(Fixed),
+            opcode if opcode.is_cast() => self.cast(opcode, body.input(inst), ty),
+            opcode if opcode.is_binary() => {
+                let (left, right) = body.sides(inst);
+                self.binary(inst, left, right)
+            }
             _ => body
                 .call(self.scope.context, inst)
                 .map_or(Data, |call| self.called(&call)),
@@ -214,12 +219,13 @@ impl<'a> Rules<'a> {
     }
 
     fn indexed(&self, gep: Inst) -> Class {
-        let (context, operands) = (self.scope.context, self.body.operands(gep));
+        let context = self.scope.context;
         let unit = context.details(self.body.details(gep)).ty;
         let counts_bytes = unit == Some(Type::I8);
-        operands[1..]
+        self.body
+            .gep_indices(gep)
             .iter()
-            .fold(self.of(operands[0]), |address, &index| {
+            .fold(self.of(self.body.input(gep)), |address, &index| {
                 match self.of(index) {
                     // A hash picks a place in a table, which stays right wherever objects go.
                     Number => address.plus(Data),

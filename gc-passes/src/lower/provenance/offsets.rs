@@ -163,7 +163,7 @@ fn step(scope: &Scope, body: &Body, inst: Inst, position: usize) -> Offset {
 fn constant_offset(scope: &Scope, body: &Body, gep: Inst) -> Option<i64> {
     let (context, layout) = (scope.context, scope.layout);
     let (mut ty, mut total): (Type, i64) = (context.details(body.details(gep)).ty?, 0);
-    for (depth, &index) in body.operands(gep)[1..].iter().enumerate() {
+    for (depth, &index) in body.gep_indices(gep).iter().enumerate() {
         let index = uniform_int(scope, body, index)?;
         match *context.type_shape(ty) {
             _ if depth == 0 => {}

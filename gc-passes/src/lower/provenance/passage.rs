@@ -1,6 +1,6 @@
 //! How the argument of a call bears on its result.
 
-use tenure_core::ir::{Call, Intrinsic, Type};
+use tenure_core::ir::{Call, Intrinsic, Type, attr};
 use tenure_core::strategy::Role;
 
 use crate::lower::scope::Scope;
@@ -188,7 +188,10 @@ impl Scope<'_> {
         let mut lists = [Some(&call.details().attributes), declared]
             .into_iter()
             .flatten();
-        lists.any(|list| self.context.has_attribute(list.param(position), "returned"))
+        lists.any(|list| {
+            self.context
+                .has_attribute(list.param(position), attr::RETURNED)
+        })
     }
 }
 

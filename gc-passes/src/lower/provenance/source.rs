@@ -27,7 +27,7 @@ pub(super) fn crosses_over(scope: &Scope, body: &Body, inst: Inst) -> bool {
     let is_reference = |&value: &Value| scope.is_reference(body.type_of(value));
     match body.opcode(inst) {
         Opcode::PtrToInt | Opcode::PtrToAddr | Opcode::IntToPtr | Opcode::AddrSpaceCast => {
-            is_reference(&operands[0]) != scope.is_reference(ty)
+            is_reference(&body.input(inst)) != scope.is_reference(ty)
         }
         Opcode::Call | Opcode::Invoke | Opcode::CallBr
             if ty != Type::VOID && !scope.is_reference(ty) && operands.iter().any(is_reference) =>
@@ -111,7 +111,7 @@ impl Source {
         match body.opcode(inst) {
             _ if body.attachment(inst, scope.shared.base_mark.kind).is_some() => Self::Base,
             // Indexing null is another way to write `inttoptr`.
-            Opcode::GetElementPtr if is_null(operands[0]) && operands.len() > 1 => {
+            Opcode::GetElementPtr if is_null(body.input(inst)) && operands.len() > 1 => {
                 let counts_bytes = scope.context.details(body.details(inst)).ty == Some(Type::I8);
                 let is_exposed = |&it: &Value| classes.of(body, it).is_exposed();
                 match counts_bytes {
@@ -122,13 +122,15 @@ impl Source {
                 }
             }
             Opcode::GetElementPtr => Self::DerivedFrom(0),
-            Opcode::AddrSpaceCast if scope.is_reference(body.type_of(operands[0])) => {
+            Opcode::AddrSpaceCast if scope.is_reference(body.type_of(body.input(inst))) => {
                 Self::DerivedFrom(0)
             }
             Opcode::AddrSpaceCast | Opcode::IntToPtr => converted(0),
             Opcode::Alloca => Self::Stack,
             Opcode::Load | Opcode::AtomicRmw | Opcode::VaArg | Opcode::LandingPad => Self::Base,
-            Opcode::ExtractValue if classes.of(body, operands[0]) != Class::Unknown => Self::Base,
+            Opcode::ExtractValue if classes.of(body, body.input(inst)) != Class::Unknown => {
+                Self::Base
+            }
             opcode if is_merge(opcode) || opcode == Opcode::BitCast => Self::Merge,
             _ => match body.call(scope.context, inst) {
                 Some(call) => Self::of_call(scope, classes, &call),

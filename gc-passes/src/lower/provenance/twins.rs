@@ -104,7 +104,7 @@ impl Provenance {
             let root = self.root_in(scope, body, body.operands(merge)[position]);
             body.operands_mut(twin)[position] = self.twin_or_itself(root);
         }
-        let (first, ty) = (body.operands(twin)[0], body.type_of(twin));
+        let (first, ty) = (body.input(twin), body.type_of(twin));
         let is_copy = match body.opcode(twin) {
             Opcode::Freeze | Opcode::BitCast => true,
             // Every lane belongs to one object.

@@ -42,15 +42,15 @@ pub(super) fn adopt_slots(
 ) -> Result<Vec<Declared>, Diagnostic> {
     let (mut slots, mut metadata_of) = (Vec::new(), FxHashMap::default());
     for call in declarations(scope, body) {
-        let slot = path_to_slot(body, body.operands(call)[1]).last();
+        let slot = path_to_slot(body, body.argument(call, 0)).last();
         let slot = slot.filter(|&it| body.opcode(it) == Opcode::Alloca);
-        let metadata = body.constant(body.operands(call)[2]);
+        let metadata = body.constant(body.argument(call, 1));
         let earlier = slot.and_then(|slot| metadata_of.insert(slot, metadata));
         if keep && earlier.is_some_and(|earlier| earlier != metadata) {
             let message = "this slot is a root already, with other metadata";
             return Err(cannot_lower(body, call, message).help("declare each root once"));
         }
-        let metadata = body.operands(call)[2];
+        let metadata = body.argument(call, 1);
         slots.extend(slot.filter(|_| earlier.is_none()).map(|slot| Declared {
             slot,
             call,
@@ -98,7 +98,7 @@ pub(super) fn return_declarations_to_entry(scope: &Scope, body: &mut Body) {
         return;
     };
     for call in declarations(scope, body) {
-        let path = std::iter::once(call).chain(path_to_slot(body, body.operands(call)[1]));
+        let path = std::iter::once(call).chain(path_to_slot(body, body.argument(call, 0)));
         let strayed: Vec<Inst> = path.filter(|&it| body.block_of(it) != entry).collect();
         for &inst in strayed.iter().rev() {
             body.insert_before(inst, end);

@@ -4,7 +4,7 @@ use tenure_core::diagnostic::Diagnostic;
 use tenure_core::emit::{belongs_in_entry, cannot_lower};
 use tenure_core::ir::{
     Block, Body, Builder, Call, ConstantKind, DetailsId, FunctionData, Inst, Intrinsic, Opcode,
-    TailKind, Type, TypeKind, Value,
+    TailKind, Type, TypeKind, Value, attr,
 };
 use tenure_core::strategy::{Exits, Unwinding};
 
@@ -35,7 +35,7 @@ pub(super) fn make_explicit(
     let context = scope.context;
     let may_unwind = !context.has_attribute(
         context.global(scope.function).attributes.function,
-        "nounwind",
+        attr::NOUNWIND,
     ) && unwinding != Unwinding::Handler;
     let mut throws = Vec::new();
     for inst in body.all_insts().filter(|_| is_ours) {
@@ -110,10 +110,7 @@ fn may_throw(scope: &Scope, body: &Body, inst: Inst) -> bool {
             Some(intrinsic) => intrinsic == Intrinsic::RunsCode,
             None => !call.is_inline_asm() || is_unwinding_assembly(&call),
         };
-        can_unwind
-            && !call.has_attribute("nounwind")
-            && !is_barrier
-            && !replaces_frame(scope, body, inst)
+        can_unwind && !call.never_unwinds() && !is_barrier && !replaces_frame(scope, body, inst)
     })
 }
 

@@ -59,7 +59,7 @@ impl Forwarding {
             let inputs = match body.opcode(merge) {
                 _ if self.is_forwarded(merge) => continue,
                 Opcode::Phi => body.operands(merge).iter().step_by(2),
-                Opcode::Select => body.operands(merge)[1..].iter().step_by(1),
+                Opcode::Select => body.arms(merge).iter().step_by(1),
                 _ => continue,
             };
             let resolved = inputs.map(|&input| self.resolve(input));

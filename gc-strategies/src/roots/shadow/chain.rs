@@ -3,7 +3,9 @@
 use tenure_core::Context;
 use tenure_core::analysis::{Architecture, Target};
 use tenure_core::diagnostic::Diagnostic;
-use tenure_core::ir::{Attribute, Body, Builder, Global, GlobalId, Linkage, ModuleId, Type, Value};
+use tenure_core::ir::{
+    Attribute, Body, Builder, Global, GlobalId, Linkage, ModuleId, Type, Value, attr,
+};
 use tenure_core::strategy::Scope;
 
 use crate::roots::SHADOW_STACK;
@@ -70,7 +72,7 @@ fn define_accessor(
         let address = builder.at_end(entry).address_of(chain);
         builder.ret(Some(address));
         let attributes = context.attribute_set(&[
-            Attribute::keyword("nounwind"),
+            Attribute::keyword(attr::NOUNWIND),
             Attribute::text(Attribute::LEAF, ""),
         ]);
         let comdat =
@@ -137,7 +139,7 @@ fn may_cache_address(scope: &Scope, model: &str) -> bool {
         // With a fixed offset, each access goes through the segment register.
         Architecture::X86_64 if scope.target.is_linux && model.contains("exec") => {
             let mut attributes = scope.context.attributes(attributes).iter();
-            attributes.any(|it| it.has_key("indirect-tls-seg-refs"))
+            attributes.any(|it| it.has_key(attr::INDIRECT_TLS_SEG_REFS))
         }
         _ => true,
     }

@@ -7,6 +7,7 @@ use tenure_core::diagnostic::{Diagnostic, excerpt};
 use tenure_core::emit::{assumes_no_collection, assumes_no_move, cannot_lower};
 use tenure_core::ir::{
     Attribute, AttributeList, AttributeSet, Call, Details, DetailsId, GlobalId, Signature, Type,
+    attr,
 };
 use tenure_core::strategy::Scope;
 
@@ -20,26 +21,26 @@ pub(super) const HEADER_LEN: usize = 5;
 const ABI: &[&str] = &[
     "align",
     "alignstack",
-    "byref",
-    "byval",
-    "inalloca",
-    "inreg",
+    attr::BYREF,
+    attr::BYVAL,
+    attr::INALLOCA,
+    attr::INREG,
     "nest",
-    "preallocated",
+    attr::PREALLOCATED,
     "signext",
-    "sret",
+    attr::SRET,
     "swiftasync",
-    "swifterror",
+    attr::SWIFTERROR,
     "swiftself",
     "zeroext",
 ];
 
 /// Function attributes that describe the callee, and are wrong or invalid on `gc.statepoint`.
-const OF_CALLEE: &[&str] = &["allockind", "allocsize", "alwaysinline", "builtin"];
+const OF_CALLEE: &[&str] = &["allockind", attr::ALLOCSIZE, attr::ALWAYSINLINE, "builtin"];
 const DIRECTIVES: &[&str] = &[
-    "statepoint-id",
-    "statepoint-num-patch-bytes",
-    "deopt-lowering",
+    attr::STATEPOINT_ID,
+    attr::STATEPOINT_NUM_PATCH_BYTES,
+    attr::DEOPT_LOWERING,
     "alloc-family",
 ];
 
@@ -62,7 +63,7 @@ impl Circumstances {
         let is_by_name = |callee| {
             let global = call.context().global(callee);
             global.as_function().is_some()
-                && !call.has_attribute("nonlazybind")
+                && !call.has_attribute(attr::NONLAZYBIND)
                 && !global
                     .qualifiers
                     .iter()
@@ -106,7 +107,7 @@ impl Passing {
         Self {
             is_wrapped: !is_known,
             has_result_slot: place != ResultPlace::Registers,
-            error_argument: params.position(|&set| context.has_attribute(set, "swifterror")),
+            error_argument: params.position(|&set| context.has_attribute(set, attr::SWIFTERROR)),
         }
     }
 }
@@ -143,7 +144,7 @@ impl CallShape {
         let directive = |key| {
             str::from_utf8(context.text_attribute(call.details().attributes.function, key)?).ok()
         };
-        let patch_bytes = directive("statepoint-num-patch-bytes")
+        let patch_bytes = directive(attr::STATEPOINT_NUM_PATCH_BYTES)
             .and_then(|it| it.parse().ok())
             .filter(|&it| it <= i32::MAX as u32)
             .unwrap_or(0);
@@ -168,8 +169,10 @@ impl CallShape {
         let mut sets = plain.call.attributes.params.clone();
         let (mut result, mut callee) = (signature.result, body.type_of(call.callee()));
         if passing.has_result_slot {
-            let hidden =
-                Attribute::Typed("sret".into(), std::mem::replace(&mut result, Type::VOID));
+            let hidden = Attribute::Typed(
+                attr::SRET.into(),
+                std::mem::replace(&mut result, Type::VOID),
+            );
             types.insert(0, Type::PTR);
             sets.insert(0, context.attribute_set(&[hidden]));
         }
@@ -186,18 +189,18 @@ impl CallShape {
         }
         let called = context.function_type(result, &types);
         let mut header = [AttributeSet::default(); HEADER_LEN];
-        header[2] = context.attribute_set(&[Attribute::Typed("elementtype".into(), called)]);
+        header[2] = context.attribute_set(&[Attribute::Typed(attr::ELEMENTTYPE.into(), called)]);
         statepoint.call.attributes.params = header.into_iter().chain(sets).collect();
         statepoint.call.attributes.function =
             context.without_attributes(plain.call.attributes.function, shapes_call);
         Ok(Self {
             passing,
             intrinsic: given.intrinsic,
-            id: directive("statepoint-id")
+            id: directive(attr::STATEPOINT_ID)
                 .and_then(|it| it.parse().ok())
                 .unwrap_or(DEFAULT_ID),
             patch_bytes,
-            deopt_live_in: call.text_attribute("deopt-lowering") == Some(b"live-in"),
+            deopt_live_in: call.text_attribute(attr::DEOPT_LOWERING) == Some(b"live-in"),
             statepoint: context.intern_details(&statepoint),
             result_attributes,
             plain: context.intern_details(&plain),
@@ -215,7 +218,7 @@ fn obstacle(
     patch_bytes: u32,
 ) -> Option<(String, &'static str)> {
     let is_in_place = |&set: &AttributeSet| {
-        let names = ["inalloca", "preallocated"];
+        let names = [attr::INALLOCA, attr::PREALLOCATED];
         names.iter().any(|it| call.context().has_attribute(set, it))
     };
     let intrinsic = given.intrinsic.and(call.target_name());
@@ -276,7 +279,7 @@ fn attributes(scope: &Scope, call: &Call) -> AttributeList {
         .map(|it| context.global(it))
         .filter(|it| it.value_type == call.function_type());
     let param = |position| {
-        let is_untrue = |it: &Attribute| is_among(it, &["returned"]) || assumes_no_move(it);
+        let is_untrue = |it: &Attribute| is_among(it, &[attr::RETURNED]) || assumes_no_move(it);
         let mut set = context.without_attributes(site.param(position), is_untrue);
         let declared = target
             .map(|it| it.attributes.param(position))
@@ -308,11 +311,11 @@ fn attributes(scope: &Scope, call: &Call) -> AttributeList {
         }
     }
     if call.returns_twice() {
-        function = context.with_attribute(function, Attribute::keyword("returns_twice"));
+        function = context.with_attribute(function, Attribute::keyword(attr::RETURNS_TWICE));
     }
     let mut result = context.without_attributes(site.result, assumes_no_move);
-    if target.is_some_and(|it| context.has_attribute(it.attributes.result, "inreg")) {
-        result = context.with_attribute(result, Attribute::keyword("inreg"));
+    if target.is_some_and(|it| context.has_attribute(it.attributes.result, attr::INREG)) {
+        result = context.with_attribute(result, Attribute::keyword(attr::INREG));
     }
     AttributeList {
         function,

@@ -9,6 +9,7 @@ use tenure_core::Context;
 use tenure_core::analysis::{Architecture, Target};
 use tenure_core::ir::{
     Attribute, Body, Builder, ConstantKind, Details, GlobalId, ModuleId, Opcode, TailKind, Type,
+    attr,
 };
 
 /// The functions in `mapped` have statepoints.
@@ -39,10 +40,9 @@ pub(super) fn anchor_frames(context: &mut Context, module: ModuleId, mapped: &[G
 }
 
 fn keep_frame_pointer(context: &mut Context, function: GlobalId) {
-    const KEY: &str = "frame-pointer";
     let set = context.global(function).attributes.function;
-    let set = context.without_attributes(set, |it| it.has_key(KEY));
-    let set = context.with_attribute(set, Attribute::text(KEY, "all"));
+    let set = context.without_attributes(set, |it| it.has_key(attr::FRAME_POINTER));
+    let set = context.with_attribute(set, Attribute::text(attr::FRAME_POINTER, "all"));
     context.global_mut(function).attributes.function = set;
 }
 

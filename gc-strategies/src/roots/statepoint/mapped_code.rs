@@ -9,16 +9,16 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::Context;
 use tenure_core::ir::{
     Attribute, Bytes, Constant, ConstantKind, FunctionData, GlobalId, GlobalKind, Linkage,
-    ModuleId, Visibility,
+    ModuleId, Visibility, attr,
 };
 
 /// Only a caller without statepoints could inline these functions, and its other calls would then
 /// look like leaves that collect.
 pub(super) fn forbid_inlining(context: &mut Context, module: ModuleId, mapped: &[GlobalId]) {
-    let insists = |attribute: &Attribute| attribute.name() == Some("alwaysinline");
+    let insists = |attribute: &Attribute| attribute.name() == Some(attr::ALWAYSINLINE);
     for &function in mapped {
         let set = context.without_attributes(context.global(function).attributes.function, insists);
-        let set = context.with_attribute(set, Attribute::keyword("noinline"));
+        let set = context.with_attribute(set, Attribute::keyword(attr::NOINLINE));
         context.global_mut(function).attributes.function = set;
     }
     let mapped = FxHashSet::from_iter(mapped);

@@ -14,7 +14,7 @@ use tenure_core::Context;
 use tenure_core::analysis::{Run, Target};
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::emit::{announce_stack_map, entry_alloca, zero_memory};
-use tenure_core::ir::{Attribute, Body, GlobalId, Inst, ModuleId, Opcode, Type, Value};
+use tenure_core::ir::{Attribute, Body, GlobalId, Inst, ModuleId, Opcode, Type, Value, attr};
 use tenure_core::strategy::{BackEnd, Live, Optimization, Reading, Relocator, Scope, StrategySpec};
 
 use self::calls::{Memo, Statepoints};
@@ -77,8 +77,8 @@ impl BackEnd for Statepoint {
         for &function in functions {
             // A runtime walks the stack by these tables.
             let set = context.global(function).attributes.function;
-            if !context.has_attribute(set, "uwtable") {
-                let set = context.with_attribute(set, Attribute::keyword("uwtable"));
+            if !context.has_attribute(set, attr::UWTABLE) {
+                let set = context.with_attribute(set, Attribute::keyword(attr::UWTABLE));
                 context.global_mut(function).attributes.function = set;
             }
         }

@@ -8,7 +8,7 @@ use tenure_core::diagnostic::Diagnostic;
 use tenure_core::emit::{cannot_lower, entry_alloca};
 use tenure_core::ir::{
     Attribute, AttributeSet, Body, Builder, CallDetails, Definition, Global, GlobalId, Inst,
-    Linkage, Opcode, Type, Value,
+    Linkage, Opcode, Type, Value, attr,
 };
 use tenure_core::strategy::Scope;
 
@@ -30,9 +30,9 @@ const INHERITED: &[&str] = &[
     "strictfp",
     "target-abi",
     "target-cpu",
-    "target-features",
+    attr::TARGET_FEATURES,
     "tune-cpu",
-    "use-soft-float",
+    attr::USE_SOFT_FLOAT,
     "vscale_range",
 ];
 
@@ -121,12 +121,12 @@ pub(crate) fn inherited_attributes(scope: &Scope, call: &CallDetails) -> Attribu
     // An unwinder could not cross a frame whose pointer the callee has overwritten.
     let may_use_pointer = keeps_frame_pointer(context, scope.target, call);
     let is_inherited = |it: &&Attribute| {
-        may_use_pointer && it.has_key("frame-pointer")
+        may_use_pointer && it.has_key(attr::FRAME_POINTER)
             || INHERITED
                 .iter()
                 .any(|&key| it.has_key(key) || it.name() == Some(key))
     };
-    let own = ["noinline", "uwtable"].map(Attribute::keyword);
+    let own = [attr::NOINLINE, attr::UWTABLE].map(Attribute::keyword);
     let attributes: Vec<_> = own
         .into_iter()
         .chain(caller.iter().filter(is_inherited).cloned())

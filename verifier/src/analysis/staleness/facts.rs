@@ -96,9 +96,7 @@ pub(super) fn only_computes(subject: &Subject, inst: Inst) -> bool {
     match subject.body.opcode(inst) {
         GetElementPtr | Phi | Select | Freeze | BitCast => true,
         ExtractValue | InsertValue | ExtractElement | InsertElement | ShuffleVector => true,
-        AddrSpaceCast => {
-            subject.holds(inst) && subject.is_reference(subject.body.operands(inst)[0])
-        }
+        AddrSpaceCast => subject.holds(inst) && subject.is_reference(subject.body.input(inst)),
         _ => subject.intrinsic(inst) == Some(Intrinsic::SameObject),
     }
 }
@@ -238,18 +236,19 @@ impl<'a> Facts<'a> {
             Opcode::Select => return input(self, 1).or(input(self, 2)),
             Opcode::ShuffleVector => return self.shuffled(inst),
             Opcode::Call | Opcode::Invoke => return input(self, 1),
-            Opcode::GetElementPtr if body.type_of(inst) != body.type_of(operands[0]) => {
+            Opcode::GetElementPtr if body.type_of(inst) != body.type_of(body.input(inst)) => {
                 return input(self, 0).spread(self.all_leaves(inst.into()));
             }
             Opcode::ExtractValue | Opcode::InsertValue => {
                 let path = &subject.details(inst).indices;
                 Some(
                     self.numbering
-                        .window(subject, body.type_of(operands[0]), path),
+                        .window(subject, body.type_of(body.input(inst)), path),
                 )
             }
-            Opcode::ExtractElement => self.lane(operands[0], operands[1]),
-            Opcode::InsertElement => self.lane(operands[0], operands[2]),
+            Opcode::ExtractElement | Opcode::InsertElement => {
+                self.lane(body.input(inst), body.lane(inst))
+            }
             _ => return input(self, 0),
         };
         let inserts = matches!(
@@ -288,11 +287,11 @@ impl<'a> Facts<'a> {
     fn shuffled(&mut self, inst: Inst) -> Fact {
         let (context, body) = (self.subject.context, self.subject.body);
         let operands = body.operands(inst);
-        let lanes = self.all_leaves(operands[0]).end;
+        let lanes = self.all_leaves(body.input(inst)).end;
         let [first, second] = [0, 1].map(|place| self.seen(operands[place], inst, inst));
         let both = first.or(second.map(|held| held.moved(&(0..lanes), lanes)));
         let picks = body
-            .constant(operands[2])
+            .constant(body.shuffle_mask(inst))
             .map_or(&[][..], |mask| &context.constant(mask).operands);
         let all = self.all_leaves(inst.into());
         if picks.len() != all.len() {

@@ -258,7 +258,7 @@ impl<'a> Matcher<'a> {
     fn chosen(&self, mut value: Value, condition: Value, arm: usize) -> Value {
         let body = self.subject.body;
         while let Some(select) = body.defined_by(self.roots.of(value), Opcode::Select)
-            && body.operands(select)[0] == condition
+            && body.condition(select) == condition
         {
             value = body.operands(select)[arm];
         }
@@ -273,8 +273,8 @@ impl<'a> Matcher<'a> {
             .is_some_and(|inst| match body.opcode(inst) {
                 // A shuffle is left only where its lane is undefined.
                 Opcode::ShuffleVector => true,
-                Opcode::IntToPtr | Opcode::AddrSpaceCast => !self.is_raw(body.operands(inst)[0]),
-                Opcode::Load => self.may_hold_derived(body.operands(inst)[0]),
+                Opcode::IntToPtr | Opcode::AddrSpaceCast => !self.is_raw(body.input(inst)),
+                Opcode::Load => self.may_hold_derived(body.accessed(inst)),
                 _ => subject.intrinsic(inst) == Some(Intrinsic::PointerBase),
             })
     }
@@ -288,7 +288,7 @@ impl<'a> Matcher<'a> {
                 Opcode::Load => subject
                     .accesses()
                     .memory
-                    .targets(body.operands(inst)[0])
+                    .targets(body.accessed(inst))
                     .next()
                     .is_none(),
                 opcode => {

@@ -22,7 +22,7 @@ pub(super) fn is_source(subject: &Subject, inst: Inst) -> bool {
         PtrToInt | PtrToAddr | AddrSpaceCast
     ) && !subject.holds(inst)
         && {
-            let from = subject.body.operands(inst)[0];
+            let from = subject.body.input(inst);
             subject.holds(from) && !subject.is_static(from)
         }
 }
@@ -115,11 +115,11 @@ impl<'a> Taints<'a> {
         let Some(write) = node.as_inst(subject).filter(is_write) else {
             return;
         };
-        for (object, _) in subject
-            .accesses()
-            .memory
-            .targets(subject.body.operands(write)[1])
-        {
+        let destination = match subject.body.opcode(write) {
+            Opcode::Store => subject.body.accessed(write),
+            _ => subject.body.argument(write, 0),
+        };
+        for (object, _) in subject.accesses().memory.targets(destination) {
             if self.followed.insert(object) {
                 self.flow.add_object(object);
             }
@@ -240,14 +240,14 @@ impl<'a> Taints<'a> {
     /// constant is not, since nothing that is derived from a constant is relocated.
     fn address(&self, gep: Inst) -> Option<Taint> {
         let operands = self.subject.body.operands(gep);
-        let is_tracked = self.subject.holds(gep) && !operands[0].is_constant();
+        let is_tracked = self.subject.holds(gep) && !self.subject.body.input(gep).is_constant();
         let parts = if is_tracked { &operands[..1] } else { operands };
         let mut taints = parts.iter().map(|&part| self.seen(part, gep, gep));
         let base = taints.next().flatten();
         let is_null = self
             .subject
             .body
-            .constant(operands[0])
+            .constant(self.subject.body.input(gep))
             .is_some_and(|base| self.subject.context.is_zero(base));
         let indexed = taints.fold(base, sum);
         // An index that is scaled or added to a table no longer gives the object's own address.

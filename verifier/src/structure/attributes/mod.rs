@@ -6,7 +6,7 @@ mod vocabulary;
 use rustc_hash::FxHashMap;
 use tenure_core::Context;
 
-use tenure_core::ir::{Attribute, AttributeList, AttributeSet, Signature, Type, TypeKind};
+use tenure_core::ir::{Attribute, AttributeList, AttributeSet, Signature, Type, TypeKind, attr};
 
 pub(super) use self::vocabulary::{Place, is_among, is_attribute};
 use self::vocabulary::{RIVALS_ON_FUNCTIONS, RIVALS_ON_VALUES, SINGULAR};
@@ -100,7 +100,7 @@ fn check_one(context: &Context, attribute: &Attribute, place: Place) -> Ruling {
             if !is_among(name, "byval byref sret inalloca preallocated elementtype") {
                 return invalid(format!("`{name}` takes no type"));
             }
-            if name != "elementtype" && !context.is_sized(*pointee) {
+            if name != attr::ELEMENTTYPE && !context.is_sized(*pointee) {
                 return invalid(format!("`{name}` needs a type that has a size"));
             }
         }
@@ -139,22 +139,22 @@ fn check_company(attributes: &[Attribute], owner: Owner, place: Place) -> Verdic
     }
     let is_call = !matches!(owner, Owner::Function | Owner::Intrinsic);
     require(
-        !has("optnone") || has("noinline"),
+        !has(attr::OPTNONE) || has(attr::NOINLINE),
         "`optnone` needs `noinline`",
     )?;
     require(is_call || !has("builtin"), "only a call can be `builtin`")?;
     require(
-        matches!(owner, Owner::IntrinsicCall | Owner::AssemblyCall) || !has("elementtype"),
+        matches!(owner, Owner::IntrinsicCall | Owner::AssemblyCall) || !has(attr::ELEMENTTYPE),
         "`elementtype` is only for calls of intrinsics and inline assembly",
     )?;
     require(
         !is_call || place != Place::Function || !(has("align") || has("jumptable")),
         "a call cannot have the `align` or `jumptable` of a function",
     )?;
-    if has("immarg") {
+    if has(attr::IMMARG) {
         let is_intrinsic = matches!(owner, Owner::Intrinsic | Owner::IntrinsicCall);
         require(is_intrinsic, "`immarg` is only for intrinsics")?;
-        let is_alone = names().all(|name| matches!(name, "immarg" | "range"));
+        let is_alone = names().all(|name| matches!(name, attr::IMMARG | "range"));
         require(is_alone, "`immarg` can share a parameter only with `range`")?;
     }
     Ok(())
@@ -171,15 +171,15 @@ fn check_together(context: &Context, list: &AttributeList, signature: &Signature
                 return Err(format!("only one parameter can be `{name}`"));
             }
             match name {
-                "sret" => require(
+                attr::SRET => require(
                     position < 2,
                     "`sret` must be on one of the first two parameters",
                 ),
-                "inalloca" => require(
+                attr::INALLOCA => require(
                     position + 1 == signature.params.len(),
                     "`inalloca` must be on the last parameter",
                 ),
-                "returned" => require(
+                attr::RETURNED => require(
                     ty == signature.result
                         || [ty, signature.result]
                             .iter()

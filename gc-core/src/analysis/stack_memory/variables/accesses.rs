@@ -11,7 +11,7 @@ use crate::Context;
 use crate::analysis::Cfg;
 use crate::ir::{
     Body, Call, Constant, ConstantKind, GlobalId, GlobalKind, Inst, Intrinsic, ModuleId, Opcode,
-    Type, TypeKind, Value,
+    Type, TypeKind, Value, attr,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -244,7 +244,7 @@ impl Walk<'_> {
             .defined_by(value, Opcode::Load)
             .filter(|_| is_word);
         load.is_some_and(|load| {
-            let source = self.type_at(self.body.operands(load)[0]);
+            let source = self.type_at(self.body.accessed(load));
             source.is_none_or(|ty| self.survey.holds_references(ty))
         })
     }
@@ -303,7 +303,7 @@ impl Walk<'_> {
                         self.lend(inst, argument, loan);
                     }
                     let attributes = call.details().attributes.param(position);
-                    if let Some(ty) = context.type_attribute(attributes, "sret") {
+                    if let Some(ty) = context.type_attribute(attributes, attr::SRET) {
                         self.references(inst, argument, ty, true);
                     }
                 }

@@ -51,7 +51,9 @@ impl Flow {
                 (InsertElement | ShuffleVector, operands) => &operands[..2],
                 (ExtractElement, operands) => &operands[..1],
                 (Phi | Freeze | BitCast | IntToPtr | PtrToInt, operands) => operands,
-                (And, operands) if matches!(body.int(scope.context, operands[1]), Some(-16..0)) => {
+                (And, operands)
+                    if matches!(body.int(scope.context, body.sides(inst).1), Some(-16..0)) =>
+                {
                     &operands[..1]
                 }
                 _ => continue,
