@@ -16,6 +16,7 @@ mod safepoints;
 mod scope;
 mod spec;
 mod stages;
+mod tables;
 
 pub use accesses::{Access, Accesses, Decision, Operation, Place, Watched};
 pub use cache::GcName;
@@ -39,6 +40,7 @@ pub use spec::{
     PollArgument, PollSite, Space, StrategySpec, TableFormat,
 };
 pub use stages::{Facts, Moment, Stage};
+pub use tables::{MappedFunction, MappedSafepoint, Piece, Storage, Tables};
 
 use crate::Context;
 use crate::diagnostic::Diagnostic;
@@ -129,6 +131,11 @@ pub trait GcStrategy: Send + Sync + 'static {
     /// Its polls and transitions. By default they call the hooks under `poll` and `native`.
     fn safepoints(&self) -> &dyn Safepoints {
         Hooked::linked().safepoints
+    }
+
+    /// Its own table of roots, if its collector does not read LLVM's stack map.
+    fn tables(&self) -> Option<&dyn Tables> {
+        None
     }
 
     /// When [`GcStrategy::run_pass`] is to run.

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::io;
 
 use object::{
-    Architecture, File, Object, ObjectKind, ObjectSection, ObjectSymbol, ObjectSymbolTable,
-    Relocation, RelocationTarget, Section, SectionIndex, Symbol, SymbolKind,
+    Architecture, BinaryFormat, File, Object, ObjectKind, ObjectSection, ObjectSymbol,
+    ObjectSymbolTable, Relocation, RelocationTarget, Section, SectionIndex, Symbol, SymbolKind,
 };
 use tenure_runtime::stackmap::{self, Function};
 
@@ -18,6 +18,17 @@ pub(super) struct StackMap {
     pub(super) functions: Vec<(Option<String>, Function)>,
     /// In bytes, with headers and constants.
     pub(super) size: usize,
+    pub(super) pointer_size: u8,
+    /// In an ELF object file: how another file can name each function, if it can.
+    pub(super) anchors: Option<Vec<Option<Anchor>>>,
+}
+
+/// A global symbol, and the distance from it.
+type Anchor = (String, i64);
+
+/// Whether every assembler takes a name between quotes as it is.
+pub(super) fn is_quotable(name: &str) -> bool {
+    !matches!(name, "" | ".") && !name.contains(|it: char| it.is_control() || "\"\\@".contains(it))
 }
 
 impl StackMap {
@@ -35,6 +46,9 @@ impl StackMap {
             architecture: file.architecture(),
             functions: Vec::new(),
             size: 0,
+            pointer_size: if file.is_64() { 8 } else { 4 },
+            anchors: (file.format() == BinaryFormat::Elf && file.kind() == ObjectKind::Relocatable)
+                .then(Vec::new),
         };
         let is_map = |section: &Section| {
             section
@@ -47,7 +61,13 @@ impl StackMap {
             map.size += bytes.len();
             for mut function in stackmap::parse(bytes).map_err(io::Error::other)? {
                 let relocation = relocations.get(&(function.position as u64));
-                let name = symbols.resolve(&mut function.address, relocation);
+                let place = symbols.relocate(function.address, relocation);
+                function.address = place.map_or(function.address, |(_, address)| address);
+                let name = place.and_then(|it| symbols.by_place.get(&it));
+                let name = name.map(|it| String::from_utf8_lossy(it).into_owned());
+                if let Some(anchors) = &mut map.anchors {
+                    anchors.push(place.and_then(|it| symbols.anchor(it)));
+                }
                 map.functions.push((name, function));
             }
         }
@@ -70,9 +90,13 @@ fn relocations(file: &File, section: &Section) -> HashMap<u64, Relocation> {
         .collect()
 }
 
+type Place = (Option<SectionIndex>, u64);
+
 struct Symbols<'a> {
     file: &'a File<'a>,
-    by_place: HashMap<(Option<SectionIndex>, u64), &'a [u8]>,
+    by_place: HashMap<Place, &'a [u8]>,
+    /// For each section, the first symbol that no other file can replace.
+    strong: HashMap<Option<SectionIndex>, (&'a str, u64)>,
 }
 
 impl<'a> Symbols<'a> {
@@ -80,6 +104,7 @@ impl<'a> Symbols<'a> {
         let mut symbols = Self {
             file,
             by_place: HashMap::new(),
+            strong: HashMap::new(),
         };
         for symbol in file.dynamic_symbols().chain(file.symbols()) {
             if symbol.kind() == SymbolKind::Text
@@ -89,6 +114,13 @@ impl<'a> Symbols<'a> {
                 symbols
                     .by_place
                     .insert((symbols.section(&symbol), symbol.address()), name);
+                if symbol.is_global()
+                    && !symbol.is_weak()
+                    && let Some(name) = symbol.name().ok().filter(|it| is_quotable(it))
+                {
+                    let first = symbols.strong.entry(symbols.section(&symbol));
+                    first.or_insert((name, symbol.address()));
+                }
             }
         }
         symbols
@@ -101,16 +133,21 @@ impl<'a> Symbols<'a> {
             .filter(|_| self.file.kind() == ObjectKind::Relocatable)
     }
 
-    /// Relocates `address`, and names the function there.
-    fn resolve(&self, address: &mut u64, relocation: Option<&Relocation>) -> Option<String> {
+    /// A linker moves a section whole, so a local function keeps its distance from a global one.
+    fn anchor(&self, (section, address): Place) -> Option<Anchor> {
+        let &(name, start) = self.strong.get(&section)?;
+        Some((name.to_owned(), address.wrapping_sub(start).cast_signed()))
+    }
+
+    fn relocate(&self, mut address: u64, relocation: Option<&Relocation>) -> Option<Place> {
         let mut section = None;
         if let Some(relocation) = relocation {
             let stored = if relocation.has_implicit_addend() {
-                *address
+                address
             } else {
                 0
             };
-            *address = stored.wrapping_add_signed(relocation.addend());
+            address = stored.wrapping_add_signed(relocation.addend());
             match relocation.target() {
                 RelocationTarget::Section(index) => section = Some(index),
                 RelocationTarget::Symbol(index) => {
@@ -123,12 +160,11 @@ impl<'a> Symbols<'a> {
                             .ok()?,
                     };
                     section = self.section(&symbol);
-                    *address = address.wrapping_add(symbol.address());
+                    address = address.wrapping_add(symbol.address());
                 }
                 _ => {}
             }
         }
-        let name = self.by_place.get(&(section, *address))?;
-        Some(String::from_utf8_lossy(name).into_owned())
+        Some((section, address))
     }
 }
