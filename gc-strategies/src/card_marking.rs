@@ -6,6 +6,14 @@ use tenure_core::strategy::{Elision, GcStrategy, Plugin, StrategySpec};
 
 use crate::library::{check_symbols, fill, global};
 
+/// The table covers only the heap.
+const GUARD: &str = "  %outside = icmp eq $ref %object, null
+  br i1 %outside, label %no.card, label %in.heap
+no.card:
+  ret void
+in.heap:
+";
+
 /// `gc "card-marking"`: statepoints, and a post-write barrier that dirties the card of each slot.
 #[derive(Debug)]
 pub struct CardMarking;
@@ -51,7 +59,9 @@ impl Plugin for CardMarking {
     }
 
     fn library(spec: &StrategySpec, options: &CardMarkingOptions) -> Option<String> {
+        let guard = if spec.barriers.globals { GUARD } else { "" };
         let blanks = [
+            ("$guard", fill(guard, spec, &[])),
             ("$table", global(&options.table)),
             ("$shift", options.card_shift.to_string()),
             ("$dirty", options.dirty.cast_signed().to_string()),

@@ -329,6 +329,15 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// `fence`, with an ordering such as `seq_cst`, which a `syncscope` may precede.
+    pub fn fence(&mut self, ordering: &str) {
+        let details = Details {
+            ordering: ordering.into(),
+            ..Details::default()
+        };
+        self.detailed(Opcode::Fence, Type::VOID, &details, &[]);
+    }
+
     /// `getelementptr`.
     pub fn gep(&mut self, indexed: Type, address: Value, indices: &[Value]) -> Value {
         let mut operands = SmallVec::<[Value; 4]>::from_slice(&[address]);

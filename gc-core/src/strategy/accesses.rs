@@ -67,7 +67,8 @@ pub struct Access {
     pub address: Value,
     /// Where that lies.
     pub place: Place,
-    /// Whether no safepoint lies between the object's allocation and here.
+    /// Whether no safepoint lies between the object's allocation and here. The slot may have been
+    /// written already.
     pub is_initializing: bool,
 }
 
@@ -114,7 +115,7 @@ pub enum Place {
     Global,
     /// In the function's own frame.
     Stack,
-    /// In no object: in a global, a frame or memory of the runtime's.
+    /// In no object: in a global, a frame or memory of the runtime's. It may hold garbage.
     Elsewhere,
 }
 

@@ -192,6 +192,13 @@ impl<'a> Scope<'a> {
             .require_global(self.module, name.as_bytes(), create)
     }
 
+    /// The address of the variable of this name, which is declared if the module lacks it.
+    pub fn variable(&self, builder: &mut Builder, name: &str, ty: Type) -> Value {
+        let create = || Global::variable(name, ty, None);
+        let global = (self.context).require_global(self.module, name.as_bytes(), create);
+        builder.address_of(global)
+    }
+
     /// Writes code that fills so many bytes with zeros.
     pub fn clear(&self, builder: &mut Builder, address: Value, bytes: u64) {
         let bytes = builder.int(Type::I64, bytes as i64);

@@ -3,7 +3,7 @@
 use tenure_core::Context;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::emit::{cannot_lower, convert, marked_as_leaf};
-use tenure_core::ir::{Attribute, Builder, Call, Details, Global, ModuleId, Opcode, Type, Value};
+use tenure_core::ir::{Attribute, Builder, Call, Global, ModuleId, Type, Value};
 use tenure_core::strategy::{
     Access, Accesses, Barriers, Elision, Operation, Optimization, Place, Scope, StrategySpec,
     Watched,
@@ -140,10 +140,20 @@ impl Site<'_, '_> {
     }
 
     fn before_write(&mut self, value: Value) {
-        if let Some(hook) = &self.hooks.pre_write
-            && self.decide("pre-write", self.freshness())
-        {
-            self.call(hook, &[value], None);
+        let Some(hook) = &self.hooks.pre_write else {
+            return;
+        };
+        match &self.hooks.copy {
+            // The slot may hold garbage, and only the hook for ranges knows which bytes are references.
+            Some(copy) if self.access.place == Place::Elsewhere => {
+                self.decide("copy", None);
+                let ty = self.builder.body().type_of(value);
+                let size = self.scope.layout.size_of(self.scope.context, ty);
+                let bytes = self.builder.int(Type::I64, size as i64);
+                self.call(copy, &[bytes], None);
+            }
+            _ if self.decide("pre-write", self.freshness()) => _ = self.call(hook, &[value], None),
+            _ => {}
         }
     }
 
@@ -211,10 +221,7 @@ impl Site<'_, '_> {
 
     fn fence(&mut self, is_needed: bool) {
         if is_needed {
-            let mut details = Details::default();
-            details.ordering = "seq_cst".into();
-            let details = self.scope.context.intern_details(&details);
-            self.builder.inst(Opcode::Fence, Type::VOID, details, &[]);
+            self.builder.fence("seq_cst");
         }
     }
 
@@ -267,7 +274,11 @@ impl Site<'_, '_> {
         };
         let is_watched = has_barriers(self.access.place);
         let is_alike = source.is_none_or(|(_, from)| has_barriers(from) == is_watched);
-        if !is_watched {
+        // A raw pointer may lead into a frame, whose loads have no barrier.
+        let may_unload = self.access.place == Place::Elsewhere
+            && source.is_some_and(|(_, from)| has_barriers(from))
+            && hooks.copy_from.is_none();
+        if !is_watched || may_unload && watched.reads {
             let help = "load the references one by one";
             self.refuse("this copy out of managed memory has no read barrier", help);
         } else if !is_alike && hooks.store.is_some() && hooks.copy_from.is_none() {

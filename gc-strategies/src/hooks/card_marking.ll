@@ -2,7 +2,7 @@
 $table = external global ptr
 
 define void @tenure.card_marking.write($ref %object, $ref %slot, $ref %value) {
-  %cards = load ptr, ptr $table
+$guard  %cards = load ptr, ptr $table
   %address = ptrtoint $ref %slot to i64
   %index = lshr i64 %address, $shift
   %card = getelementptr i8, ptr %cards, i64 %index
@@ -12,7 +12,7 @@ define void @tenure.card_marking.write($ref %object, $ref %slot, $ref %value) {
 
 define void @tenure.card_marking.copy($ref %object, $ref %destination, i64 %bytes) {
 entry:
-  %empty = icmp eq i64 %bytes, 0
+$guard  %empty = icmp eq i64 %bytes, 0
   br i1 %empty, label %done, label %range
 range:
   %cards = load ptr, ptr $table

@@ -2,7 +2,7 @@
 
 use tenure_core::Context;
 use tenure_core::diagnostic::{Diagnostic, excerpt};
-use tenure_core::ir::{Body, Builder, Global, GlobalId, Type, Value};
+use tenure_core::ir::{Body, Builder, GlobalId, Type, Value};
 use tenure_core::strategy::{PollArgument, PollSite, Polls, Safepoints, Scope, StrategySpec};
 
 pub(super) struct HookSafepoints(#[expect(dead_code, reason = "it only takes room")] pub(super) u8);
@@ -75,11 +75,7 @@ fn argument(
             let lack = format!("`{}` parameter", excerpt(name.as_bytes()));
             (position.and_then(|it| params.nth(it)), lack)
         }
-        PollArgument::Global(name) => {
-            let declare = || Global::variable(name, Type::I8, None);
-            let global = context.require_global(scope.module, name.as_bytes(), declare);
-            return Ok(builder.address_of(global));
-        }
+        PollArgument::Global(name) => return Ok(scope.variable(builder, name, Type::I8)),
         PollArgument::Integer(number) => return Ok(builder.int(Type::I64, *number)),
     };
     found.ok_or_else(|| {

@@ -134,6 +134,7 @@ impl Access {
         let watched = scope.watched;
         self.writes() && watched.writes
             || self.reads() && watched.reads
-            || matches!(self.kind, Kind::Copy) && watched.copies
+            || matches!(self.kind, Kind::Copy)
+                && (watched.copies || watched.reads && watched.globals)
     }
 }

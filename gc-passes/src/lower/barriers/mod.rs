@@ -210,10 +210,7 @@ fn replace(
     } else {
         let result =
             (scope.strategy.accesses()).emit(scope, &mut scope.before(body, inst), access)?;
-        if result.map_or(Type::VOID, |it| body.type_of(it)) != ty {
-            let message = "the strategy's barrier gives a result of another type than this access";
-            return Err(Diagnostic::error("invalid-strategy", message).at_inst(body, inst));
-        }
+        check_result(body, inst, result)?;
         result.map(|it| as_base(scope, body, inst, it))
     };
     if let Some(result) = result {
@@ -224,6 +221,17 @@ fn replace(
     }
     body.remove(inst);
     Ok(())
+}
+
+fn check_result(body: &Body, access: Inst, result: Option<Value>) -> Result<(), Diagnostic> {
+    let message = if body.block_of(access).is_none() || result == Some(access.into()) {
+        "the strategy's barrier removes or gives back this access, and must write a new one"
+    } else if result.map_or(Type::VOID, |it| body.type_of(it)) != body.type_of(access) {
+        "the strategy's barrier gives a result of another type than this access"
+    } else {
+        return Ok(());
+    };
+    Err(Diagnostic::error("invalid-strategy", message).at_inst(body, access))
 }
 
 /// What a barrier gives for a load is a base, however it is computed.
