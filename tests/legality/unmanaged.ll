@@ -41,7 +41,7 @@ define i8 @gets_back(ptr addrspace(1) %object) gc "strict" {
   %inside = getelementptr i8, ptr addrspace(1) %object, i64 8
   %back = call ptr addrspace(1) (i32, ...) @first_of(i32 1, ptr addrspace(1) %inside) ; error: hidden-reference
   %raw = addrspacecast ptr addrspace(1) %object to ptr
-  %found = call ptr @memchr(ptr %raw, i32 0, i64 8) ; error: hidden-reference
+  %found = call ptr @memchr(ptr %raw, i32 0, i64 8)
   call void @collect()
   %byte = load i8, ptr %found
   store i8 %byte, ptr addrspace(1) %back

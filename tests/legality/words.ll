@@ -135,3 +135,24 @@ define ptr addrspace(1) @copied_to_malloc(ptr addrspace(1) %from) gc "strict" {
   %field = load ptr addrspace(1), ptr %memory ; error: unregistered-memory
   ret ptr addrspace(1) %field
 }
+
+%struct.text = type { [8 x i8] }
+
+define i8 @only_data(ptr addrspace(1) %from, ptr addrspace(1) %to) gc "strict" {
+  %text = alloca %struct.text, align 1
+  %pair = alloca { i64, ptr addrspace(1) }
+  call void @llvm.memcpy.p0.p1.i64(ptr %text, ptr addrspace(1) %from, i64 8, i1 false)
+  call void @collect()
+  call void @llvm.memcpy.p1.p0.i64(ptr addrspace(1) %to, ptr %text, i64 8, i1 false)
+  %widened = load <16 x i8>, ptr %pair
+  %first = extractelement <16 x i8> %widened, i32 0
+  ret i8 %first
+}
+
+define void @copied_as_lanes(ptr %to) gc "strict" {
+  %pair = alloca { i64, ptr addrspace(1) }
+  %whole = load <16 x i8>, ptr %pair ; error: mixed-stack-memory
+  call void @collect()
+  store <16 x i8> %whole, ptr %to
+  ret void
+}

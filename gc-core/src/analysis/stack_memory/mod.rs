@@ -21,7 +21,7 @@ use self::word::Word;
 use super::{Cfg, DataLayout};
 use crate::Context;
 use crate::emit::resize;
-use crate::ir::{Attachment, Body, Builder, GlobalId, Inst, Opcode, Type, Value};
+use crate::ir::{Attachment, Body, Builder, GlobalId, Inst, Opcode, Type, TypeKind, Value};
 use crate::strategy::GcStrategy;
 
 /// An `alloca` or a `byval` parameter.
@@ -38,6 +38,7 @@ pub struct StackObject {
     pub runs: Vec<Run>,
     /// Why the runs cannot be trusted, if they cannot.
     pub conflict: Option<Conflict>,
+    align: Option<u64>,
 }
 
 impl StackObject {
@@ -55,10 +56,16 @@ impl StackObject {
 
     /// Whether its type leaves open if the word at `offset` is a reference.
     pub fn is_untyped(&self, context: &Context, layout: &DataLayout, offset: u64) -> bool {
-        matches!(
-            Word::at(context, layout, self.ty, offset),
-            Word::Bytes | Word::Union
-        )
+        // A struct of C that could hold a reference would be aligned for one.
+        let is_loose = matches!(context.type_kind(self.ty), TypeKind::Named { .. })
+            && self
+                .align
+                .is_some_and(|it| it < layout.size_of(context, Type::PTR));
+        !is_loose
+            && matches!(
+                Word::at(context, layout, self.ty, offset),
+                Word::Bytes | Word::Union
+            )
     }
 }
 
@@ -130,6 +137,7 @@ impl StackMemory {
                 true => StackObject {
                     runs: Vec::new(),
                     conflict: None,
+                    align: None,
                     ..tally.object
                 },
                 false => StackObject {
@@ -162,6 +170,7 @@ impl StackMemory {
             ty,
             size: Some(layout.size_of(context, ty)),
             runs: types.of(ty)?,
+            align: None,
             conflict: None,
         })
     }

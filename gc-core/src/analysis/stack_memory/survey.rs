@@ -1,13 +1,13 @@
 //! Goes through the accesses of one function, and tallies the references of each object.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::callees::{Callees, Loan, registers};
 use super::places::{Offsets, Place, Places};
 use super::runs::{RunSet, TypeRuns};
 use super::word::Word;
 use super::{Conflict, Run, StackObject, Subject};
-use crate::ir::{Call, Inst, Intrinsic, Opcode, Type, Value, attr};
+use crate::ir::{Call, Inst, Intrinsic, Opcode, Type, TypeKind, Value, attr};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Owner {
@@ -66,6 +66,7 @@ pub(super) struct Survey<'a> {
     pub(super) places: Places,
     pub(super) data_accesses: Vec<DataAccess>,
     pub(super) copies: Vec<Transfer>,
+    wide_loads: FxHashSet<Value>,
 }
 
 impl<'a> Survey<'a> {
@@ -80,12 +81,14 @@ impl<'a> Survey<'a> {
             tallies,
             data_accesses: Vec::new(),
             copies: Vec::new(),
+            wide_loads: FxHashSet::default(),
         };
         if survey.tallies.is_empty() {
             return survey;
         }
         survey.add_declared_types();
         subject.insts().for_each(|inst| survey.visit(inst));
+        survey.visit_wide_loads();
         for call in subject
             .insts()
             .filter_map(|it| subject.body.call(subject.context, it))
@@ -144,6 +147,9 @@ impl<'a> Survey<'a> {
     fn visit(&mut self, inst: Inst) {
         let Subject { context, body, .. } = self.subject;
         match (body.opcode(inst), body.operands(inst)) {
+            (Opcode::Load, _) if self.has_data_lanes(body.type_of(inst)) => {
+                self.wide_loads.insert(inst.into());
+            }
             (Opcode::Load, &[address]) => self.access(inst, address, body.type_of(inst), false),
             (Opcode::Store, &[value, address]) => {
                 // An optimiser writes a null as a zero of any type.
@@ -158,6 +164,37 @@ impl<'a> Survey<'a> {
             _ => {
                 if let Some(call) = body.call(context, inst) {
                     self.visit_call(&call);
+                }
+            }
+        }
+    }
+
+    fn has_data_lanes(&self, ty: Type) -> bool {
+        let Subject {
+            context, layout, ..
+        } = self.subject;
+        let lane = context.scalar_type(ty);
+        lane != ty
+            && (layout.size_of(context, lane) < self.width
+                || matches!(context.type_kind(lane), TypeKind::Float(_)))
+    }
+
+    /// An optimiser loads more lanes than it needs, references included, and picks from them.
+    fn visit_wide_loads(&mut self) {
+        let body = self.subject.body;
+        if self.wide_loads.is_empty() {
+            return;
+        }
+        let picks = |it| {
+            matches!(
+                body.opcode(it),
+                Opcode::ShuffleVector | Opcode::ExtractElement | Opcode::InsertElement
+            )
+        };
+        for user in self.subject.insts().filter(|&it| !picks(it)) {
+            for whole in body.operands(user) {
+                if let Some(load) = self.wide_loads.take(whole).and_then(Value::as_inst) {
+                    self.access(load, body.operands(load)[0], body.type_of(load), false);
                 }
             }
         }
@@ -537,6 +574,9 @@ fn find_objects(subject: Subject, callees: &Callees, beyond_frame: bool) -> Vec<
             }),
             runs: Vec::new(),
             conflict: None,
+            align: address
+                .as_inst()
+                .and_then(|it| context.details(body.details(it)).align),
         },
         references: RunSet::default(),
         first_reference: None,

@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashSet;
 use tenure_core::analysis::Groups;
-use tenure_core::ir::{Body, DetailsId, Inst, Opcode, Value};
+use tenure_core::ir::{Body, DetailsId, Inst, Opcode, Symbol, TailKind, Type, Value};
 
+use crate::lower::provenance::Passage;
 use crate::lower::scope::Scope;
 
 /// The values that may be computed from the address of an object, or from that of stack memory if any
@@ -51,7 +52,7 @@ pub(super) fn find_exposed(scope: &Scope, body: &Body) -> FxHashSet<Value> {
     exposed
 }
 
-/// Rewrites the intrinsics that are plain arithmetic, and the reading back of what was just put into an
+/// Rewrites the intrinsics that are plain arithmetic, searches, and the reading back of what was just put into an
 /// aggregate.
 pub(super) fn spell_out(scope: &Scope, body: &mut Body, is_exposed: impl Fn(Value) -> bool) {
     for inst in Vec::from_iter(body.all_insts().filter(|&inst| is_exposed(inst.into()))) {
@@ -67,10 +68,52 @@ pub(super) fn spell_out(scope: &Scope, body: &mut Body, is_exposed: impl Fn(Valu
                 (builder.icmp("ugt", a, b), builder.binary(Opcode::Sub, a, b));
             let operands = [is_more, difference, builder.zero(ty)];
             body.redefine(inst, Opcode::Select, ty, plain, &operands);
+        } else if let Some(searched) = searched(scope, body, inst) {
+            derive_found(scope, body, inst, searched);
         } else if let Some((opcode, operands)) = member(scope, body, inst) {
             body.redefine(inst, opcode, ty, plain, &operands);
         }
     }
+}
+
+/// The raw pointer in which a call such as `memchr` searches.
+fn searched(scope: &Scope, body: &Body, inst: Inst) -> Option<Value> {
+    let call = body.call(scope.context, body.defined_by(inst.into(), Opcode::Call)?)?;
+    let is_plain =
+        body.type_of(inst) == Type::PTR && call.details().tail != Some(TailKind::MustTail);
+    let mut arguments = call.arguments().iter().copied().enumerate().take(2);
+    let found = arguments.find(|&(at, it)| {
+        is_plain && body.type_of(it) == Type::PTR && scope.passage(&call, at) == Passage::Found
+    });
+    found.map(|(_, argument)| argument)
+}
+
+/// Makes the result a choice between null and an offset from the argument, each of which has a base.
+fn derive_found(scope: &Scope, body: &mut Body, inst: Inst, searched: Value) {
+    let (details, operands) = (body.details(inst), body.operands(inst).to_vec());
+    let mut builder = scope.before(body, inst);
+    let found = builder
+        .inst(Opcode::Call, Type::PTR, details, &operands)
+        .into();
+    let bits = scope.address_type(Type::PTR);
+    let [to, from] = [found, searched].map(|it| builder.cast(Opcode::PtrToInt, it, bits));
+    let (offset, null) = (
+        builder.binary(Opcode::Sub, to, from),
+        builder.zero(Type::PTR),
+    );
+    let choice = [
+        builder.icmp("eq", found, null),
+        null,
+        builder.gep(Type::I8, searched, &[offset]),
+    ];
+    body.redefine(
+        inst,
+        Opcode::Select,
+        Type::PTR,
+        DetailsId::default(),
+        &choice,
+    );
+    body.inherit_position(inst, inst, Symbol::DEBUG);
 }
 
 /// The first word of the name of the intrinsic that an instruction calls, the rest, and two arguments.

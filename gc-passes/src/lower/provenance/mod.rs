@@ -103,7 +103,9 @@ impl Provenance {
                     {
                         this.unknown.insert(inst, cause);
                     }
-                    Source::DerivedFrom(position) if !this.changes_object(body, inst, position) => {
+                    Source::DerivedFrom(position)
+                        if !this.changes_object(scope, body, inst, position) =>
+                    {
                         let root = this.root_in(scope, body, body.operands(inst)[position]);
                         let parent = Some(position as u32);
                         this.derivations[inst.index()] = Some(Derivation { root, parent });
@@ -123,7 +125,7 @@ impl Provenance {
     }
 
     /// Whether an instruction is `q + (p - q)`, for a `p` that may be in another object.
-    fn changes_object(&self, body: &Body, inst: Inst, position: usize) -> bool {
+    fn changes_object(&self, scope: &Scope, body: &Body, inst: Inst, position: usize) -> bool {
         let (true, &[left, right]) = (self.has_exposures(), body.operands(inst)) else {
             return false;
         };
@@ -138,6 +140,11 @@ impl Provenance {
         else {
             return false;
         };
+        let is_found = |cause| {
+            body.call(scope.context, cause).is_some_and(|it| {
+                (0..it.arguments().len()).any(|at| scope.passage(&it, at) == Passage::Found)
+            })
+        };
         let is_merge = |root: Value| {
             (root.as_inst())
                 .is_some_and(|it| matches!(body.opcode(it), Opcode::Phi | Opcode::Select))
@@ -147,6 +154,7 @@ impl Provenance {
             .all(|&it| self.class(body, it) == Class::Address && !is_merge(self.root(it)))
             && self.root(q) == self.root(from)
             && self.root(p) != self.root(from)
+            && !self.unknown_behind(p).is_some_and(is_found)
     }
 
     /// Whether any address is something other than a reference.
