@@ -51,6 +51,7 @@ pub fn find_tool(name: &str) -> Result<PathBuf, Error> {
 }
 
 /// The major version that an LLVM tool reports.
+#[doc(hidden)]
 pub fn major_version(tool: &Path) -> Option<u32> {
     let output = Command::new(tool).arg("--version").output().ok()?;
     let text = String::from_utf8_lossy(&output.stdout);

@@ -112,7 +112,7 @@ impl Pipeline {
 
     /// In modules read from now on, gives this strategy to every function that has a `gc` clause and
     /// is not lowered yet.
-    pub fn override_strategy(&mut self, name: &str) -> Result<(), Error> {
+    pub(crate) fn override_strategy(&mut self, name: &str) -> Result<(), Error> {
         let name = self.context.gc_name(name);
         self.context.strategy(name).map_err(Clone::clone)?;
         self.strategy_override = Some(name);
@@ -148,6 +148,7 @@ impl Pipeline {
     }
 
     /// Checks that a module is well formed. It needs no strategy.
+    #[doc(hidden)]
     pub fn verify_structure(&mut self, module: ModuleId) -> Result<(), Error> {
         self.require_sound(module)?;
         let found = self.phase("verify", |this| {
@@ -194,6 +195,7 @@ impl Pipeline {
     }
 
     /// Like [`Pipeline::write`], as bitcode. It needs `llvm-as`.
+    #[doc(hidden)]
     pub fn write_bitcode(&mut self, module: ModuleId, path: impl AsRef<Path>) -> Result<(), Error> {
         self.require_sound(module)?;
         self.phase("print", |this| {

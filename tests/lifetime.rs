@@ -3,11 +3,11 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use tenure::ir::{Constant, ConstantKind, Definition, FunctionData, GlobalId, ModuleId, Type};
 use tenure::lifetime::{CollectionPolicy, HostObjectError, Kind, Kinds};
 use tenure::passes::{Collector, GlobalDce, Linker, Report};
 use tenure::strategy::{Config, Registry};
 use tenure::{Context, Pipeline};
+use tenure_core::ir::{Constant, ConstantKind, Definition, FunctionData, GlobalId, ModuleId, Type};
 
 mod support;
 use support::{Scratch, assert_contains};

@@ -84,12 +84,14 @@ impl Diagnostic {
     }
 
     /// Whether it stops the run.
+    #[doc(hidden)]
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }
 
     /// Blames a place in the input.
     #[must_use]
+    #[doc(hidden)]
     pub fn at(mut self, location: impl Into<Option<Location>>) -> Self {
         self.location = location.into();
         self

@@ -64,7 +64,7 @@ impl Pipeline {
     }
 
     /// From now on, writes the module into this folder after each stage, as `NUMBER-STAGE.ll`.
-    pub fn dump_stages(&mut self, folder: impl AsRef<Path>) {
+    pub(crate) fn dump_stages(&mut self, folder: impl AsRef<Path>) {
         self.dump_folder = Some(PathBuf::from(folder.as_ref()));
     }
 

@@ -2,7 +2,7 @@
 
 use tenure::Context;
 use tenure::analysis::DataLayout;
-use tenure::ir::{FloatKind, Module, Type, TypeKind};
+use tenure_core::ir::{FloatKind, Module, Type, TypeKind};
 
 use crate::support::Scratch;
 use crate::support::judge::check_all;

@@ -2,8 +2,8 @@
 
 use fastrand::Rng;
 use tenure::Context;
-use tenure::analysis::Cfg;
-use tenure::ir::{
+use tenure_core::analysis::Cfg;
+use tenure_core::ir::{
     Body, Bundle, Call, Global, GlobalKind, Inst, Intrinsic, ModuleId, Opcode, Type, Value,
 };
 

@@ -281,6 +281,7 @@ impl<'a> Judges<'a> {
 
 impl dyn GcStrategy {
     /// Whether a plain call of this function is a leaf, by a mark, a list or the strategy's own rule.
+    #[doc(hidden)]
     pub fn takes_for_leaf(&self, context: &Context, function: GlobalId) -> bool {
         let signature = context.signature(context.global(function).value_type);
         let mut body = Body::new(signature.map_or(&[], |it| &it.params));

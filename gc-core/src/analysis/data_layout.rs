@@ -38,6 +38,7 @@ fn round_up(size: u64, align: u64) -> u64 {
 
 impl DataLayout {
     /// The layout of a module.
+    #[doc(hidden)]
     pub fn of(module: &Module) -> Self {
         let target = Target::of(module);
         let bits = target.pointer_bits();
@@ -84,6 +85,7 @@ impl DataLayout {
     }
 
     /// The width of a pointer into this address space.
+    #[doc(hidden)]
     pub fn pointer_bits(&self, address_space: u32) -> u32 {
         self.pointer(address_space).0
     }
@@ -102,6 +104,7 @@ impl DataLayout {
     }
 
     /// How many bytes a load or a store touches; for a scalable vector, the least number.
+    #[doc(hidden)]
     pub fn access_size(&self, context: &Context, ty: Type) -> u64 {
         match context.is_aggregate(ty) {
             true => self.size_of(context, ty),
@@ -119,6 +122,7 @@ impl DataLayout {
     }
 
     /// The alignment that the ABI requires.
+    #[doc(hidden)]
     pub fn align_of(&self, context: &Context, ty: Type) -> u64 {
         let listed_or_natural = |table: &BTreeMap<u32, u64>| {
             let bits = u32::try_from(self.bits(context, ty)).unwrap_or(u32::MAX);

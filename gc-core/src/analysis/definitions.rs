@@ -5,11 +5,13 @@ use crate::ir::{GlobalId, Metadata, ModuleId, Visibility, attr};
 
 impl Context {
     /// Whether a function has no frame, and a body of assembly that may do anything.
+    #[doc(hidden)]
     pub fn is_naked(&self, function: GlobalId) -> bool {
         self.has_attribute(self.global(function).attributes.function, attr::NAKED)
     }
 
     /// Whether the body at hand is the one that runs: neither linker nor loader may pick another.
+    #[doc(hidden)]
     pub fn is_exact_definition(&self, function: GlobalId) -> bool {
         let global = self.global(function);
         global.as_function().is_some()

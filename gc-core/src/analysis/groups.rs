@@ -31,13 +31,8 @@ impl<T: Copy> Groups<T> {
 
     /// Where one list lies among the values of all lists, for a side table.
     #[inline]
-    pub fn range(&self, key: usize) -> Range<usize> {
+    pub(crate) fn range(&self, key: usize) -> Range<usize> {
         self.starts[key] as usize..self.starts[key + 1] as usize
-    }
-
-    /// The values of all lists.
-    pub fn values(&self) -> &[T] {
-        &self.values
     }
 }
 

@@ -4,6 +4,7 @@ use super::{Architecture, Target};
 
 impl Target {
     /// Whether pointers in this space are plain addresses or the machine's own, such as x86's segments.
+    #[doc(hidden)]
     pub fn owns_space(self, space: u32) -> bool {
         match self.architecture {
             _ if space == 0 => true,

@@ -70,6 +70,7 @@ const THREADED: &[&str] = &[
 
 impl Target {
     /// The target of a module. Without a triple it is this machine, as it is for `llc`.
+    #[doc(hidden)]
     pub fn of(module: &Module) -> Self {
         use std::env::consts::{ARCH, OS};
         let triple = match module.triple.as_deref() {
@@ -105,6 +106,7 @@ impl Target {
     }
 
     /// Whether `llc` can compile statepoints for it.
+    #[doc(hidden)]
     pub fn has_statepoints(self) -> bool {
         !matches!(
             self.architecture,
@@ -113,7 +115,7 @@ impl Target {
     }
 
     /// The width of a plain pointer.
-    pub fn pointer_bits(self) -> u32 {
+    pub(crate) fn pointer_bits(self) -> u32 {
         match self.architecture {
             Architecture::X86 | Architecture::Wasm32 => 32,
             Architecture::Other(bits) => bits,

@@ -18,16 +18,21 @@ pub enum Attribute {
 
 impl Attribute {
     /// Marks a function or a call that never collects.
+    #[doc(hidden)]
     pub const LEAF: &str = "gc-leaf-function";
     /// Names the strategy that a function was lowered under.
+    #[doc(hidden)]
     pub const STRATEGY: &str = "tenure-strategy";
     /// On a variable, names a strategy that says which of its module's pointers are references.
+    #[doc(hidden)]
     pub const GC: &str = "tenure-gc";
     /// Keeps a variable out of the table of globals.
-    pub const UNLISTED: &str = "tenure-unlisted";
+    pub(crate) const UNLISTED: &str = "tenure-unlisted";
     /// Gives the version of the format that a function was lowered to.
+    #[doc(hidden)]
     pub const FORMAT: &str = "tenure-format";
     /// The value of [`Attribute::FORMAT`] that this release writes.
+    #[doc(hidden)]
     pub const CURRENT_FORMAT: &str = "1";
 
     /// An [`Attribute::Keyword`].
@@ -36,11 +41,13 @@ impl Attribute {
     }
 
     /// An [`Attribute::Text`].
+    #[doc(hidden)]
     pub fn text(key: &str, value: impl AsRef<[u8]>) -> Self {
         Self::Text(key.as_bytes().into(), value.as_ref().into())
     }
 
     /// The keyword without its arguments; `None` for a quoted attribute.
+    #[doc(hidden)]
     pub fn name(&self) -> Option<&str> {
         match self {
             Self::Keyword(text) => {
@@ -53,6 +60,7 @@ impl Attribute {
     }
 
     /// Whether this is the quoted attribute `key`.
+    #[doc(hidden)]
     pub fn has_key(&self, key: &str) -> bool {
         matches!(self, Self::Text(held, _) if **held == *key.as_bytes())
     }
@@ -64,11 +72,13 @@ pub struct AttributeSet(pub(crate) u32);
 
 impl AttributeSet {
     /// Whether it has no attribute.
+    #[doc(hidden)]
     pub fn is_empty(self) -> bool {
         self.0 == 0
     }
 
     /// A small number for side tables. It depends on thread timing, so never sort output by it.
+    #[doc(hidden)]
     pub fn index(self) -> usize {
         crate::arena::compact_index(self.0)
     }
@@ -87,6 +97,7 @@ pub struct AttributeList {
 
 impl AttributeList {
     /// The attributes of one parameter.
+    #[doc(hidden)]
     pub fn param(&self, position: usize) -> AttributeSet {
         self.params.get(position).copied().unwrap_or_default()
     }
@@ -119,6 +130,7 @@ impl Context {
 
     /// The members of a set.
     #[inline]
+    #[doc(hidden)]
     pub fn attributes(&self, set: AttributeSet) -> &[Attribute] {
         &self.attribute_sets.at(set.0).0
     }
@@ -129,6 +141,7 @@ impl Context {
     }
 
     /// Whether a set has the keyword `name`, with or without arguments.
+    #[doc(hidden)]
     pub fn has_attribute(&self, set: AttributeSet, name: &str) -> bool {
         !set.is_empty()
             && self
@@ -138,11 +151,13 @@ impl Context {
     }
 
     /// The value of a quoted attribute.
+    #[doc(hidden)]
     pub fn text_attribute(&self, set: AttributeSet, key: &str) -> Option<&[u8]> {
         text_value(self.attributes(set), key)
     }
 
     /// The type in an attribute such as `byval`.
+    #[doc(hidden)]
     pub fn type_attribute(&self, set: AttributeSet, name: &str) -> Option<Type> {
         self.attributes(set)
             .iter()
@@ -153,6 +168,7 @@ impl Context {
     }
 
     /// `set` with one more attribute, unless it is there already.
+    #[doc(hidden)]
     pub fn with_attribute(&self, set: AttributeSet, attribute: Attribute) -> AttributeSet {
         let held = self.attributes(set);
         if held.contains(&attribute) {
@@ -162,6 +178,7 @@ impl Context {
     }
 
     /// `set` without the attributes that `unwanted` picks.
+    #[doc(hidden)]
     pub fn without_attributes(
         &self,
         set: AttributeSet,

@@ -89,27 +89,32 @@ impl Body {
     }
 
     /// Its parameters.
+    #[doc(hidden)]
     pub fn params(&self) -> impl ExactSizeIterator<Item = Value> + use<> {
         (0..self.params.len()).map(Value::param)
     }
 
     /// How many instructions were ever created: the length of a side table.
+    #[doc(hidden)]
     pub fn inst_count(&self) -> usize {
         self.insts.len()
     }
 
     /// How many blocks were ever created: the length of a side table.
+    #[doc(hidden)]
     pub fn block_count(&self) -> usize {
         self.blocks.len()
     }
 
     /// The length of a side table for parameters and instructions together.
+    #[doc(hidden)]
     pub fn local_count(&self) -> usize {
         self.params.len() + self.insts.len()
     }
 
     /// The place of a parameter or an instruction in such a table.
     #[inline]
+    #[doc(hidden)]
     pub fn local_index(&self, value: Value) -> Option<usize> {
         match value.kind() {
             ValueKind::Param(position) => Some(position),
@@ -120,6 +125,7 @@ impl Body {
 
     /// Creates an instruction that is in no block yet.
     #[inline]
+    #[doc(hidden)]
     pub fn create_inst(
         &mut self,
         opcode: Opcode,
@@ -146,6 +152,7 @@ impl Body {
     }
 
     /// Changes what an instruction computes. It keeps its place, name, metadata and users.
+    #[doc(hidden)]
     pub fn redefine(
         &mut self,
         inst: Inst,
@@ -173,11 +180,13 @@ impl Body {
 
     /// The flags and fixed parts of an instruction.
     #[inline]
+    #[doc(hidden)]
     pub fn details(&self, inst: Inst) -> DetailsId {
         self.insts[inst.index()].details
     }
 
     /// Changes the flags and fixed parts of an instruction.
+    #[doc(hidden)]
     pub fn set_details(&mut self, inst: Inst, details: DetailsId) {
         self.insts[inst.index()].details = details;
     }
@@ -202,12 +211,14 @@ impl Body {
 
     /// The operands of an instruction, to change them.
     #[inline]
+    #[doc(hidden)]
     pub fn operands_mut(&mut self, inst: Inst) -> &mut [Value] {
         let record = &self.insts[inst.index()];
         &mut self.operands[record.operands_start as usize..][..record.operands_len as usize]
     }
 
     /// Gives an instruction other operands, of any number.
+    #[doc(hidden)]
     pub fn set_operands(&mut self, inst: Inst, operands: &[Value]) {
         let record = &mut self.insts[inst.index()];
         let fits = operands.len() <= record.operands_len as usize;
@@ -221,6 +232,7 @@ impl Body {
     }
 
     /// The values of a phi, each with the block that it comes from.
+    #[doc(hidden)]
     pub fn incoming(&self, phi: Inst) -> impl Iterator<Item = (Value, Block)> {
         let pairs = self.operands(phi).chunks_exact(2);
         pairs.filter_map(|pair| Some((pair[0], pair[1].as_block()?)))
@@ -236,6 +248,7 @@ impl Body {
     }
 
     /// The operand by which this body refers to a constant or a global.
+    #[doc(hidden)]
     pub fn import(&mut self, context: &Context, constant: Constant) -> Value {
         let entries = self.constant_entries.get_or_insert_with(|| {
             let entries = self.constants.iter().enumerate();
@@ -265,11 +278,13 @@ impl Body {
     }
 
     /// The table of constants, in the order of [`ValueKind::Constant`]. It may have unused entries.
+    #[doc(hidden)]
     pub fn constants(&self) -> impl ExactSizeIterator<Item = Constant> {
         self.constants.iter().map(|&(constant, _)| constant)
     }
 
     /// Passes every entry of the table through `replacement`, which must keep its type.
+    #[doc(hidden)]
     pub fn replace_constants(&mut self, mut replacement: impl FnMut(Constant) -> Constant) {
         for (constant, _) in &mut self.constants {
             *constant = replacement(*constant);
@@ -278,6 +293,7 @@ impl Body {
     }
 
     /// Empties it as [`Body::new`] would, but keeps its memory for the next function.
+    #[doc(hidden)]
     pub fn reset(&mut self, params: &[Type]) {
         self.params.clear();
         self.params
@@ -297,6 +313,7 @@ impl Body {
     }
 
     /// Its contents with no spare memory. It must be [`Body::reset`] before it is used again.
+    #[doc(hidden)]
     pub fn take_compact(&mut self) -> Self {
         /// Above this, a copy would raise the peak by more than reuse saves.
         const LARGEST_COPY: usize = 1 << 14;
@@ -311,6 +328,7 @@ impl Body {
     }
 
     /// Gives back spare memory, when no more changes are coming soon.
+    #[doc(hidden)]
     pub fn shrink_to_fit(&mut self) {
         self.insts.shrink_to_fit();
         self.blocks.shrink_to_fit();

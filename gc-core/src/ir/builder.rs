@@ -79,19 +79,21 @@ impl<'a> Builder<'a> {
     }
 
     /// Goes on writing before an instruction.
+    #[doc(hidden)]
     pub fn at(&mut self, inst: Inst) -> &mut Self {
         self.position = Position::Before(inst);
         self
     }
 
     /// Gives all that follows the source position and debug location of `origin`.
+    #[doc(hidden)]
     pub fn on_behalf_of(&mut self, origin: Inst) -> &mut Self {
         self.origin = Some(origin);
         self
     }
 
     /// The block that it writes in.
-    pub fn current_block(&self) -> Option<Block> {
+    pub(crate) fn current_block(&self) -> Option<Block> {
         match self.position {
             Position::Nowhere => None,
             Position::Before(inst) => self.body.block_of(inst),
@@ -109,7 +111,7 @@ impl<'a> Builder<'a> {
 
     /// Moves all that follows the builder to a new block, and returns that. The builder stays at the
     /// end of the old one, which it must give a terminator.
-    pub fn split(&mut self, name: &str) -> Block {
+    pub(crate) fn split(&mut self, name: &str) -> Block {
         let rest = self.body.create_block();
         self.named(rest.into(), name);
         let Some(block) = self.current_block() else {
@@ -182,6 +184,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Adds metadata to an instruction.
+    #[doc(hidden)]
     pub fn attach(&mut self, inst: Inst, attachment: Attachment) {
         let attachments = [self.body.attachments(inst), &[attachment]].concat();
         self.body.set_attachments(inst, &attachments);
@@ -199,6 +202,7 @@ impl<'a> Builder<'a> {
     }
 
     /// A constant as an operand.
+    #[doc(hidden)]
     pub fn constant(&mut self, constant: Constant) -> Value {
         self.body.import(self.context, constant)
     }
@@ -219,6 +223,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Writes any instruction, with operands laid out as its [`Opcode`] says.
+    #[doc(hidden)]
     pub fn inst(&mut self, opcode: Opcode, ty: Type, details: DetailsId, of: &[Value]) -> Inst {
         let inst = self.body.create_inst(opcode, ty, details, of);
         match self.position {
@@ -357,6 +362,7 @@ impl<'a> Builder<'a> {
     }
 
     /// The address of a member of the struct or array at `address`.
+    #[doc(hidden)]
     pub fn member_address(&mut self, aggregate: Type, address: Value, path: &[u32]) -> Value {
         let steps = [0].iter().chain(path);
         let indices: SmallVec<[Value; 4]> = steps
@@ -387,6 +393,7 @@ impl<'a> Builder<'a> {
     }
 
     /// `extractelement`.
+    #[doc(hidden)]
     pub fn extract_lane(&mut self, vector: Value, lane: u32) -> Value {
         let ty = self.context.scalar_type(self.body.type_of(vector));
         let operands = [vector, self.int(Type::I32, lane.into())];
@@ -394,6 +401,7 @@ impl<'a> Builder<'a> {
     }
 
     /// `insertelement`.
+    #[doc(hidden)]
     pub fn insert_lane(&mut self, vector: Value, element: Value, lane: u32) -> Value {
         let ty = self.body.type_of(vector);
         let operands = [vector, element, self.int(Type::I32, lane.into())];

@@ -66,6 +66,7 @@ impl Body {
 
     /// The intrinsic that an instruction calls.
     #[inline]
+    #[doc(hidden)]
     pub fn intrinsic(&self, context: &Context, inst: Inst) -> Option<Intrinsic> {
         self.call(context, inst)?.intrinsic()
     }
@@ -73,11 +74,13 @@ impl Body {
 
 impl<'a> Call<'a> {
     /// The context of its function.
+    #[doc(hidden)]
     pub fn context(&self) -> &'a Context {
         self.context
     }
 
     /// The body that it is in.
+    #[doc(hidden)]
     pub fn body(&self) -> &'a Body {
         self.body
     }
@@ -88,21 +91,25 @@ impl<'a> Call<'a> {
     }
 
     /// Its convention, attributes and bundle shapes.
+    #[doc(hidden)]
     pub fn details(&self) -> &'a CallDetails {
         &self.details.call
     }
 
     /// The function type that it calls with.
+    #[doc(hidden)]
     pub fn function_type(&self) -> Type {
         self.details.ty.unwrap_or(Type::VOID)
     }
 
     /// The address that it calls.
+    #[doc(hidden)]
     pub fn callee(&self) -> Value {
         self.body.operands(self.inst)[0]
     }
 
     /// The global that it calls directly.
+    #[doc(hidden)]
     pub fn target(&self) -> Option<GlobalId> {
         self.target.map(|(id, _)| id)
     }
@@ -114,11 +121,13 @@ impl<'a> Call<'a> {
 
     /// The intrinsic that it calls.
     #[inline]
+    #[doc(hidden)]
     pub fn intrinsic(&self) -> Option<Intrinsic> {
         self.target?.1.intrinsic()
     }
 
     /// Whether it runs inline assembly.
+    #[doc(hidden)]
     pub fn is_inline_asm(&self) -> bool {
         let callee = self
             .body
@@ -161,6 +170,7 @@ impl<'a> Call<'a> {
     }
 
     /// Each bundle's tag and operands.
+    #[doc(hidden)]
     pub fn bundles(&self) -> impl Iterator<Item = (&'a [u8], &'a [Value])> + use<'a> {
         let mut rest = self.inputs().1;
         self.details()
@@ -176,6 +186,7 @@ impl<'a> Call<'a> {
     }
 
     /// The normal and the unwind destination of an `invoke`.
+    #[doc(hidden)]
     pub fn invoke_targets(&self) -> Option<(Block, Block)> {
         match (self.body.opcode(self.inst), self.body.operands(self.inst)) {
             (Opcode::Invoke, [.., normal, unwind]) => normal.as_block().zip(unwind.as_block()),
@@ -193,6 +204,7 @@ impl<'a> Call<'a> {
     }
 
     /// Whether the call or its target has a function attribute, such as `nounwind`.
+    #[doc(hidden)]
     pub fn has_attribute(&self, name: &str) -> bool {
         self.function_attributes()
             .iter()
@@ -229,6 +241,7 @@ impl<'a> Call<'a> {
     }
 
     /// The value of a quoted function attribute of the call or else of its target.
+    #[doc(hidden)]
     pub fn text_attribute(&self, key: &str) -> Option<&'a [u8]> {
         self.function_attributes()
             .iter()
@@ -237,6 +250,7 @@ impl<'a> Call<'a> {
 
     /// Whether it is a call such as `setjmp`, which front ends often declare without the attribute.
     /// For a statepoint, this is about the function that it calls.
+    #[doc(hidden)]
     pub fn returns_twice(&self) -> bool {
         const NAMES: [&str; 8] = [
             "setjmp",
@@ -275,6 +289,7 @@ impl<'a> Call<'a> {
     ///
     /// A strategy knows more: ask [`crate::strategy::GcStrategy::may_collect`].
     #[inline]
+    #[doc(hidden)]
     pub fn could_collect(&self) -> bool {
         let marked = || {
             self.function_attributes()

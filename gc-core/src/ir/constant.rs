@@ -14,6 +14,7 @@ const _: () = assert!(size_of::<Constant>() == 8 && size_of::<GlobalId>() == 8);
 
 impl Constant {
     /// A small number for side tables. It depends on thread timing, so never sort output by it.
+    #[doc(hidden)]
     pub fn index(self) -> usize {
         self.0.index as usize
     }
@@ -70,6 +71,7 @@ impl Context {
     /// # Panics
     /// If the handle of an operand or a global is stale.
     #[track_caller]
+    #[doc(hidden)]
     pub fn intern_constant(&self, ty: Type, kind: ConstantKind, operands: &[Constant]) -> Constant {
         for &operand in operands {
             self.constant(operand);
@@ -107,6 +109,7 @@ impl Context {
     /// If the handle is stale.
     #[inline]
     #[track_caller]
+    #[doc(hidden)]
     pub fn constant(&self, constant: Constant) -> &ConstantData {
         StaleHandle::unwrap(self.try_constant(constant))
     }
@@ -121,6 +124,7 @@ impl Context {
     }
 
     /// The value of type `ty` whose bits are all zero.
+    #[doc(hidden)]
     pub fn zero(&self, ty: Type) -> Constant {
         match self.type_kind(ty) {
             TypeKind::Int(_) => self.int(ty, 0),
@@ -129,12 +133,14 @@ impl Context {
     }
 
     /// `poison`.
+    #[doc(hidden)]
     pub fn poison(&self, ty: Type) -> Constant {
         self.intern_constant(ty, ConstantKind::Poison, &[])
     }
 
     /// A struct, an array or a vector.
     #[track_caller]
+    #[doc(hidden)]
     pub fn aggregate(&self, ty: Type, members: &[Constant]) -> Constant {
         self.intern_constant(ty, ConstantKind::Aggregate, members)
     }
@@ -158,6 +164,7 @@ impl Context {
     }
 
     /// Whether it is written as null, zero or `zeroinitializer`.
+    #[doc(hidden)]
     pub fn is_zero(&self, constant: Constant) -> bool {
         matches!(
             self.constant(constant).kind,
@@ -166,6 +173,7 @@ impl Context {
     }
 
     /// Whether it is `undef` or `poison`.
+    #[doc(hidden)]
     pub fn is_undefined(&self, constant: Constant) -> bool {
         matches!(
             self.constant(constant).kind,

@@ -34,6 +34,7 @@ impl FunctionDataTable {
 
 impl Context {
     /// A function's data of one kind.
+    #[doc(hidden)]
     pub fn function_data(&self, function: GlobalId, kind: FunctionData) -> Option<Constant> {
         let data = self.function_data.by_function.get(&(function, kind));
         data.copied()
@@ -44,6 +45,7 @@ impl Context {
     /// # Panics
     /// If a handle is stale.
     #[track_caller]
+    #[doc(hidden)]
     pub fn set_function_data(
         &mut self,
         function: GlobalId,
@@ -87,6 +89,7 @@ impl Context {
 
     /// What a constant is, under any `bitcast` and `addrspacecast`.
     #[track_caller]
+    #[doc(hidden)]
     pub fn without_casts(&self, mut constant: Constant) -> Constant {
         loop {
             let data = self.constant(constant);

@@ -14,6 +14,7 @@ pub struct GlobalId(pub(crate) Handle);
 
 impl GlobalId {
     /// A small number for side tables. It depends on thread timing, so never sort output by it.
+    #[doc(hidden)]
     pub fn index(self) -> usize {
         self.0.index as usize
     }
@@ -32,13 +33,14 @@ keywords! {
 
 impl Linkage {
     /// Whether only its own module can name it.
+    #[doc(hidden)]
     pub fn is_local(self) -> bool {
         matches!(self, Self::Private | Self::Internal)
     }
 
     /// Whether the definition at hand is surely the one that runs. An ODR copy is not: the copy that
     /// the linker picks may have been compiled differently.
-    pub fn is_exact(self) -> bool {
+    pub(crate) fn is_exact(self) -> bool {
         self.is_local() || self == Self::External
     }
 }
@@ -104,6 +106,7 @@ pub struct Global {
     /// Its module and its address, once it is added.
     pub(crate) home: Option<(ModuleId, Constant)>,
     /// What it is.
+    #[doc(hidden)]
     pub kind: GlobalKind,
     /// The type of what it holds; for a function, the function type.
     pub value_type: Type,
@@ -112,17 +115,22 @@ pub struct Global {
     /// Its linkage.
     pub linkage: Linkage,
     /// Its visibility.
+    #[doc(hidden)]
     pub visibility: Visibility,
     /// `dso_local`, `dllimport`, `thread_local(...)`, `unnamed_addr`, `externally_initialized` and
     /// keywords like them, each as written.
+    #[doc(hidden)]
     pub qualifiers: ThinList<Word>,
     /// `section "s"`, `partition "p"`, `align 8`, `no_sanitize_address` and the like, each as written.
+    #[doc(hidden)]
     pub properties: ThinList<Word>,
     /// The name of its comdat.
+    #[doc(hidden)]
     pub comdat: Option<Bytes>,
     /// Its attributes.
     pub attributes: AttributeList,
     /// Its metadata.
+    #[doc(hidden)]
     pub attachments: ThinList<Attachment>,
     /// Where the input defines or declares it.
     pub location: Option<Location>,
@@ -132,6 +140,7 @@ const _: () = assert!(size_of::<Global>() <= 168);
 
 impl Global {
     /// An external global. An empty name leaves it to the printer to number.
+    #[doc(hidden)]
     pub fn new(name: impl AsRef<[u8]>, value_type: Type, kind: GlobalKind) -> Self {
         Self {
             name: name.as_ref().into(),
@@ -152,6 +161,7 @@ impl Global {
     }
 
     /// The declaration of a function.
+    #[doc(hidden)]
     pub fn function(name: impl AsRef<[u8]>, ty: Type) -> Self {
         Self::new(name, ty, GlobalKind::Function(Function::default()))
     }
@@ -175,12 +185,14 @@ impl Global {
 
     /// The intrinsic that it is, going by its name.
     #[inline]
+    #[doc(hidden)]
     pub fn intrinsic(&self) -> Option<Intrinsic> {
         self.intrinsic
     }
 
     /// What it has as a function.
     #[inline]
+    #[doc(hidden)]
     pub fn as_function(&self) -> Option<&Function> {
         match &self.kind {
             GlobalKind::Function(function) => Some(function),
@@ -189,6 +201,7 @@ impl Global {
     }
 
     /// What it has as a function.
+    #[doc(hidden)]
     pub fn as_function_mut(&mut self) -> Option<&mut Function> {
         match &mut self.kind {
             GlobalKind::Function(function) => Some(function),
@@ -261,11 +274,13 @@ impl Context {
 
     /// The module that a global is in.
     #[track_caller]
+    #[doc(hidden)]
     pub fn module_of(&self, id: GlobalId) -> ModuleId {
         self.home(id).0
     }
 
     /// Whether a function has the attribute `"gc-leaf-function"`.
+    #[doc(hidden)]
     pub fn is_marked_leaf(&self, function: GlobalId) -> bool {
         self.attribute_facts(self.global(function).attributes.function)
             .leaf

@@ -86,6 +86,7 @@ impl Bundle {
 
 impl Context {
     /// The handle of some details.
+    #[doc(hidden)]
     pub fn intern_details(&self, details: &Details) -> DetailsId {
         DetailsId(
             self.details
@@ -95,11 +96,13 @@ impl Context {
 
     /// The details behind a handle.
     #[inline]
+    #[doc(hidden)]
     pub fn details(&self, id: DetailsId) -> &Details {
         &self.details.at(id.0).0
     }
 
     /// The handle of a changed copy.
+    #[doc(hidden)]
     pub fn edit_details(&self, id: DetailsId, edit: impl FnOnce(&mut Details)) -> DetailsId {
         let mut details = self.details(id).clone();
         edit(&mut details);

@@ -111,7 +111,7 @@ fn find(table: &[(&str, Intrinsic)], name: &[u8]) -> Option<Intrinsic> {
 
 impl Intrinsic {
     /// The intrinsic that a function of this name is.
-    pub fn from_name(name: &[u8]) -> Option<Self> {
+    pub(crate) fn from_name(name: &[u8]) -> Option<Self> {
         match name.strip_prefix(b"llvm.") {
             Some(name) => Some(find(NAMES, name).unwrap_or(Self::Other)),
             None => find(OWN_NAMES, name.strip_prefix(b"tenure.")?),

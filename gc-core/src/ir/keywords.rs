@@ -18,6 +18,7 @@ macro_rules! keywords {
             }
 
             /// The variant that LLVM spells so.
+            #[doc(hidden)]
             #[inline]
             pub fn from_keyword(keyword: &str) -> Option<Self> {
                 match keyword {

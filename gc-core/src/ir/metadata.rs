@@ -104,21 +104,25 @@ impl Attachment {
 
 impl Context {
     /// Adds a node.
+    #[doc(hidden)]
     pub fn add_node(&self, node: MetadataNode) -> NodeId {
         NodeId(self.nodes.insert(node))
     }
 
     /// A handle that is stale until [`Context::define_node`] gives it contents.
+    #[doc(hidden)]
     pub fn reserve_node(&self) -> NodeId {
         NodeId(self.nodes.reserve())
     }
 
     /// Gives a reserved node its contents. Returns false if it has some already.
+    #[doc(hidden)]
     pub fn define_node(&self, id: NodeId, node: MetadataNode) -> bool {
         self.nodes.fill(id.0, node)
     }
 
     /// The contents of a node, or an error if the handle is stale.
+    #[doc(hidden)]
     pub fn try_node(&self, id: NodeId) -> Result<&MetadataNode, StaleHandle> {
         self.nodes.get(id.0).ok_or(StaleHandle("metadata node"))
     }
@@ -128,6 +132,7 @@ impl Context {
     /// # Panics
     /// If the handle is stale.
     #[track_caller]
+    #[doc(hidden)]
     pub fn node(&self, id: NodeId) -> &MetadataNode {
         StaleHandle::unwrap(self.try_node(id))
     }

@@ -45,19 +45,25 @@ pub struct Module {
     /// Where the input gives the data layout, or else where it begins.
     pub location: Option<Location>,
     /// The lines of `module asm`.
+    #[doc(hidden)]
     pub assembly: Vec<Bytes>,
     /// Every named struct that it uses, each once. The printer renames those that share a name.
+    #[doc(hidden)]
     pub types: Vec<Type>,
     /// The selection kind of each comdat, such as `any`.
+    #[doc(hidden)]
     pub comdats: BTreeMap<Bytes, Word>,
     /// Named metadata, such as `llvm.module.flags`.
+    #[doc(hidden)]
     pub named_metadata: BTreeMap<Bytes, Vec<NodeId>>,
     /// The entries of a summary index (`^0 = ...`), as written.
+    #[doc(hidden)]
     pub summary: Vec<Bytes>,
 }
 
 impl Module {
     /// Its functions, variables and aliases, in order.
+    #[doc(hidden)]
     pub fn globals(&self) -> &[GlobalId] {
         &self.globals
     }
@@ -70,6 +76,7 @@ impl Context {
     }
 
     /// A module, or an error if the handle is stale.
+    #[doc(hidden)]
     pub fn try_module(&self, id: ModuleId) -> Result<&Module, StaleHandle> {
         self.modules.get(id.0).ok_or(StaleHandle("module"))
     }
@@ -79,6 +86,7 @@ impl Context {
     /// # Panics
     /// If the handle is stale.
     #[track_caller]
+    #[doc(hidden)]
     pub fn module(&self, id: ModuleId) -> &Module {
         StaleHandle::unwrap(self.try_module(id))
     }
@@ -93,6 +101,7 @@ impl Context {
     }
 
     /// Every module of the context.
+    #[doc(hidden)]
     pub fn modules(&self) -> impl Iterator<Item = ModuleId> {
         self.modules.iter().map(|(handle, _)| ModuleId(handle))
     }
@@ -161,6 +170,7 @@ impl Context {
     }
 
     /// Appends the globals that [`Context::require_global`] made, in order of name.
+    #[doc(hidden)]
     pub fn admit_required_globals(&mut self, module: ModuleId) {
         let required = mem::take(&mut *lock(&self.module(module).required));
         for id in required.into_values() {
@@ -176,7 +186,7 @@ impl Context {
 
     /// Runs `update` on the bodies of `functions` in parallel, and returns the results in order.
     ///
-    /// Meanwhile those functions are [`Definition::Lent`]; others keep their bodies. A function
+    /// Meanwhile those functions have no body; others keep their bodies. A function
     /// without a body is left out.
     pub fn update_bodies<R: Send>(
         &mut self,

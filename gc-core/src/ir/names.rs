@@ -15,12 +15,14 @@ impl Symbol {
 
 impl Context {
     /// Interns a name. It stays until the context ends.
+    #[doc(hidden)]
     pub fn symbol(&self, name: impl AsRef<[u8]>) -> Symbol {
         let name = name.as_ref();
         Symbol(self.symbols.intern_compact(name, || (name.into(), ())))
     }
 
     /// The text of a symbol.
+    #[doc(hidden)]
     pub fn symbol_text(&self, symbol: Symbol) -> &[u8] {
         &self.symbols.at(symbol.0).0
     }

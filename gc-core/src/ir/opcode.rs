@@ -85,26 +85,31 @@ impl Opcode {
     }
 
     /// Whether it ends a block.
+    #[doc(hidden)]
     pub fn is_terminator(self) -> bool {
         self.is_between(Self::Ret, Self::Unreachable)
     }
 
     /// Whether it is arithmetic or logic on two operands.
+    #[doc(hidden)]
     pub fn is_binary(self) -> bool {
         self.is_between(Self::Add, Self::FRem)
     }
 
     /// Whether it converts one operand to the result's type.
+    #[doc(hidden)]
     pub fn is_cast(self) -> bool {
         self.is_between(Self::Trunc, Self::AddrSpaceCast)
     }
 
     /// Whether it is `call`, `invoke` or `callbr`.
+    #[doc(hidden)]
     pub fn is_call(self) -> bool {
         matches!(self, Self::Call | Self::Invoke | Self::CallBr)
     }
 
     /// Whether it begins a block that exceptions reach.
+    #[doc(hidden)]
     pub fn is_pad(self) -> bool {
         matches!(
             self,
@@ -113,6 +118,7 @@ impl Opcode {
     }
 
     /// Whether it only computes a result from its operands, so that unused it can be deleted.
+    #[doc(hidden)]
     pub fn is_pure(self) -> bool {
         self.is_between(Self::FNeg, Self::InsertValue)
             || self.is_between(Self::GetElementPtr, Self::Freeze)

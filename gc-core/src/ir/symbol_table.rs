@@ -29,6 +29,7 @@ impl Context {
 
     /// Makes room in a module for this many more globals.
     #[track_caller]
+    #[doc(hidden)]
     pub fn reserve_globals(&mut self, module: ModuleId, count: usize) {
         self.module_mut(module).globals.reserve(count);
         let (table, globals) = self.symbol_table(module);

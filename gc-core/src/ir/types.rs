@@ -42,6 +42,7 @@ common_types! {
 
 impl Type {
     /// A small number for side tables. It depends on thread timing, so never sort output by it.
+    #[doc(hidden)]
     pub fn index(self) -> usize {
         crate::arena::compact_index(self.0)
     }
@@ -138,9 +139,11 @@ pub(crate) struct TypeFacts {
 
 impl Context {
     /// The deepest nesting of types and constants that tenure accepts.
+    #[doc(hidden)]
     pub const MAX_NESTING: u32 = 256;
 
     /// The handle of a type.
+    #[doc(hidden)]
     pub fn intern_type(&self, kind: &TypeKind) -> Type {
         let create = || (kind.clone(), self.compute_facts(kind));
         Type(self.types.intern_compact(kind, create))
@@ -211,12 +214,14 @@ impl Context {
 
     /// The structure of a type.
     #[inline]
+    #[doc(hidden)]
     pub fn type_kind(&self, ty: Type) -> &TypeKind {
         &self.types.at(ty.0).0
     }
 
     /// The structure of a type, looking through the name of a struct that has a body.
     #[inline]
+    #[doc(hidden)]
     pub fn type_shape(&self, ty: Type) -> &TypeKind {
         match self.type_kind(ty) {
             TypeKind::Named {
@@ -227,22 +232,26 @@ impl Context {
     }
 
     /// How many types enclose the innermost one.
+    #[doc(hidden)]
     pub fn type_depth(&self, ty: Type) -> u32 {
         self.facts(ty).depth
     }
 
     /// Whether memory can hold a value of this type.
     #[inline]
+    #[doc(hidden)]
     pub fn is_sized(&self, ty: Type) -> bool {
         !self.facts(ty).lacks_size
     }
 
     /// Whether this is or contains a scalable vector.
+    #[doc(hidden)]
     pub fn is_scalable(&self, ty: Type) -> bool {
         self.facts(ty).scalable
     }
 
     /// How many scalars and vectors a value of this type holds; saturating.
+    #[doc(hidden)]
     pub fn leaf_count(&self, ty: Type) -> u64 {
         self.facts(ty).leaves
     }
@@ -255,6 +264,7 @@ impl Context {
 
     /// The address space of a pointer or a vector of pointers.
     #[inline]
+    #[doc(hidden)]
     pub fn address_space(&self, ty: Type) -> Option<u32> {
         match self.type_kind(self.scalar_type(ty)) {
             TypeKind::Pointer(space) => Some(*space),
@@ -264,6 +274,7 @@ impl Context {
 
     /// The element of a vector, or any other type itself.
     #[inline]
+    #[doc(hidden)]
     pub fn scalar_type(&self, ty: Type) -> Type {
         match self.type_kind(ty) {
             TypeKind::Vector { element, .. } => *element,
@@ -272,6 +283,7 @@ impl Context {
     }
 
     /// The length of a vector; for a scalable one, its least length.
+    #[doc(hidden)]
     pub fn lane_count(&self, ty: Type) -> Option<u32> {
         match self.type_kind(ty) {
             TypeKind::Vector { len, .. } => Some(*len),
@@ -280,6 +292,7 @@ impl Context {
     }
 
     /// `scalar`, or a vector of it if `shape` is a vector.
+    #[doc(hidden)]
     pub fn with_lanes_of(&self, shape: Type, scalar: Type) -> Type {
         match *self.type_kind(shape) {
             TypeKind::Vector { len, scalable, .. } => self.intern_type(&TypeKind::Vector {
@@ -292,6 +305,7 @@ impl Context {
     }
 
     /// Whether this is a struct or an array.
+    #[doc(hidden)]
     pub fn is_aggregate(&self, ty: Type) -> bool {
         matches!(
             self.type_shape(ty),
@@ -300,6 +314,7 @@ impl Context {
     }
 
     /// The type of one member of a struct or an array.
+    #[doc(hidden)]
     pub fn member_type(&self, aggregate: Type, index: u64) -> Option<Type> {
         match self.type_shape(aggregate) {
             TypeKind::Struct { fields, .. } => fields.get(usize::try_from(index).ok()?).copied(),
@@ -309,6 +324,7 @@ impl Context {
     }
 
     /// The type that `extractvalue` reaches with these indices.
+    #[doc(hidden)]
     pub fn type_at_path(&self, aggregate: Type, path: &[u32]) -> Option<Type> {
         path.iter()
             .try_fold(aggregate, |ty, &index| self.member_type(ty, index.into()))
@@ -316,6 +332,7 @@ impl Context {
 
     /// The parts of a function type.
     #[inline]
+    #[doc(hidden)]
     pub fn signature(&self, ty: Type) -> Option<&Signature> {
         match self.type_kind(ty) {
             TypeKind::Function(signature) => Some(signature),
@@ -357,6 +374,7 @@ impl Context {
     }
 
     /// The type as a message shows it: LLVM's spelling, with long or deep parts left out.
+    #[doc(hidden)]
     pub fn describe_type(&self, ty: Type) -> impl fmt::Display {
         self.describe_to_depth(ty, 3)
     }

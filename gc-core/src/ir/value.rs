@@ -11,12 +11,14 @@ macro_rules! body_index {
         impl $name {
             /// Its place in side tables.
             #[inline]
+            #[doc(hidden)]
             pub fn index(self) -> usize {
                 self.0 as usize
             }
 
             /// The inverse of `index`.
             #[inline]
+            #[doc(hidden)]
             pub fn from_index(index: usize) -> Self {
                 Self(index as u32)
             }
@@ -69,6 +71,7 @@ impl Value {
 
     /// What it refers to.
     #[inline]
+    #[doc(hidden)]
     pub fn kind(self) -> ValueKind {
         let index = self.0 >> Self::TAG_BITS;
         match self.0 & 3 {
@@ -90,6 +93,7 @@ impl Value {
 
     /// The block that it names, if it names one.
     #[inline]
+    #[doc(hidden)]
     pub fn as_block(self) -> Option<Block> {
         match self.kind() {
             ValueKind::Block(block) => Some(block),

@@ -31,6 +31,7 @@ impl Context {
     ///
     /// # Panics
     /// If a handle is stale, the modules are the same, or `fates` has the wrong length.
+    #[doc(hidden)]
     pub fn absorb_module(
         &mut self,
         destination: ModuleId,
@@ -102,6 +103,7 @@ impl Context {
 
     /// Gives a global another name, with a suffix if its module has that name already.
     #[track_caller]
+    #[doc(hidden)]
     pub fn rename_global(&mut self, id: GlobalId, name: &[u8]) {
         let module = self.module_of(id);
         let name = match self.find_global(module, name) {
@@ -152,6 +154,7 @@ impl Context {
     }
 
     /// Appends a copy of a global to its module, called `name` with a suffix, or unnamed if that is empty.
+    #[doc(hidden)]
     pub fn duplicate_global(&mut self, original: GlobalId, name: &[u8]) -> GlobalId {
         let module = self.module_of(original);
         let mut copy = self.global(original).clone();

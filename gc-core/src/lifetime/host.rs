@@ -66,6 +66,7 @@ impl Context {
 
     /// The object that a global owns.
     #[track_caller]
+    #[doc(hidden)]
     pub fn host_object(&self, global: GlobalId) -> Option<&Arc<dyn Any + Send + Sync>> {
         self.global(global);
         self.host_objects.by_global.get(&global)

@@ -80,9 +80,10 @@ impl Kinds {
     /// No kind.
     pub const NONE: Self = Self(0);
     /// Every kind.
+    #[doc(hidden)]
     pub const ALL: Self = Self((1 << Kind::ALL.len()) - 1);
     /// Every kind of constant, and metadata. A sweep for these scans no instruction.
-    pub const CONSTANTS: Self = Self::ALL.without(Kind::Attributes).without(Kind::Types);
+    pub(crate) const CONSTANTS: Self = Self::ALL.without(Kind::Attributes).without(Kind::Types);
 
     /// This set and one more kind.
     #[must_use]
@@ -92,11 +93,13 @@ impl Kinds {
 
     /// This set less one kind.
     #[must_use]
+    #[doc(hidden)]
     pub const fn without(self, kind: Kind) -> Self {
         Self(self.0 & !(1 << kind as u32))
     }
 
     /// Whether the set has a kind.
+    #[doc(hidden)]
     pub const fn contains(self, kind: Kind) -> bool {
         self.0 & 1 << kind as u32 != 0
     }

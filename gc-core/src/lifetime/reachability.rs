@@ -173,6 +173,7 @@ impl Reachability {
 
 impl Context {
     /// False if no `blockaddress` was ever made here, which spares a search for them.
+    #[doc(hidden)]
     pub fn may_have_block_addresses(&self) -> bool {
         self.has_block_addresses.load(Relaxed)
     }

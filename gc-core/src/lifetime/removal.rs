@@ -148,6 +148,7 @@ impl Context {
     }
 
     /// The global that an alias points into, one step on; `None` for any other global.
+    #[doc(hidden)]
     pub fn aliasee(&self, alias: GlobalId) -> Option<GlobalId> {
         let GlobalKind::Alias(mut target) = self.global(alias).kind else {
             return None;
@@ -168,6 +169,7 @@ impl Context {
 
     /// What an alias points into, through at most [`Context::MAX_NESTING`] other aliases. Any other
     /// global is its own base object.
+    #[doc(hidden)]
     pub fn base_object(&self, global: GlobalId) -> GlobalId {
         let chain = successors(Some(global), |&alias| self.aliasee(alias));
         chain
@@ -177,6 +179,7 @@ impl Context {
     }
 
     /// The comdat of a global. That of an alias is the comdat of its base object.
+    #[doc(hidden)]
     pub fn comdat_of(&self, global: GlobalId) -> Option<&[u8]> {
         self.global(self.base_object(global)).comdat.as_deref()
     }

@@ -43,6 +43,7 @@ impl Context {
     /// # Panics
     /// If a handle is stale.
     #[track_caller]
+    #[doc(hidden)]
     pub fn substitute(
         &self,
         constant: Constant,

@@ -26,6 +26,7 @@ pub struct Census {
 
 impl Census {
     /// All of them together.
+    #[doc(hidden)]
     pub fn total(&self) -> usize {
         self.globals + self.constants + self.nodes + self.attributes + self.types
     }
@@ -87,6 +88,7 @@ impl Context {
     /// Frees those of `addresses` whose globals are gone, without a sweep and whatever holds them.
     ///
     /// It suits a module that was read and then linked, so that no caller has seen its handles.
+    #[doc(hidden)]
     pub fn reclaim_addresses(&mut self, addresses: &[Constant]) {
         for &address in addresses {
             let global = self.as_global(address);
@@ -136,6 +138,7 @@ impl Context {
     }
 
     /// Takes the named types that a module does not use off its list.
+    #[doc(hidden)]
     pub fn prune_types(&mut self, module: ModuleId) {
         let mut types = mem::take(&mut self.module_mut(module).types);
         let mut marks = Marks::new(self, true);

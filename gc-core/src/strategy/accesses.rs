@@ -50,6 +50,7 @@ pub struct Watched {
 
 impl Watched {
     /// Whether any access has a barrier.
+    #[doc(hidden)]
     pub fn any(self) -> bool {
         self.reads || self.writes || self.copies
     }

@@ -15,6 +15,7 @@ pub(crate) type StrategySlot = OnceCell<Result<Box<dyn GcStrategy>, StrategyErro
 
 impl Context {
     /// The strategies that it can instantiate.
+    #[doc(hidden)]
     pub fn registry(&self) -> &Registry {
         &self.registry
     }
@@ -31,6 +32,7 @@ impl Context {
     /// # Panics
     /// If it belongs to another context.
     #[track_caller]
+    #[doc(hidden)]
     pub fn gc_name_text(&self, name: GcName) -> &[u8] {
         &self.strategies.at(name.0).0
     }
@@ -46,6 +48,7 @@ impl Context {
 
     /// The name of a function's strategy: the one that it was lowered under, or else its `gc` name.
     #[inline]
+    #[doc(hidden)]
     pub fn strategy_name_of(&self, function: GlobalId) -> Option<GcName> {
         let global = self.global(function);
         let gc = global.as_function()?.gc;
@@ -73,6 +76,7 @@ impl Context {
     }
 
     /// The strategies that a module's functions name, each once, in order of first use.
+    #[doc(hidden)]
     pub fn strategies_used(&self, module: ModuleId) -> Vec<GcName> {
         let mut seen = FxHashSet::default();
         let globals = self.module(module).globals().iter();
@@ -81,6 +85,7 @@ impl Context {
     }
 
     /// Whether any strategy of the registry has a hook of this name.
+    #[doc(hidden)]
     pub fn is_hook_name(&self, name: &[u8]) -> bool {
         let names = self.hook_names.get_or_init(|| {
             let recipes = self.registry.0.values();

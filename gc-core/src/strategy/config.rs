@@ -61,8 +61,10 @@ pub struct Config {
     /// The strategies that were known before, and the file's.
     pub registry: Registry,
     /// The findings that are not reported.
+    #[doc(hidden)]
     pub allow: Vec<ListedCode>,
     /// The warnings that are errors.
+    #[doc(hidden)]
     pub deny: Vec<ListedCode>,
     /// When a long-lived context gives memory back.
     pub collection: CollectionPolicy,
@@ -90,6 +92,7 @@ impl Config {
     }
 
     /// The JSON Schema of the file, for editors.
+    #[doc(hidden)]
     pub fn json_schema() -> String {
         let generator = schemars::generate::SchemaSettings::draft07().into_generator();
         format!(
@@ -197,6 +200,7 @@ pub struct ConfigError {
 
 impl ConfigError {
     /// Findings about a file with these contents.
+    #[doc(hidden)]
     pub fn new(path: &Path, text: &[u8], mut diagnostics: Vec<Diagnostic>) -> Self {
         diagnostics.sort_by_key(|found| found.location);
         diagnostics.dedup();

@@ -23,51 +23,62 @@ impl dyn GcStrategy {
 
 #[doc(hidden)]
 impl dyn GcStrategy {
+    #[doc(hidden)]
     pub fn roots(&self) -> Roots {
         self.spec().roots
     }
 
+    #[doc(hidden)]
     pub fn moves(&self) -> bool {
         self.spec().moving
     }
 
+    #[doc(hidden)]
     pub fn interior_pointers(&self) -> InteriorPointers {
         self.spec().interior_pointers
     }
 
+    #[doc(hidden)]
     pub fn watched(&self) -> Watched {
         self.accesses().watched(self.spec())
     }
 
     /// The functions that lowering may call, and inlines.
+    #[doc(hidden)]
     pub fn hooks(&self) -> impl Iterator<Item = &str> {
         self.spec().hooks()
     }
 
+    #[doc(hidden)]
     pub fn is_hook(&self, name: &[u8]) -> bool {
         self.hooks().any(|hook| hook.as_bytes() == name)
     }
 
+    #[doc(hidden)]
     pub fn is_barrier(&self, name: &[u8]) -> bool {
         let mut hooks = self.spec().barriers.hooks();
         hooks.any(|hook| hook.as_bytes() == name)
     }
 
+    #[doc(hidden)]
     pub fn is_allocator(&self, name: &[u8]) -> bool {
         let mut allocators = self.spec().allocators.iter();
         allocators.any(|listed| listed.as_bytes() == name)
     }
 
+    #[doc(hidden)]
     pub fn poll_hook(&self) -> Option<&str> {
         self.safepoints().poll_hook(self.spec())
     }
 
     /// Whether code that has statepoints already may go without its polls.
+    #[doc(hidden)]
     pub fn has_optional_polls(&self) -> bool {
         self.spec().poll.only_if_defined
     }
 
     /// `None` unless pointers in this space are references.
+    #[doc(hidden)]
     pub fn encoding(&self, space: u32) -> Option<Encoding> {
         (self.is_managed_pointer(space) == Managed::Yes).then(|| {
             match self.spec().is_derived_space(space) {
@@ -78,6 +89,7 @@ impl dyn GcStrategy {
     }
 
     /// The spaces of references that the keys name.
+    #[doc(hidden)]
     pub fn spaces(&self) -> impl Iterator<Item = u32> {
         let spec = self.spec();
         let described = spec
@@ -88,6 +100,7 @@ impl dyn GcStrategy {
     }
 
     /// The first space whose references can be roots.
+    #[doc(hidden)]
     pub fn plain_space(&self) -> u32 {
         let mut spaces = self.spec().address_spaces.iter().copied();
         let plain = spaces.find(|&space| !self.spec().is_derived_space(space));
@@ -95,12 +108,13 @@ impl dyn GcStrategy {
     }
 
     /// Whether it says of a space neither that it is managed nor that it is not.
-    pub fn is_unlisted(&self, space: u32) -> bool {
+    pub(crate) fn is_unlisted(&self, space: u32) -> bool {
         self.is_managed_pointer(space) == Managed::No
             && !self.spec().unmanaged_spaces.contains(&space)
     }
 
     /// Whether an argument in this space stays alive, during a call, by the caller's doing.
+    #[doc(hidden)]
     pub fn caller_keeps(&self, space: u32) -> bool {
         let spec = self.spec();
         let own = spec.space.get(&space).and_then(|it| it.arguments_kept_by);

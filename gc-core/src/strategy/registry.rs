@@ -101,11 +101,13 @@ impl Registry {
     }
 
     /// The names of its strategies, sorted.
+    #[doc(hidden)]
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.0.keys().map(String::as_str)
     }
 
     /// What is known of a strategy before it is instantiated.
+    #[doc(hidden)]
     pub fn recipe(&self, name: impl AsRef<[u8]>) -> Result<&Recipe, StrategyError> {
         let name = name.as_ref();
         let found = str::from_utf8(name).ok().and_then(|name| self.0.get(name));
@@ -113,6 +115,7 @@ impl Registry {
     }
 
     /// A `tenure.toml` that spells out every key of a strategy. It needs no other file.
+    #[doc(hidden)]
     pub fn to_toml(&self, name: &str) -> Result<String, StrategyError> {
         let text = self.recipe(name)?.to_toml(name);
         text.map_err(|reason| StrategyError::invalid(name, reason))

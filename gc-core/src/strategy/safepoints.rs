@@ -38,6 +38,7 @@ pub struct Polls {
 
 impl Polls {
     /// Whether it polls anywhere.
+    #[doc(hidden)]
     pub fn any(self) -> bool {
         self.at_entry || self.in_loops
     }

@@ -162,6 +162,7 @@ impl<'a> Scope<'a> {
     }
 
     /// The integer, or vector of integers, as wide as a pointer or a vector of pointers.
+    #[doc(hidden)]
     pub fn address_type(&self, pointer: Type) -> Type {
         let space = self.context.address_space(pointer).unwrap_or_default();
         let scalar = self.context.int_type(self.layout.pointer_bits(space));

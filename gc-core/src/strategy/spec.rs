@@ -83,6 +83,7 @@ impl Default for StrategySpec {
 
 impl StrategySpec {
     /// Whether `leaf` lists this function, or it is a barrier.
+    #[doc(hidden)]
     pub fn lists_as_leaf(&self, name: &[u8]) -> bool {
         self.leaf.matches(name) || self.barriers.hooks().any(|hook| hook.as_bytes() == name)
     }
@@ -402,6 +403,7 @@ pub struct NamePatterns(Vec<WildMatch>);
 
 impl NamePatterns {
     /// Whether any pattern matches.
+    #[doc(hidden)]
     pub fn matches(&self, name: &[u8]) -> bool {
         self.0
             .iter()

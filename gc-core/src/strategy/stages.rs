@@ -18,9 +18,11 @@ pub enum Stage {
 
 impl Stage {
     /// Every stage, in order.
+    #[doc(hidden)]
     pub const ALL: [Self; 4] = [Self::Prepare, Self::Plan, Self::Emit, Self::Roots];
 
     /// Its name in logs and dumps.
+    #[doc(hidden)]
     pub fn name(self) -> &'static str {
         match self {
             Self::Prepare => "prepare",

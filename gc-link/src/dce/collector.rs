@@ -31,6 +31,7 @@ impl Collector {
     }
 
     /// When it collects, and what.
+    #[doc(hidden)]
     pub fn policy(&self) -> &CollectionPolicy {
         &self.policy
     }
@@ -54,6 +55,7 @@ impl Collector {
 
     /// A lighter collection that changes no module, as suits the middle of a link: it frees only
     /// constants and metadata.
+    #[doc(hidden)]
     pub fn sweep_constants(&mut self, context: &mut Context) -> Collection {
         let kinds = self
             .policy

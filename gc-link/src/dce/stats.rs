@@ -63,6 +63,7 @@ pub struct CollectionStats(Vec<Collection>);
 
 impl CollectionStats {
     /// Counts one more run.
+    #[doc(hidden)]
     pub fn record(&mut self, collection: Collection) {
         self.0.push(collection);
     }

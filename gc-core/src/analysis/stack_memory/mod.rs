@@ -37,6 +37,7 @@ pub struct StackObject {
     /// Its references, none of them twice.
     pub runs: Vec<Run>,
     /// Why the runs cannot be trusted, if they cannot.
+    #[doc(hidden)]
     pub conflict: Option<Conflict>,
     align: Option<u64>,
 }
@@ -55,6 +56,7 @@ impl StackObject {
     }
 
     /// Whether its type leaves open if the word at `offset` is a reference.
+    #[doc(hidden)]
     pub fn is_untyped(&self, context: &Context, layout: &DataLayout, offset: u64) -> bool {
         // A struct of C that could hold a reference would be aligned for one.
         let is_loose = matches!(context.type_kind(self.ty), TypeKind::Named { .. })

@@ -35,12 +35,14 @@ impl Run {
     }
 
     /// Where the last one lies; saturating.
+    #[doc(hidden)]
     pub fn last(self) -> u64 {
         let length = self.stride.saturating_mul(self.count.saturating_sub(1));
         self.offset.saturating_add(length)
     }
 
     /// Whether one of them begins at `offset`.
+    #[doc(hidden)]
     pub fn contains(self, offset: u64) -> bool {
         (self.offset..=self.last()).contains(&offset)
             && (offset - self.offset).is_multiple_of(self.stride)

@@ -34,17 +34,20 @@ impl Body {
 
     /// Names an instruction, a parameter or a block. The name must not contain a NUL.
     #[inline]
+    #[doc(hidden)]
     pub fn set_name(&mut self, value: impl Into<Value>, name: LocalName) {
         let name = self.names.add(name);
         self.set_name_ref(value.into(), name);
     }
 
     /// Gives `value` the name of `model` as a hint.
+    #[doc(hidden)]
     pub fn name_after(&mut self, value: impl Into<Value>, model: impl Into<Value>) {
         self.set_name_ref(value.into(), self.name_ref(model.into()).as_hint());
     }
 
     /// A value as a message names it: its name in backquotes, or "this value".
+    #[doc(hidden)]
     pub fn describe(&self, value: impl Into<Value>) -> String {
         match self.name(value) {
             LocalName::Unnamed => "this value".to_owned(),
@@ -54,18 +57,21 @@ impl Body {
 
     /// The metadata of an instruction.
     #[inline]
+    #[doc(hidden)]
     pub fn attachments(&self, inst: Inst) -> &[Attachment] {
         let record = &self.insts[inst.index()];
         &self.attachments[record.attachments_start as usize..][..record.attachments_len.into()]
     }
 
     /// An instruction's metadata of one kind.
+    #[doc(hidden)]
     pub fn attachment(&self, inst: Inst, kind: Symbol) -> Option<NodeId> {
         let found = self.attachments(inst).iter().find(|held| held.kind == kind);
         found.map(|attachment| attachment.node)
     }
 
     /// Replaces the metadata of an instruction, which can have 65,535 attachments at most.
+    #[doc(hidden)]
     pub fn set_attachments(&mut self, inst: Inst, attachments: &[Attachment]) {
         let record = &mut self.insts[inst.index()];
         record.attachments_start = self.attachments.len() as u32;
@@ -74,7 +80,7 @@ impl Body {
     }
 
     /// Every attachment that an instruction has or once had.
-    pub fn attachment_pool(&self) -> &[Attachment] {
+    pub(crate) fn attachment_pool(&self) -> &[Attachment] {
         &self.attachments
     }
 
@@ -95,6 +101,7 @@ impl Body {
 
     /// Records where the input has an instruction. All of one body come from one source.
     #[inline]
+    #[doc(hidden)]
     pub fn set_location(&mut self, inst: Inst, location: Location) {
         self.source = Some(location.source);
         self.insts[inst.index()].offset = location.offset;
@@ -102,6 +109,7 @@ impl Body {
 
     /// Gives `inst` the source position of `origin`, and as its only metadata that of kind `debug`.
     #[inline]
+    #[doc(hidden)]
     pub fn inherit_position(&mut self, inst: Inst, origin: Inst, debug: Symbol) {
         let place = self
             .attachments(origin)

@@ -15,6 +15,7 @@ fn block_at(link: u32) -> Option<Block> {
 
 impl Body {
     /// Creates an empty block that is not in the function yet.
+    #[doc(hidden)]
     pub fn create_block(&mut self) -> Block {
         self.blocks.push(BlockRecord {
             name: Default::default(),
@@ -28,12 +29,14 @@ impl Body {
     }
 
     /// Puts a block at the end of the function.
+    #[doc(hidden)]
     pub fn append_block(&mut self, block: Block) {
         self.remove_block(block);
         self.link_block(block, self.last_block, NONE);
     }
 
     /// Puts a block after another.
+    #[doc(hidden)]
     pub fn insert_block_after(&mut self, block: Block, anchor: Block) {
         self.remove_block(block);
         self.link_block(block, anchor.0, self.blocks[anchor.index()].next);
@@ -57,6 +60,7 @@ impl Body {
     }
 
     /// Takes a block out of the function. Its instructions stay in it.
+    #[doc(hidden)]
     pub fn remove_block(&mut self, block: Block) {
         let record = &mut self.blocks[block.index()];
         if std::mem::take(&mut record.placed) {
@@ -66,11 +70,13 @@ impl Body {
     }
 
     /// Whether a block is in the function.
+    #[doc(hidden)]
     pub fn contains_block(&self, block: Block) -> bool {
         self.blocks[block.index()].placed
     }
 
     /// The first block.
+    #[doc(hidden)]
     pub fn entry(&self) -> Option<Block> {
         block_at(self.first_block)
     }
@@ -84,6 +90,7 @@ impl Body {
 
     /// Puts an instruction at the end of a block, taking it from where it was.
     #[inline]
+    #[doc(hidden)]
     pub fn append(&mut self, block: Block, inst: Inst) {
         self.remove(inst);
         self.link(inst, block.0, self.blocks[block.index()].last, NONE);
@@ -91,6 +98,7 @@ impl Body {
 
     /// Puts an instruction before one that is in a block, taking it from where it was.
     #[inline]
+    #[doc(hidden)]
     pub fn insert_before(&mut self, inst: Inst, anchor: Inst) {
         self.remove(inst);
         let record = &self.insts[anchor.index()];
@@ -129,30 +137,35 @@ impl Body {
 
     /// The block that an instruction is in.
     #[inline]
+    #[doc(hidden)]
     pub fn block_of(&self, inst: Inst) -> Option<Block> {
         block_at(self.insts[inst.index()].block)
     }
 
     /// The first instruction of a block.
     #[inline]
+    #[doc(hidden)]
     pub fn first(&self, block: Block) -> Option<Inst> {
         inst_at(self.blocks[block.index()].first)
     }
 
     /// The last instruction of a block: its terminator, once it is complete.
     #[inline]
+    #[doc(hidden)]
     pub fn last(&self, block: Block) -> Option<Inst> {
         inst_at(self.blocks[block.index()].last)
     }
 
     /// The next instruction in the same block.
     #[inline]
+    #[doc(hidden)]
     pub fn next(&self, inst: Inst) -> Option<Inst> {
         inst_at(self.insts[inst.index()].next)
     }
 
     /// The previous instruction in the same block.
     #[inline]
+    #[doc(hidden)]
     pub fn previous(&self, inst: Inst) -> Option<Inst> {
         inst_at(self.insts[inst.index()].previous)
     }
@@ -165,6 +178,7 @@ impl Body {
 
     /// The instructions of a block, last first.
     #[inline]
+    #[doc(hidden)]
     pub fn insts_backwards(&self, block: Block) -> impl Iterator<Item = Inst> {
         successors(self.last(block), |&inst| self.previous(inst))
     }
@@ -175,12 +189,14 @@ impl Body {
     }
 
     /// The phis that begin a block.
+    #[doc(hidden)]
     pub fn phis(&self, block: Block) -> impl Iterator<Item = Inst> {
         self.insts(block)
             .take_while(|&inst| self.opcode(inst) == Opcode::Phi)
     }
 
     /// The first instruction of a block that is not a phi.
+    #[doc(hidden)]
     pub fn first_after_phis(&self, block: Block) -> Option<Inst> {
         self.insts(block)
             .find(|&inst| self.opcode(inst) != Opcode::Phi)
@@ -188,6 +204,7 @@ impl Body {
 
     /// The blocks that a block's terminator names, once for each time that it names them.
     #[inline]
+    #[doc(hidden)]
     pub fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
         let terminator = self
             .last(block)

@@ -65,16 +65,19 @@ impl Roots {
     }
 
     /// Its name.
+    #[doc(hidden)]
     pub fn name(self) -> &'static str {
         self.0.name
     }
 
     /// Whether safepoints become statepoints.
+    #[doc(hidden)]
     pub fn uses_statepoints(self) -> bool {
         self.reading() == Reading::StackMap
     }
 
     /// Whether the collector finds an address wherever it is.
+    #[doc(hidden)]
     pub fn is_conservative(self) -> bool {
         self.reading() == Reading::Conservative
     }

@@ -49,7 +49,7 @@ pub enum Unlistable {
 
 impl GlobalRoots {
     /// The section that lists them.
-    pub const SECTION: &str = "tenure_globals";
+    pub(crate) const SECTION: &str = "tenure_globals";
 
     /// Whether lowering has any to list: it has not, if it is done with the module's functions.
     pub fn are_due(context: &Context, module: ModuleId) -> bool {
@@ -90,7 +90,7 @@ impl GlobalRoots {
     }
 
     /// Whether a global is a part of the table.
-    pub fn is_table(global: &Global) -> bool {
+    pub(crate) fn is_table(global: &Global) -> bool {
         let sections = global.properties.iter();
         let mut sections = sections.filter_map(|word| word.strip_prefix("section \""));
         sections.any(|name| {
