@@ -8,7 +8,7 @@ use tenure_core::diagnostic::Diagnostic;
 use tenure_core::emit::{assumes_no_collection, assumes_no_move, cannot_lower, convert};
 use tenure_core::ir::{
     Attribute, AttributeList, Body, Builder, Call, Definition, Details, DetailsId, Global,
-    GlobalId, Inst, Linkage, Opcode, TailKind, Type, TypeKind, Value,
+    GlobalId, Inst, Linkage, Opcode, TailKind, Type, TypeKind, Value, attr,
 };
 use tenure_core::strategy::Scope;
 
@@ -51,7 +51,7 @@ fn check(scope: &Scope, call: &Call) -> Result<(), Diagnostic> {
     let (context, body) = (scope.context, call.body());
     let is_lost = |(position, &argument): (usize, &Value)| {
         let ty = body.type_of(argument);
-        let copied = context.type_attribute(call.details().attributes.param(position), "byval");
+        let copied = call.copied_type(position);
         let can_be_raw =
             !scope.strategy.moves() && scope.is_reference(ty) && context.lane_count(ty).is_none();
         scope.holds_references(ty) && !can_be_raw
@@ -86,8 +86,8 @@ fn wrap(scope: &Scope, body: &mut Body, inst: Inst, wrappers: &mut Wrappers) {
     };
     let (result, count) = (body.type_of(inst), call.arguments().len());
     let own = context.global(scope.function).attributes.function;
-    let never_throws = call.has_attribute("nounwind")
-        || call.invoke_targets().is_none() && context.has_attribute(own, "nounwind");
+    let never_throws = call.never_unwinds()
+        || call.invoke_targets().is_none() && context.has_attribute(own, attr::NOUNWIND);
     let declared = call.target().map(|it| &context.global(it).attributes);
     let (mut inner, mut operands) = (
         context.details(body.details(inst)).clone(),
@@ -99,7 +99,7 @@ fn wrap(scope: &Scope, body: &mut Body, inst: Inst, wrappers: &mut Wrappers) {
     if never_throws {
         inner.call.attributes.function = context.with_attribute(
             inner.call.attributes.function,
-            Attribute::keyword("nounwind"),
+            Attribute::keyword(attr::NOUNWIND),
         );
     }
     // Where nothing moves, the caller keeps an object alive during a call that has its raw address.
@@ -147,7 +147,7 @@ fn passing_attributes(
             }
         });
         context.without_attributes(all, |it| {
-            assumes_no_move(it) || it.name() == Some("returned")
+            assumes_no_move(it) || it.name() == Some(attr::RETURNED)
         })
     };
     let is_untrue = |it: &Attribute| {
@@ -186,7 +186,7 @@ fn make_wrapper(
     let mut builder = Builder::new(context, &mut body);
     let entry = builder.block("entry");
     run(builder.at_end(entry), &native.enter);
-    let given = if context.has_attribute(call.call.attributes.function, "nounwind") {
+    let given = if context.has_attribute(call.call.attributes.function, attr::NOUNWIND) {
         builder.inst(Opcode::Call, result, details, &operands)
     } else {
         let [returned, thrown] = ["returned", "thrown"].map(|name| builder.block(name));

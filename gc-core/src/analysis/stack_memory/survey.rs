@@ -194,7 +194,7 @@ impl<'a> Survey<'a> {
         for user in self.subject.insts().filter(|&it| !picks(it)) {
             for whole in body.operands(user) {
                 if let Some(load) = self.wide_loads.take(whole).and_then(Value::as_inst) {
-                    self.access(load, body.operands(load)[0], body.type_of(load), false);
+                    self.access(load, body.accessed(load), body.type_of(load), false);
                 }
             }
         }

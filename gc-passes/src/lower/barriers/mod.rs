@@ -10,7 +10,9 @@ use rustc_hash::FxHashSet;
 use tenure_core::Context;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::emit::{cannot_lower, resize};
-use tenure_core::ir::{Body, DetailsId, Inst, Intrinsic, ModuleId, Opcode, Type, Value};
+use tenure_core::ir::{
+    Body, DetailsId, Inst, Intrinsic, ModuleId, Opcode, Type, Value, View, attr,
+};
 use tenure_core::strategy::{self, GcName, Operation, Place};
 
 pub(super) use self::access::Access;
@@ -99,7 +101,7 @@ fn outside(scope: &Scope, body: &Body, address: Value) -> Place {
     let attributes = &context.global(scope.function).attributes;
     let position = body.params().position(|it| it == start);
     if body.defined_by(start, Opcode::Alloca).is_some()
-        || position.is_some_and(|it| context.has_attribute(attributes.param(it), "byval"))
+        || position.is_some_and(|it| context.has_attribute(attributes.param(it), attr::BYVAL))
     {
         Place::Stack
     } else if body
@@ -200,9 +202,9 @@ fn replace(
         let (parts, loaded) = split::split(scope, body, inst)?;
         for inst in parts.into_iter().rev() {
             let mut part = *access;
-            (part.inst, part.operation, part.address) = match *body.operands(inst) {
-                [value, address] => (inst, Operation::Store(value), address),
-                ref operands => (inst, Operation::Load, operands[0]),
+            (part.inst, part.operation, part.address) = match body.view(inst) {
+                View::Store { value, address } => (inst, Operation::Store(value), address),
+                _ => (inst, Operation::Load, body.accessed(inst)),
             };
             replace(scope, body, &part, forwarding)?;
         }

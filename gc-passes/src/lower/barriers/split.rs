@@ -105,7 +105,7 @@ pub(super) fn split(
     let (context, old) = (scope.context, body.details(inst));
     let (stored, start) = match *body.operands(inst) {
         [value, address] => (Some(value), address),
-        ref operands => (None, operands[0]),
+        _ => (None, body.accessed(inst)),
     };
     let ty = body.type_of(stored.unwrap_or(inst.into()));
     let is_plain = matches!(body.opcode(inst), Opcode::Load | Opcode::Store)
