@@ -1,5 +1,4 @@
-// Visits the roots in shadow frames and globals, for the examples' runtimes. A program that uses it
-// declares `@llvm_gc_root_chain = external global ptr`. docs/runtime.md has the layouts.
+// Visits the roots in shadow frames and globals, for the examples' runtimes. docs/runtime.md has the layouts.
 #include <stdint.h>
 
 typedef struct { int32_t roots, metas; const int64_t *meta[]; } FrameMap;
@@ -7,7 +6,7 @@ typedef struct Frame { struct Frame *caller; const FrameMap *map; void *slots[];
 typedef struct { char *address; int64_t count, stride; } Run;
 typedef void Visitor(void **slot);
 
-Frame *llvm_gc_root_chain;
+_Thread_local Frame *llvm_gc_root_chain;
 extern const Run __start_tenure_globals[] __attribute__((weak));
 extern const Run __stop_tenure_globals[] __attribute__((weak));
 

@@ -5,7 +5,10 @@ mod support;
 use support::Scratch;
 
 const PROGRAM: &str = r#"
+@global = global REF null
+
 declare REF @new()
+declare void @outside() "tenure-native"
 declare void @helper()
 declare void @llvm.memcpy.p1.p1.i64(REF, REF, i64, i1)
 
@@ -27,6 +30,10 @@ loop:
   br i1 %more, label %loop, label %done
 done:
   call void @llvm.memcpy.p1.p1.i64(REF %old, REF %object, i64 8, i1 false)
+  call void @outside()
+  store REF %old, ptr @global
+  atomicrmw xchg REF %old, REF %old monotonic
+  cmpxchg REF %old, REF null, REF %old monotonic monotonic
   store i8 0, ptr addrspace(2) %foreign
   %loaded = load REF, REF %old
   %inside = getelementptr i8, REF %loaded, i64 8
@@ -36,6 +43,7 @@ done:
 
 const LIBRARY: &str = "define void @poll() {\n  fence seq_cst\n  ret void\n}";
 const POLL: &str = "poll.hook = 'poll'";
+const SWAPS: &str = "barriers.exchange = 'swap'\nbarriers.compare-exchange = 'cas'";
 const FRESH: &str = "barriers.post-write = 'after'\nbarriers.elide = ['fresh-object']";
 
 /// A setting, the other settings that it needs, some text, and whether the setting makes that text
@@ -66,6 +74,17 @@ const CASES: &[(&str, &str, &str, bool)] = &[
     ("barriers.post-write = 'after'", "", "call void @after", true),
     ("barriers.read = 'heal'", "", "call ptr addrspace(1) @heal", true),
     ("barriers.copy = 'copy'", "", "call void @copy", true),
+    ("barriers.copy-from = 'copy'", "", "call void @copy", true),
+    ("barriers.load = 'get'", SWAPS, "call ptr addrspace(1) @get", true),
+    ("barriers.store = 'put'", SWAPS, "call void @put", true),
+    ("barriers.exchange = 'swap'", "", "call ptr addrspace(1) @swap", true),
+    ("barriers.compare-exchange = 'cas'", "", "call ptr addrspace(1) @cas", true),
+    ("barriers.globals = true", "barriers.post-write = 'after'", "call void @after", true),
+    ("poll.arguments = [{ integer = 4321 }]", POLL, "i64 4321", true),
+    ("native.functions = ['help*']", "native.enter = 'enter'", "@tenure.native", true),
+    ("native.enter = 'enter'", "", "@enter", true),
+    ("native.leave = 'leave'", "", "@leave", true),
+    ("arguments-kept-by = 'caller'", "moving = false\nroots = 'stack-slots'", "%old, ptr %slot", false),
     ("barriers.elide = ['fresh-object']", "barriers.post-write = 'after'\nallocators = ['new']", "call void @after", false),
 ];
 

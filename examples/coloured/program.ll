@@ -1,5 +1,4 @@
 ; Each function gets an object with references to 1 and 2, both stale, and prints what it finds.
-@llvm_gc_root_chain = external global ptr
 @coloured_heals = external global i64
 @format = private constant [5 x i8] c"%ld \00"
 @kept = global ptr addrspace(1) null

@@ -1,5 +1,4 @@
 ; Each audit prints the counts of %a, %b and %array. The comment beside it is what it must print.
-@llvm_gc_root_chain = external global ptr
 @one = global ptr addrspace(1) null
 @table = global [4 x ptr addrspace(1)] zeroinitializer
 @zeros = private constant [8 x i8] zeroinitializer

@@ -45,3 +45,12 @@ define ptr addrspace(1) @probe.keeps_in_memory(ptr addrspace(1) %object) gc "pro
   %again = load volatile ptr addrspace(1), ptr %local
   ret ptr addrspace(1) %again
 }
+
+; One slot has no value yet at the first safepoint.
+define void @probe.fills_late(ptr addrspace(1) %object) gc "probe" {
+  call void @probe.collect()
+  %field = load ptr addrspace(1), ptr addrspace(1) %object
+  call void @probe.collect()
+  store ptr addrspace(1) %field, ptr addrspace(1) %object
+  ret void
+}

@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use super::{
-    Attachment, Block, Body, Constant, Details, DetailsId, GlobalId, Inst, LocalName, Opcode,
-    Symbol, Type, Value,
+    Attachment, Attribute, Block, Body, Constant, Details, DetailsId, GlobalId, Inst, LocalName,
+    Opcode, Symbol, Type, Value,
 };
 use crate::Context;
 use crate::emit::belongs_in_entry;
@@ -329,6 +329,18 @@ impl<'a> Builder<'a> {
         if let Some(inst) = access.into().as_inst() {
             let details = self.context.edit_details(self.body.details(inst), |it| {
                 (it.flags, it.ordering, it.align) = ("atomic".into(), ordering.into(), Some(align));
+            });
+            self.body.set_details(inst, details);
+        }
+    }
+
+    /// Says that a call never throws, so that lowering leaves it a `call`.
+    pub fn make_nounwind(&mut self, call: Value) {
+        if let Some(inst) = call.as_inst() {
+            let details = self.context.edit_details(self.body.details(inst), |it| {
+                let set = &mut it.call.attributes.function;
+                *set =
+                    (self.context).with_attribute(*set, Attribute::keyword(super::attr::NOUNWIND));
             });
             self.body.set_details(inst, details);
         }

@@ -1,6 +1,6 @@
 //! Combinations of keys that cannot work.
 
-use super::{Keeper, StrategySpec};
+use super::{Keeper, PollArgument, StrategySpec};
 use crate::diagnostic::excerpt;
 
 /// LLVM keeps an address space in 24 bits.
@@ -10,6 +10,10 @@ pub(super) struct Contradiction {
     /// The dotted keys to blame, the likeliest first.
     pub(super) keys: Vec<&'static str>,
     pub(super) message: String,
+}
+
+fn is_reserved(name: &str) -> bool {
+    name.is_empty() || name.contains('\0') || name.starts_with("llvm.")
 }
 
 pub(super) fn contradictions(spec: &StrategySpec) -> Vec<Contradiction> {
@@ -75,16 +79,32 @@ pub(super) fn contradictions(spec: &StrategySpec) -> Vec<Contradiction> {
         let message = format!("the poll hook `{hook}` may collect, but `leaf` says it never does");
         blame(&["leaf", "poll.hook"], message);
     }
-    let patterns = Vec::from(spec.leaf.clone());
-    if let Some(pattern) = patterns.iter().find(|pattern| pattern.starts_with('@')) {
-        let pattern = excerpt(pattern.as_bytes());
-        blame(&["leaf"], format!("write `{pattern}` without the `@`"));
+    for (key, patterns) in [
+        ("leaf", &spec.leaf),
+        ("native.functions", &spec.native.functions),
+    ] {
+        let patterns = Vec::from(patterns.clone());
+        if let Some(pattern) = patterns.iter().find(|pattern| pattern.starts_with('@')) {
+            let pattern = excerpt(pattern.as_bytes());
+            blame(&[key], format!("write `{pattern}` without the `@`"));
+        }
+    }
+    for argument in &spec.poll.arguments {
+        if let PollArgument::Global(name) = argument
+            && (is_reserved(name) || name.starts_with('@') || spec.hooks().any(|it| it == name))
+        {
+            let name = excerpt(name.as_bytes());
+            blame(
+                &["poll.arguments"],
+                format!("`{name}` cannot be the name of a variable"),
+            );
+        }
     }
 
     let mut first_roles = rustc_hash::FxHashMap::default();
     for (key, role, name) in spec.roles() {
         let hook = excerpt(name.as_bytes());
-        if name.is_empty() || name.contains('\0') || name.starts_with("llvm.") {
+        if is_reserved(name) {
             blame(&[key], format!("`{hook}` cannot be the name of a hook"));
         } else if name.starts_with('@') {
             blame(&[key], format!("write `{hook}` without the `@`"));

@@ -10,7 +10,9 @@ pub trait Safepoints: Sync {
     /// Where a function polls. Leaves, hooks and naked functions never do.
     fn polls(&self, context: &Context, function: GlobalId, spec: &StrategySpec) -> Polls;
 
-    /// Writes one poll. The code may branch, and must have a call that may collect.
+    /// Writes one poll. The code may branch, and must have a call that may collect. To poll by a
+    /// fault, make that call [`nounwind`](Builder::make_nounwind), and replace it in a pass after
+    /// [`Stage::Roots`](super::Stage::Roots).
     fn emit_poll(&self, scope: &Scope, builder: &mut Builder) -> Result<(), Diagnostic>;
 
     /// The function whose calls are polls, if there is one. What it calls gets no polls.

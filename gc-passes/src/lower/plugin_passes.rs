@@ -6,11 +6,11 @@ use rustc_hash::FxHashMap;
 use tenure_core::Context;
 use tenure_core::analysis::Cfg;
 use tenure_core::diagnostic::Diagnostic;
-use tenure_core::ir::{Body, GlobalId, Inst, Value};
-use tenure_core::strategy::{Facts, Moment, Stage};
+use tenure_core::ir::{Body, GlobalId, Inst, Opcode, Value};
+use tenure_core::strategy::{Facts, Moment, Reference, Stage};
 
 use super::liveness::{Liveness, Safepoints};
-use super::provenance::Provenance;
+use super::provenance::{Provenance, constant_offset};
 use super::scope::Scope;
 
 /// Finds the first fault in the form of a body that a strategy has changed.
@@ -33,6 +33,43 @@ pub(super) fn check_form(
         fault.message
     );
     Err(Diagnostic::error("invalid-strategy", message).at(fault.location))
+}
+
+/// Slots that overlap would give one value in place of another. The verifier cannot tell, since both
+/// are good references.
+pub(super) fn check_slots(
+    scope: &Scope,
+    body: &Body,
+    kinds: &[Reference],
+    addresses: &[Value],
+) -> Result<(), Diagnostic> {
+    let extent = |(&address, kind): (&Value, &Reference)| {
+        let step = |&(address, offset): &(Value, i64)| {
+            let gep = body.defined_by(address, Opcode::GetElementPtr)?;
+            let (&base, more) = (
+                body.operands(gep).first()?,
+                constant_offset(scope, body, gep)?,
+            );
+            Some((base, offset.checked_add(more)?))
+        };
+        let steps = std::iter::successors(Some((address, 0)), step);
+        let (base, start) = steps.take(body.inst_count()).last()?;
+        Some((base, start, start.saturating_add((kind.bits / 8).into())))
+    };
+    let mut extents = Vec::from_iter(addresses.iter().zip(kinds).filter_map(extent));
+    extents.sort_unstable();
+    let (given, needed) = (addresses.len(), kinds.len());
+    let fault = if given != needed {
+        format!("{given} slots where {needed} are needed")
+    } else if (extents.array_windows())
+        .any(|[(base, _, end), (next, start, _)]| base == next && start < end)
+    {
+        "two slots that overlap".to_owned()
+    } else {
+        return Ok(());
+    };
+    let message = format!("the roots `{}` give {fault}", scope.strategy.roots().name());
+    Err(Diagnostic::error("invalid-strategy", message))
 }
 
 /// Returns whether the strategy has a pass at this moment.

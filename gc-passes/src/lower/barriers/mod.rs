@@ -53,8 +53,7 @@ pub(super) fn insert_barriers(
         return Ok(false);
     }
     let is_watched = |address| {
-        is_in_object(scope, body, provenance, address)
-            || scope.watched.globals && outside(scope, body, address) != Place::Stack
+        is_in_object(scope, body, provenance, address) || is_watched_outside(scope, body, address)
     };
     let accesses = body
         .all_insts()
@@ -93,6 +92,11 @@ pub(super) fn insert_barriers(
 
 fn is_in_object(scope: &Scope, body: &Body, provenance: &Provenance, address: Value) -> bool {
     scope.is_reference(body.type_of(address)) || provenance.class(body, address).is_address()
+}
+
+/// Whether an address that is in no object has barriers all the same.
+pub(super) fn is_watched_outside(scope: &Scope, body: &Body, address: Value) -> bool {
+    scope.watched.globals && outside(scope, body, address) != Place::Stack
 }
 
 /// Where an address lies that is in no object.

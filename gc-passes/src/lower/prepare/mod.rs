@@ -72,7 +72,10 @@ pub(super) fn prepare(scope: &Scope, body: &mut Body) -> Result<Features, Diagno
 /// A copy between the heap and typed memory gets the barriers of its references.
 fn type_copies(scope: &Scope, body: &mut Body, cfg: &Cfg) {
     let (memory, watched) = (scope.stack_memory(body, cfg), scope.watched);
-    let in_heap = |address| scope.is_reference(body.type_of(address));
+    let in_heap = |address| {
+        scope.is_reference(body.type_of(address))
+            || super::barriers::is_watched_outside(scope, body, address)
+    };
     let lacks_barrier = |copy: &BulkCopy| match in_heap(copy.to) {
         _ if copy.is_data(scope, body) => false,
         true => !watched.copies && watched.writes,

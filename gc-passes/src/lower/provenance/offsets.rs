@@ -160,7 +160,7 @@ fn step(scope: &Scope, body: &Body, inst: Inst, position: usize) -> Offset {
 }
 
 /// What a `getelementptr` adds to its address, if that is constant.
-fn constant_offset(scope: &Scope, body: &Body, gep: Inst) -> Option<i64> {
+pub(in crate::lower) fn constant_offset(scope: &Scope, body: &Body, gep: Inst) -> Option<i64> {
     let (context, layout) = (scope.context, scope.layout);
     let (mut ty, mut total): (Type, i64) = (context.details(body.details(gep)).ty?, 0);
     for (depth, &index) in body.gep_indices(gep).iter().enumerate() {

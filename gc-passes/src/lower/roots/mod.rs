@@ -19,6 +19,7 @@ use self::regions::Regions;
 use self::slots::Slots;
 use self::spill::Spiller;
 use super::liveness::{Liveness, Safepoints};
+use super::plugin_passes::check_slots;
 use super::scope::Scope;
 use super::tail_calls::{drop_markers, settle_guaranteed};
 
@@ -165,12 +166,8 @@ impl Live for Function<'_> {
     }
 
     fn spill(&mut self, body: &mut Body, addresses: &[Value]) -> Result<(), Diagnostic> {
-        let (scope, count) = (self.scope, self.assign_slots(body).len());
-        if addresses.len() != count {
-            let (name, given) = (scope.strategy.roots().name(), addresses.len());
-            let message = format!("the roots `{name}` give {given} slots where {count} are needed");
-            return Err(Diagnostic::error("invalid-strategy", message));
-        }
+        let (scope, kinds) = (self.scope, self.assign_slots(body));
+        check_slots(scope, body, &kinds, addresses)?;
         self.outcome.are_pinned = !self.reloads;
         let Some(slots) = &self.slots else {
             return Ok(());
