@@ -169,7 +169,7 @@ impl Accesses for Custom {
             }
             ("collects", _) => _ = scope.call(builder, "rt_collect", Type::VOID, &[]),
             ("mistypes", _) => _ = builder.binary(Opcode::Add, one, access.address),
-            ("leaves-a-block-open", _) => _ = builder.split("rest"),
+            ("leaves-a-block-open", _) => _ = builder.block("open"),
             ("gives-nothing", _) => return Ok(None),
             ("gives-the-access", Operation::Load) => return Ok(Some(access.inst.into())),
             ("uses-the-access", Operation::Load) => {
@@ -211,7 +211,7 @@ impl Safepoints for Custom {
             "only-loads" => read_page(scope, builder),
             "leaves-a-block-open" => {
                 scope.call(builder, "poll", Type::VOID, &[]);
-                builder.split("rest");
+                builder.block("open");
             }
             _ => {
                 let call = scope.call(builder, "poll", Type::VOID, &[]);

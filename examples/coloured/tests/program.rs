@@ -36,12 +36,12 @@ fn the_strategy_is_consistent() -> Result<(), Error> {
 fn every_kind_of_access_works_on_stale_references() {
     let scratch = tempfile::tempdir().unwrap();
     let (folder, llc) = (scratch.path(), find_tool("llc").unwrap());
-    run(
-        folder,
-        TENURE,
-        &["lower", "--check", PROGRAM, "-o", "out.ll"],
-    );
-    for level in ["-O0", "-O2"] {
+    for (optimize, level) in [("--optimize=0", "-O0"), ("--optimize=2", "-O2")] {
+        run(
+            folder,
+            TENURE,
+            &["lower", "--check", optimize, PROGRAM, "-o", "out.ll"],
+        );
         run(
             folder,
             &llc,

@@ -14,6 +14,7 @@ use tenure_core::ir::{
 };
 use tenure_core::strategy::{GcName, GcStrategy};
 
+use super::barriers::is_watched_outside;
 use super::prepare::{BulkCopy, moves_only_data};
 use super::scope::{Scope, Shared};
 use crate::calls::may_have_cycle;
@@ -147,6 +148,7 @@ fn guard_body(scope: &Scope, body: &mut Body) {
         numbers_made(scope, body),
     );
     let in_heap = |body: &Body, address| scope.is_reference(body.type_of(address));
+    let is_managed = |body: &Body, it| in_heap(body, it) || is_watched_outside(scope, body, it);
     for inst in Vec::from_iter(body.all_insts()) {
         match (body.opcode(inst), body.operands(inst)) {
             _ if numbers.contains(&inst) => guard_bits(scope, body, inst),
@@ -158,7 +160,7 @@ fn guard_body(scope: &Scope, body: &mut Body) {
             }
             // The optimiser makes `memcpy` and `memset` of whole aggregates, unless they are volatile.
             (Opcode::Load, &[address]) | (Opcode::Store, &[_, address])
-                if in_heap(body, address) =>
+                if is_managed(body, address) =>
             {
                 let value = if body.opcode(inst) == Opcode::Load {
                     inst.into()
@@ -175,12 +177,23 @@ fn guard_body(scope: &Scope, body: &mut Body) {
             (_, &[_, to, _, size, ..])
                 if body.intrinsic(scope.context, inst) == Some(Intrinsic::Memset) =>
             {
-                if in_heap(body, to)
+                if is_managed(body, to)
                     && scope.watched.any()
                     && !moves_only_data(scope, body, inst, size)
                 {
                     guard_call(scope, body, inst);
                 }
+            }
+            // Even data may overwrite references, and the optimiser would store it as integers.
+            (_, &[_, to, _, size, ..])
+                if scope.watched.overwrites
+                    && let Some(copy) = BulkCopy::of(scope, body, inst)
+                    && (scope.watched.copies || copy.is_data(scope, body))
+                    && is_managed(body, to)
+                    && !moves_only_data(scope, body, inst, size)
+                    && !scope.is_safepoint(body, inst) =>
+            {
+                guard_call(scope, body, inst);
             }
             _ => {
                 if let Some(copy) = BulkCopy::of(scope, body, inst)
