@@ -26,6 +26,7 @@ const STRATEGIES: &[&str] = &[
     "gcroot",
     "conservative-roots",
     "pinned",
+    "lent",
     "barriers",
     "busy",
     "busy-shadow",
@@ -34,7 +35,7 @@ const STRATEGIES: &[&str] = &[
 /// What a strategy's roots cannot express, so that lowering rightly refuses it.
 fn banned(strategy: &str) -> &'static [&'static str] {
     match strategy {
-        "shadow" | "busy-shadow" => &["deopt"],
+        "shadow" | "lent" | "busy-shadow" => &["deopt"],
         "gcroot" => &[
             // Lowering takes token pads, but the judge's way to run these slots does not.
             "token",

@@ -37,7 +37,7 @@ static _Noreturn __attribute__((format(printf, 1, 2))) void fail(const char *for
 }
 
 static long every = 1;
-static bool audit_pre, audit_post, allow_elision, lax_frames;
+static bool audit_pre, audit_post, allow_elision, lax_frames, stay;
 static long ticks, collections, survivors, polls, reads, pre_writes, post_writes;
 
 /* ---- Heap. Objects have no header; their metadata sits in a side table. ---- */
@@ -93,7 +93,10 @@ static Object *object_at(word p, const char *what) {
 static word forward(word p, const char *what) {
   if (is_immortal(p)) return p;
   Object *o = object_at(p, what);
-  if (!o->moved_to) {
+  if (!o->moved_to && stay) {
+    o->moved_to = p;
+    PUSH(next_heap.objects, p, 0, o->nptrs, o->size);
+  } else if (!o->moved_to) {
     o->moved_to = place(&next_heap, o->nptrs, o->size);
     memcpy((void *)o->moved_to, (void *)p, o->size);
   }
@@ -319,6 +322,16 @@ static __attribute__((noinline)) void poison_stack(void) {
 extern int __real_main(int, char **) __attribute__((weak)); /* with -Wl,--wrap=main */
 int __wrap_main(int argc, char **argv) { poison_stack(); return __real_main(argc, argv); }
 
+/* Without moving: spoils each object that was not reached, and forgets it. */
+static void sweep(void) {
+  survivors = 0;
+  for (Object *o = heap.objects.at; o < heap.objects.at + heap.objects.len; o++) {
+    if (o->moved_to) heap.objects.at[survivors++] = (Object){o->start, 0, o->nptrs, o->size, o->audit};
+    else memset((void *)o->start, 0xDB, o->size), free(o->audit);
+  }
+  heap.objects.len = survivors;
+}
+
 static __attribute__((noinline)) void collect(void) {
   audit_heap();
   next_heap.start = next_heap.top = next_heap.end = heap.end;
@@ -342,6 +355,8 @@ static __attribute__((noinline)) void collect(void) {
     }
   }
 
+  collections++;
+  if (stay) return sweep();
   Space old = heap;
   heap = next_heap;
   next_heap = old;
@@ -350,7 +365,6 @@ static __attribute__((noinline)) void collect(void) {
                                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0) == MAP_FAILED)
     fail("cannot revoke the old space");
   survivors = heap.objects.len;
-  collections++;
 }
 
 void rt_collect(void) { if (every) collect(), poison_stack(); }
@@ -396,6 +410,7 @@ static __attribute__((constructor)) void start(void) {
   audit_post = !strcmp(audit, "1") || !strcmp(audit, "post");
   if (!audit_pre && !audit_post && strcmp(audit, "0")) fail("JUDGE_AUDIT must be 0, 1, pre or post");
   allow_elision = strcmp(option("JUDGE_ELISION", "0"), "0");
+  stay = strcmp(option("JUDGE_STAY", "0"), "0");
   lax_frames = strcmp(option("JUDGE_LAX_FRAMES", "0"), "0");
 
   void *reserved = mmap(NULL, ARENA_SIZE + CHUNK, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);

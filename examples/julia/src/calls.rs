@@ -36,7 +36,9 @@ pub(crate) fn lower(scope: &Scope, body: &mut Body) {
                 Some(builder.cast(Opcode::IntToPtr, tag, ty))
             }
             (b"julia.pointer_from_objref", &[address]) | (b"julia.gc_loaded", &[_, address]) => {
-                Some(builder.cast(Opcode::AddrSpaceCast, address, ty))
+                let cast = builder.cast(Opcode::AddrSpaceCast, address, ty);
+                builder.mark(cast, "tenure.kept");
+                Some(cast)
             }
             // The runtime takes this page away to stop the thread.
             (b"julia.safepoint", &[page]) => {
@@ -105,6 +107,7 @@ fn generic_call(
 ) -> Value {
     let (context, reference) = (builder.context(), builder.body().type_of(function));
     let array = builder.local(context.array_type(reference, arguments.len() as u64));
+    builder.mark(array, "tenure.data");
     for (index, &argument) in (0..).zip(arguments) {
         let element = builder.offset(array, 8 * index);
         builder.store(argument, element);

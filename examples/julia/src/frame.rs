@@ -124,6 +124,9 @@ fn show_copies(scope: &Scope, body: &mut Body, live: &dyn Live, region: usize, s
     if let (Some(_), Some(size)) = (object.address.as_inst(), object.size) {
         scope.clear(&mut scope.before(body, live.start()), object.address, size);
     }
+    scope
+        .before(body, live.start())
+        .mark(object.address, "tenure.data");
     let offsets = object
         .runs
         .iter()

@@ -3,6 +3,8 @@
 mod calls;
 mod frame;
 
+use std::collections::HashSet;
+
 use tenure::Context;
 use tenure::diagnostic::Diagnostic;
 use tenure::ir::{Body, Call, Inst, Type, Value, View};
@@ -117,29 +119,34 @@ impl GcStrategy for Julia {
         _: &dyn Facts,
     ) -> Result<(), Diagnostic> {
         match moment {
-            Moment::Before(_) => mark_results_as_data(scope, body),
+            Moment::Before(_) => mark_data(scope, body),
             Moment::After(_) => calls::lower(scope, body),
         }
         Ok(())
     }
 }
 
-/// A struct with data and references is returned in two parts, and the type of the first still shows
-/// references, where it has none.
-fn mark_results_as_data(scope: &Scope, body: &mut Body) {
-    let calls = body
-        .all_insts()
-        .filter_map(|it| body.call(scope.context, it));
-    let results = calls
-        .filter(|it| it.has_argument_attribute(0, "sret"))
-        .filter_map(|it| origin(body, it.arguments()[0]).as_inst());
-    let is_data = |&it: &Inst| {
-        body.allocated_type(scope.context, it)
-            .is_some_and(|ty| !scope.holds_references(ty))
-    };
-    for alloca in Vec::from_iter(results.filter(is_data)) {
-        scope.before(body, alloca).mark(alloca, "tenure.data");
+/// Stack memory has references only if its type has nothing else, or a store puts one there. Julia
+/// returns the references of a struct apart, and leaves -1 in their places.
+fn mark_data(scope: &Scope, body: &mut Body) {
+    let written =
+        HashSet::<Value>::from_iter(body.all_insts().filter_map(|inst| match body.view(inst) {
+            View::Store { value, address } if scope.holds_references(body.type_of(value)) => {
+                Some(origin(body, address))
+            }
+            _ => None,
+        }));
+    for inst in Vec::from_iter(body.all_insts()) {
+        let ty = body.allocated_type(scope.context, inst);
+        if ty.is_some_and(|it| !is_roots(scope, it)) && !written.contains(&inst.into()) {
+            scope.before(body, inst).mark(inst, "tenure.data");
+        }
     }
+}
+
+fn is_roots(scope: &Scope, ty: Type) -> bool {
+    let mut members = (0..).map_while(|index| scope.context.member_type(ty, index));
+    scope.holds_references(ty) && members.all(|it| is_roots(scope, it))
 }
 
 fn never_changes(context: &Context, body: &Body, load: Inst) -> bool {

@@ -191,12 +191,14 @@ impl<'a> Builder<'a> {
     }
 
     /// Gives an instruction empty metadata of a kind, such as `tenure.data`.
-    pub fn mark(&mut self, inst: Inst, kind: &str) {
+    pub fn mark(&mut self, inst: impl Into<Value>, kind: &str) {
         let (kind, node) = (
             self.context.symbol(kind),
             self.context.add_node(Default::default()),
         );
-        if self.body.attachment(inst, kind).is_none() {
+        if let Some(inst) = inst.into().as_inst()
+            && self.body.attachment(inst, kind).is_none()
+        {
             self.attach(inst, Attachment { kind, node });
         }
     }

@@ -54,6 +54,8 @@ impl Owners {
                     let base = provenance.base_of(scope, body, address);
                     // A null base stands for the frame, whose contents change.
                     if !base.is_constant() && base != value {
+                        // A merge of bases may have no other use yet.
+                        keep_alive(&mut scope.before(body, inst), base);
                         owners.within.insert(value, base);
                     }
                 }

@@ -8,7 +8,7 @@ mod statepoint;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::Body;
 use tenure_core::register_roots;
-use tenure_core::strategy::{BackEnd, Live, Reading, Roots, Scope, StrategySpec};
+use tenure_core::strategy::{BackEnd, Live, Reading, Roots, Scope};
 
 use self::gcroot::Gcroot;
 use self::shadow::Shadow;
@@ -60,9 +60,5 @@ impl BackEnd for Unreported {
 
     fn emit(&self, _: &Scope, _: &mut Body, _: &mut dyn Live) -> Result<(), Diagnostic> {
         Ok(())
-    }
-
-    fn gc_clause(&self, _: &StrategySpec, _: &[u8]) -> Option<&'static str> {
-        Some(SHADOW_STACK)
     }
 }

@@ -9,7 +9,7 @@ mod taint;
 
 use rustc_hash::FxHashSet;
 use tenure_core::diagnostic::Diagnostic;
-use tenure_core::ir::{Inst, Intrinsic, Opcode, Value};
+use tenure_core::ir::{Attachment, Inst, Intrinsic, Opcode, Value};
 
 use self::spread::{Taints, is_source};
 use self::taint::{Form, Taint};
@@ -30,7 +30,7 @@ pub(super) fn check(subject: &Subject, found: &mut Vec<Diagnostic>) {
         .insts
         .iter()
         .copied()
-        .filter(|&inst| is_source(subject, inst))
+        .filter(|&inst| is_source(subject, inst) && !is_kept(subject, inst))
         .collect();
     if sources.is_empty() {
         return;
@@ -51,6 +51,14 @@ pub(super) fn check(subject: &Subject, found: &mut Vec<Diagnostic>) {
             }
         });
     }
+}
+
+/// Whether something else is said to keep the object alive, which is enough where nothing moves.
+fn is_kept(subject: &Subject, cast: Inst) -> bool {
+    !subject.strategy.moves()
+        && subject
+            .body
+            .has_metadata(subject.context, cast, Attachment::KEPT)
 }
 
 fn for_each_sink(subject: &Subject, inst: Inst, mut visit: impl FnMut(Value, Sink)) {
