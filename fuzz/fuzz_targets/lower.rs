@@ -6,28 +6,42 @@ mod edits;
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
+use std::sync::LazyLock;
 use std::{env, fs};
 
 use libfuzzer_sys::{fuzz_mutator, fuzz_target, fuzzer_mutate};
+use tenure::strategy::{Config, Registry};
 use tenure::{Error, Pipeline};
 
-const CONFIG: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/judge/tenure.toml");
+type Strategies = LazyLock<Registry>;
 
-/// `None` leaves each function the strategy that it names.
-const STRATEGIES: [Option<&str>; 7] = [
-    None,
-    Some("statepoint-example"),
-    Some("slots"),
-    Some("shadow"),
-    Some("gcroot"),
-    Some("busy"),
-    Some("busy-shadow"),
+static JUDGE: Strategies = LazyLock::new(|| load("../tests/judge/tenure.toml"));
+static OWN: Strategies = LazyLock::new(|| load("tenure.toml"));
+
+/// Each with the file that defines it. `None` leaves each function the strategy that it names.
+static STRATEGIES: [(&Strategies, Option<&str>); 11] = [
+    (&JUDGE, None),
+    (&JUDGE, Some("statepoint-example")),
+    (&JUDGE, Some("slots")),
+    (&JUDGE, Some("shadow")),
+    (&JUDGE, Some("gcroot")),
+    (&JUDGE, Some("busy")),
+    (&JUDGE, Some("busy-shadow")),
+    (&OWN, Some("owned")),
+    (&OWN, Some("replaced")),
+    (&OWN, Some("native")),
+    (&JUDGE, Some("conservative-roots")),
 ];
 
-fn lower(text: &[u8]) -> Result<Vec<u8>, Error> {
-    let mut pipeline = Pipeline::with_config(CONFIG)?;
-    // The length picks the strategy, so that any `.ll` file is a seed as it stands.
-    if let Some(strategy) = STRATEGIES[text.len() % STRATEGIES.len()] {
+fn load(config: &str) -> Registry {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(config);
+    let config = Config::load(path, Registry::linked().unwrap());
+    config.unwrap().registry
+}
+
+fn lower(known: &Registry, strategy: Option<&str>, text: &[u8]) -> Result<Vec<u8>, Error> {
+    let mut pipeline = Pipeline::with_registry(known.clone());
+    if let Some(strategy) = strategy {
         pipeline.override_strategy(strategy)?;
     }
     let module = pipeline.parse("input.ll", text)?;
@@ -37,8 +51,8 @@ fn lower(text: &[u8]) -> Result<Vec<u8>, Error> {
     Ok(lowered)
 }
 
-fn verify(lowered: &[u8]) -> Result<(), Error> {
-    let mut pipeline = Pipeline::with_config(CONFIG)?;
+fn verify(known: &Registry, lowered: &[u8]) -> Result<(), Error> {
+    let mut pipeline = Pipeline::with_registry(known.clone());
     let module = pipeline.parse("lowered.ll", lowered)?;
     pipeline.check_lowered(module)
 }
@@ -57,23 +71,29 @@ fn keep(text: &[u8], lowered: &[u8]) {
     }
 }
 
+fn check(text: &[u8]) {
+    // The length picks the strategy, so that any `.ll` file is a seed as it stands.
+    let (known, strategy) = STRATEGIES[text.len() % STRATEGIES.len()];
+    match lower(known, strategy, text) {
+        Ok(lowered) => {
+            keep(text, &lowered);
+            verify(known, &lowered).unwrap_or_else(|error| panic!("{strategy:?}: {error}"));
+        }
+        Err(Error::Invalid(findings)) => {
+            for finding in findings {
+                assert!(finding.position.is_some(), "{strategy:?}: {finding}");
+            }
+        }
+        Err(error) => panic!("{strategy:?}: {error}"),
+    }
+}
+
 fuzz_target!(
     init: {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(1);
         pool.use_current_thread().build_global().unwrap();
     },
-    |text: &[u8]| match lower(text) {
-        Ok(lowered) => {
-            keep(text, &lowered);
-            verify(&lowered).unwrap_or_else(|error| panic!("{error}"));
-        }
-        Err(Error::Invalid(findings)) => {
-            for finding in findings {
-                assert!(finding.position.is_some(), "{finding}");
-            }
-        }
-        Err(error) => panic!("{error}"),
-    }
+    |text: &[u8]| check(text)
 );
 
 fuzz_mutator!(|data: &mut [u8], size: usize, most: usize, seed: u32| {

@@ -3,7 +3,6 @@ target triple = "aarch64-unknown-linux-gnu"
 declare void @collect()
 declare i32 @setjmp(...)
 declare void @log(...)
-declare swiftcc void @fallible(ptr swifterror)
 declare void @llvm.experimental.patchpoint.void(i64, i32, ptr, i32, ...)
 declare void @llvm.experimental.guard(i1, ...)
 
@@ -44,12 +43,5 @@ define void @state({ i64, i64 } %pair) gc "statepoint-example" {
 
 define void @streaming() "aarch64_pstate_sm_enabled" gc "statepoint-example" {
   call void @collect() ; error: streaming mode
-  ret void
-}
-
-define void @managed_error() gc "statepoint-example" {
-  %error = alloca swifterror ptr addrspace(1)
-  store ptr addrspace(1) null, ptr %error
-  call swiftcc void @fallible(ptr swifterror %error) ; error: has no address
   ret void
 }

@@ -14,7 +14,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::analysis::{Cfg, Conflict, Run, StackMemory, StackObject};
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::emit::{cannot_lower, first_after_allocas, hoist, is_static_alloca};
-use tenure_core::ir::{Body, Bundle, Inst, Value};
+use tenure_core::ir::{Body, Bundle, Inst, Opcode, Value};
 use tenure_core::strategy::{self, Declared};
 
 use self::extents::Extent;
@@ -183,11 +183,22 @@ fn holders(
         if collects {
             check(body, &object)?;
         }
-        if !object.runs.is_empty() || object.conflict.is_some() {
+        if object.runs.is_empty() && object.conflict.is_none() {
+            continue;
+        }
+        if !stands_for_register(scope, body, object.address) {
             holders.push((index, object));
+        } else if collects {
+            let message = "a `swifterror` slot has no address, so its reference cannot be reported";
+            return Err(cannot_lower(body, object.address, message).help("use a plain `alloca`"));
         }
     }
     Ok(holders)
+}
+
+fn stands_for_register(scope: &Scope, body: &Body, address: Value) -> bool {
+    let alloca = body.defined_by(address, Opcode::Alloca);
+    alloca.is_some_and(|it| scope.context.details(body.details(it)).has_flag("swifterror"))
 }
 
 /// An object with a marker that we cannot follow loses them all, and so lives throughout.

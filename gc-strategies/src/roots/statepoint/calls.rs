@@ -147,7 +147,7 @@ impl Relocator for Statepoints<'_> {
         let mut shape = self.shape(&call)?;
         let mut parts = Parts::of(scope, &call)?;
         if let Some(position) = shape.passing.error_argument {
-            pass_error_in_slot(scope, body, [inst, after], &mut parts.arguments[position])?;
+            pass_error_in_slot(scope, body, [inst, after], &mut parts.arguments[position]);
         }
         let slot = self.adapt(body, inst, &shape, &mut parts);
         self.end_with_runs(body, inst, &mut parts.deopt);

@@ -4,8 +4,7 @@
 //! frame by the unwind tables.
 
 use tenure_core::analysis::known_shapes::keeps_frame_pointer;
-use tenure_core::diagnostic::Diagnostic;
-use tenure_core::emit::{cannot_lower, entry_alloca};
+use tenure_core::emit::entry_alloca;
 use tenure_core::ir::{
     Attribute, AttributeSet, Body, Builder, CallDetails, Definition, Global, GlobalId, Inst,
     Linkage, Opcode, Type, Value, attr,
@@ -48,19 +47,12 @@ pub(super) fn pass_error_in_slot(
     body: &mut Body,
     [call, after]: [Inst; 2],
     argument: &mut Value,
-) -> Result<(), Diagnostic> {
-    let alloca = body.defined_by(*argument, Opcode::Alloca);
-    let held = alloca.and_then(|it| scope.context.details(body.details(it)).ty);
-    if held.is_some_and(|ty| scope.holds_references(ty)) {
-        let message = "a `swifterror` slot has no address, so its reference cannot be reported";
-        return Err(cannot_lower(body, call, message).help("use a plain `alloca`"));
-    }
+) {
     let mut builder = scope.before(body, call);
     let slot = entry_alloca(&mut builder, Type::PTR, "error");
     let error = std::mem::replace(argument, slot);
     copy_pointer(&mut builder, error, slot);
     copy_pointer(builder.at(after), slot, error);
-    Ok(())
 }
 
 fn error_slot(builder: &mut Builder) -> Value {
