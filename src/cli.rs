@@ -6,7 +6,9 @@
 //! }
 //! ```
 
+mod compile;
 mod completions;
+mod convert;
 mod driver;
 mod explain;
 mod link;
@@ -33,7 +35,8 @@ use crate::Error;
 
 const EXAMPLES: &str = "\
 Examples:
-  tenure lower program.ll -o lowered.ll    Add polls, barriers and roots
+  tenure compile program.ll -o program.o   Add polls, barriers and roots, and run llc
+  tenure lower program.ll -o lowered.ll    The same, for your own llc or clang
   tenure verify lowered.ll                 Look for references that a collector would lose
   tenure strategies statepoint-example     Print a strategy, to start a tenure.toml from
 
@@ -51,6 +54,7 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    Compile(compile::Compile),
     Lower(lower::Lower),
     Verify(verify::Verify),
     Opt(opt::Opt),
@@ -61,6 +65,7 @@ enum Command {
         any(target_arch = "x86_64", target_arch = "aarch64")
     ))]
     Run(run::Run),
+    Convert(convert::Convert),
     Stackmap(stackmap::Stackmap),
     Strategies(strategies::Strategies),
     Schema(schema::Schema),
@@ -70,6 +75,7 @@ enum Command {
 impl Command {
     fn run(self, driver: &mut Driver) -> Result<(), Error> {
         match self {
+            Self::Compile(command) => command.run(driver),
             Self::Lower(command) => command.run(driver),
             Self::Verify(command) => command.run(driver),
             Self::Opt(command) => command.run(driver),
@@ -80,6 +86,7 @@ impl Command {
                 any(target_arch = "x86_64", target_arch = "aarch64")
             ))]
             Self::Run(command) => command.run(driver),
+            Self::Convert(command) => command.run(driver),
             Self::Stackmap(command) => command.run(driver),
             Self::Strategies(command) => command.run(driver),
             Self::Schema(command) => command.run(),

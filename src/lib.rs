@@ -23,10 +23,11 @@ mod pipeline;
 pub mod cli;
 pub mod llvm;
 pub mod passes;
+pub mod table;
 
 pub use error::Error;
 pub use findings::{Finding, Note, Position};
-pub use pipeline::{Pipeline, Stats};
+pub use pipeline::{CompileOptions, Pipeline, Stats};
 pub use tenure_core::{Context, StaleHandle, register_plugin, register_roots};
 
 /// What a plugin is told of the target, of sizes and of stack memory.

@@ -1,4 +1,4 @@
-//! The user's own LLVM tools. tenure needs them only for bitcode, to optimise, and to run a program.
+//! The user's own LLVM tools. tenure needs them only for bitcode, to optimise, and to compile.
 
 use std::env;
 use std::fs::File;
@@ -91,7 +91,8 @@ pub(crate) fn convert(
     Err(failure(&format!("{tool} failed ({status}): {complaint}")))
 }
 
-fn spool(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<File> {
+/// A temporary file with what `write` writes.
+pub(crate) fn spool(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<File> {
     let mut file = io::BufWriter::new(tempfile::tempfile()?);
     write(&mut file)?;
     let mut file = file.into_inner()?;

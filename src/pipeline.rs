@@ -1,10 +1,12 @@
 //! The steps from assembly in to assembly out.
 
 mod check;
+mod compile;
 mod hooks;
 mod input;
 mod levels;
 mod link;
+mod llc;
 #[cfg(unix)]
 mod mapped;
 mod memory;
@@ -25,6 +27,7 @@ use tenure_core::pass::Report;
 use tenure_core::strategy::{Config, ConfigError, GcName, Registry};
 use tenure_link::Collector;
 
+pub use self::compile::CompileOptions;
 pub(crate) use self::input::LastWords;
 use self::levels::Levels;
 use self::soundness::Soundness;
@@ -45,6 +48,7 @@ pub struct Pipeline {
     levels: Levels,
     collector: Collector,
     strategy_override: Option<GcName>,
+    configuration_files: Vec<PathBuf>,
     dump_folder: Option<PathBuf>,
     warnings: Vec<Finding>,
     given_warnings: GivenWarnings,
@@ -67,6 +71,10 @@ impl Pipeline {
         let levels = Levels::of(&config).map_err(|found| ConfigError::new(path, &text, found))?;
         Ok(Self {
             levels,
+            configuration_files: [path.to_owned()]
+                .into_iter()
+                .chain(config.libraries)
+                .collect(),
             collector: Collector::new(config.collection),
             ..Self::with_registry(config.registry)
         })
@@ -80,6 +88,7 @@ impl Pipeline {
             levels: Levels::default(),
             collector: Collector::default(),
             strategy_override: None,
+            configuration_files: Vec::new(),
             dump_folder: None,
             warnings: Vec::new(),
             given_warnings: GivenWarnings::default(),
@@ -155,6 +164,11 @@ impl Pipeline {
             tenure_verifier::verify_structure(&this.context, module)
         });
         self.report(found)
+    }
+
+    /// Its `tenure.toml`, and the hook libraries that this names.
+    pub(crate) fn configuration_files(&self) -> &[PathBuf] {
+        &self.configuration_files
     }
 
     pub(crate) fn sources(&self) -> &Sources {

@@ -2,18 +2,19 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-typedef struct { int32_t distance, frame_size, count, offsets[]; } Entry;
+typedef struct { int32_t distance; uint16_t frame_size, count, offsets[]; } Entry;
 typedef struct Box { int64_t number; struct Box *moved_to; } Box;
 
-extern const int32_t __start_frametable[], __stop_frametable[];
+extern const int64_t __start_frametable[], __stop_frametable[];
 
+// The linker has joined many tables, each of which starts with its count.
 static const Entry *find(const char *return_address) {
-  for (const int32_t *word = __start_frametable; word < __stop_frametable;) {
-    const Entry *entry = (const Entry *)word;
-    if ((const char *)entry + entry->distance == return_address) return entry;
-    // A zero is padding between the parts of two object files.
-    word += entry->distance ? 3 + entry->count : 1;
-  }
+  for (const int64_t *word = __start_frametable; word < __stop_frametable;)
+    for (int64_t left = *word++; left > 0; left--) {
+      const Entry *entry = (const Entry *)word;
+      if ((const char *)entry + entry->distance == return_address) return entry;
+      word += 1 + (entry->count + 3) / 4;
+    }
   return NULL;
 }
 
@@ -25,7 +26,7 @@ static Box *make(int64_t number) {
 
 Box *box(int64_t number) {
   char *sp = (char *)__builtin_frame_address(0) + 16;
-  for (const Entry *entry; (entry = find(((char **)sp)[-1])); sp += entry->frame_size + 8)
+  for (const Entry *entry; (entry = find(((char **)sp)[-1])); sp += entry->frame_size)
     for (int i = 0; i < entry->count; i++) {
       Box **root = (Box **)(sp + entry->offsets[i]), *old = *root;
       if (old && !old->moved_to) *old = (Box){-1, make(old->number)};

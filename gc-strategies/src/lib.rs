@@ -3,6 +3,7 @@
 //! Each strategy is registered at link time, and can be added to a registry by its type.
 
 mod card_marking;
+mod compact_table;
 mod conservative;
 mod hooks;
 mod library;
@@ -12,6 +13,7 @@ mod roots;
 mod satb;
 
 pub use card_marking::{CardMarking, CardMarkingOptions};
+pub use compact_table::CompactTable;
 pub use conservative::Conservative;
 pub use llvm::{CoreClr, Erlang, Ocaml, ShadowStack, StatepointExample};
 pub use load_barrier::{LoadBarrier, LoadBarrierOptions};

@@ -11,7 +11,7 @@ use tenure_core::pass::Pass;
 use super::options::{InputOptions, OutputOptions, SharedOptions};
 use super::progress::Progress;
 use super::reporter::Reporter;
-use crate::output::is_standard_stream;
+use crate::output::{self, is_standard_stream};
 use crate::{Error, Pipeline};
 
 /// A pipeline, the shared options, and the terminal.
@@ -55,13 +55,21 @@ impl Driver {
         path: &Path,
         options: &InputOptions,
     ) -> Result<ModuleId, Error> {
+        let module = self.read(path)?;
+        self.prepare_for_lowering(module, options)
+    }
+
+    pub(super) fn prepare_for_lowering(
+        &mut self,
+        module: ModuleId,
+        options: &InputOptions,
+    ) -> Result<ModuleId, Error> {
         let adopted = match &self.options.gc {
             None if options.adopt => {
                 return Err(Error::Usage("`--adopt` needs `--gc NAME`".into()));
             }
             name => name.clone().filter(|_| options.adopt),
         };
-        let module = self.read(path)?;
         if let Some(name) = adopted {
             self.pipeline.adopt(module, &name)?;
         }
@@ -85,6 +93,16 @@ impl Driver {
             true => self.pipeline.write_bitcode(module, &to.output),
             false => self.pipeline.write(module, &to.output),
         }
+    }
+
+    pub(super) fn write_object(&mut self, object: &[u8], path: &Path) -> Result<(), Error> {
+        self.show_warnings();
+        if is_standard_stream(path) && io::stdout().is_terminal() {
+            return Err(Error::Usage(
+                "an object file is not for a terminal; use `-o FILE`".into(),
+            ));
+        }
+        output::write(path, |out| out.write_all(object))
     }
 
     /// Shows the warnings so far, and ends the progress line, so that other text can follow.

@@ -1,5 +1,7 @@
 //! The options that commands share.
 
+use std::convert::Infallible;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
@@ -7,7 +9,8 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 use super::reporter::Format;
-use crate::{Error, Pipeline};
+use crate::table::Table;
+use crate::{CompileOptions, Error, Pipeline};
 
 const DEFAULT_CONFIG: &str = "tenure.toml";
 
@@ -126,6 +129,35 @@ pub(super) struct InputOptions {
     /// Write the module into this folder after each stage of lowering
     #[arg(long, value_name = "FOLDER")]
     pub(super) dump_stages: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub(super) struct LlcOptions {
+    /// The optimisation level of llc
+    #[arg(short = 'O', value_name = "LEVEL", default_value = "2")]
+    #[arg(value_parser = clap::value_parser!(u8).range(0..=3))]
+    level: u8,
+    /// Give this to llc, as in --llc=-mcpu=native
+    #[arg(long, value_name = "ARG", allow_hyphen_values = true)]
+    llc: Vec<OsString>,
+}
+
+impl LlcOptions {
+    pub(super) fn with_table(&self, table: Table) -> CompileOptions {
+        CompileOptions {
+            level: self.level,
+            llc_arguments: self.llc.clone(),
+            table,
+        }
+    }
+}
+
+pub(super) fn parse_table(name: &str) -> Result<Table, Infallible> {
+    Ok(match name {
+        "compact" => Table::Compact,
+        "llvm" => Table::Llvm,
+        strategy => Table::Of(strategy.to_owned()),
+    })
 }
 
 #[derive(Args)]

@@ -23,8 +23,9 @@ use tenure_core::ir::{Metadata, Module, ModuleId};
 use tenure_core::strategy::Reading;
 
 use super::driver::Driver;
-use super::options::InputOptions;
-use crate::{Error, llvm};
+use super::options::{InputOptions, LlcOptions};
+use crate::Error;
+use crate::table::Table;
 
 const EXAMPLES: &str = "\
 The program declares what it needs of these, where `ref` is a managed pointer:
@@ -35,7 +36,7 @@ The program declares what it needs of these, where `ref` is a managed pointer:
   i64  tenure_collections(), tenure_live_objects()
 
 Examples:
-  tenure run program.ll
+  tenure run program.ll library.ll
   tenure run program.ll --link=support.c --link=-lstdc++ --every 100 -- input.txt
 
 Once the program starts, the exit status is its own, or 70 if the collector found a mistake.";
@@ -47,8 +48,9 @@ const ENTRY_POINTS: &str = "entry_points.so";
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Run {
-    /// LLVM assembly or bitcode that defines `main`; `-` is standard input
-    file: PathBuf,
+    /// LLVM assembly or bitcode, of which one file defines `main`; `-` is standard input
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
 
     #[command(flatten)]
     input: InputOptions,
@@ -58,10 +60,8 @@ pub(super) struct Run {
     /// Collect only at every Nth allocation or poll
     #[arg(long, value_name = "N", default_value = "1")]
     every: NonZeroU64,
-    /// The optimisation level of llc
-    #[arg(short = 'O', value_name = "LEVEL", default_value = "2")]
-    #[arg(value_parser = clap::value_parser!(u8).range(0..=3))]
-    level: u8,
+    #[command(flatten)]
+    llc: LlcOptions,
     /// Be the child process, and load what is in this folder
     #[arg(long, hide = true)]
     load: Option<PathBuf>,
@@ -77,40 +77,35 @@ impl Run {
 
     pub(super) fn run(self, driver: &mut Driver) -> Result<(), Error> {
         if let Some(folder) = &self.load {
-            let arguments = [self.file.into_os_string()]
+            let arguments = self
+                .files
                 .into_iter()
+                .map(PathBuf::into_os_string)
                 .chain(self.arguments);
             return host::load_and_run(folder, self.every, arguments);
         }
-        let module = driver.read_for_lowering(&self.file, &self.input)?;
-        driver.pipeline.lower(module)?;
-        driver.pipeline.check_lowered(module)?;
-        check_runnable(driver.pipeline.context(), module)?;
-        drop_executable_flag(driver.pipeline.context_mut(), module);
-
         let scratch = tempfile::Builder::new().prefix("tenure-run-").tempdir();
         let scratch = scratch.map_err(Error::io("create", "a temporary folder"))?;
-        driver
-            .pipeline
-            .write(module, scratch.path().join("lowered.ll"))?;
+        let (options, mut objects) = (self.llc.with_table(Table::Compact), Vec::new());
+        for file in &self.files {
+            let module = driver.read_for_lowering(file, &self.input)?;
+            check_runnable(driver.pipeline.context(), module)?;
+            drop_executable_flag(driver.pipeline.context_mut(), module);
+            let object = driver.pipeline.compile(module, &options)?;
+            let path = scratch.path().join(format!("{}.o", objects.len()));
+            driver.write_object(&object, &path)?;
+            objects.push(path);
+        }
         driver.release_terminal();
-        self.compile(scratch.path())?;
+        self.link(scratch.path(), &objects)?;
         driver.exit_with(self.start_child(scratch.path())?);
         Ok(())
     }
 
-    fn compile(&self, folder: &Path) -> Result<(), Error> {
-        let mut llc = Command::new(llvm::find_tool("llc")?);
-        llc.arg(format!("-O{}", self.level))
-            .args(["-relocation-model=pic", "-filetype=obj"]);
-        succeed(
-            llc.args(["lowered.ll", "-o", "program.o"])
-                .current_dir(folder),
-        )?;
-
+    fn link(&self, folder: &Path, objects: &[PathBuf]) -> Result<(), Error> {
         // -Bsymbolic keeps the program's own `main` or `abs` from resolving to this process's.
         let mut link = c_compiler(&folder.join(PROGRAM))?;
-        link.arg(folder.join("program.o")).args(&self.link);
+        link.args(objects).args(&self.link);
         succeed(link.args(["-Wl,-Bsymbolic", "-Wl,-z,notext", "-lm"]))?;
 
         let source = folder.join("entry_points.c");
@@ -132,7 +127,7 @@ impl Run {
             .arg(folder);
         // The child takes FILE only as the program's name.
         child
-            .arg(Path::new(".").join(&self.file))
+            .arg(Path::new(".").join(&self.files[0]))
             .arg("--")
             .args(&self.arguments);
         host::wait(&mut child).map_err(Error::io("run", this.display()))
@@ -149,7 +144,10 @@ fn check_runnable(context: &Context, module: ModuleId) -> Result<(), Error> {
         )));
     }
     for name in context.strategies_used(module) {
-        let spec = context.strategy(name).map_err(Clone::clone)?.spec();
+        // Lowering reports an unknown one where it is used.
+        let Ok(spec) = context.strategy(name).map(|it| it.spec()) else {
+            continue;
+        };
         let problem = match (spec.roots.reading(), spec.moving) {
             (reading, _) if ![Reading::StackMap, Reading::ShadowChain].contains(&reading) => {
                 "has neither statepoints nor a shadow stack"

@@ -9,7 +9,7 @@ use tenure_core::ir::{Body, GlobalId, ModuleId};
 use tenure_core::pass::Report;
 use tenure_core::strategy::Stage;
 use tenure_passes::explain::Account;
-use tenure_passes::{Lowering, Rehearsal};
+use tenure_passes::{Lowering, Rehearsal, StackMapFate};
 
 use super::Pipeline;
 use super::levels::is_allowable;
@@ -40,12 +40,22 @@ impl Pipeline {
 
     /// Verifies a module, and adds polls, barriers and roots. Lowered functions stay as they are.
     pub fn lower(&mut self, module: ModuleId) -> Result<(), Error> {
+        self.lower_for(module, StackMapFate::Linked)
+    }
+
+    pub(super) fn lower_for(
+        &mut self,
+        module: ModuleId,
+        stack_map: StackMapFate,
+    ) -> Result<(), Error> {
         self.change_whole(module, "lower", |this| {
             let (mut lowering, mut report) = this.begin(module)?;
             this.advance(module, &mut lowering, Stage::Roots, &mut report)?;
             report.diagnostics = in_order(report.diagnostics);
             this.accept(report)?;
-            this.transform("lower", |context, report| lowering.finish(context, report))
+            this.transform("lower", |context, report| {
+                lowering.finish(context, stack_map, report)
+            })
         })
     }
 

@@ -1,4 +1,4 @@
-//! The strategy `frametable`: statepoints on x86-64, with a table that a few lines of C can search.
+//! The strategy `frametable`: statepoints on x86-64, described in the layout of OCaml 5's frame tables.
 
 use tenure::strategy::{
     GcStrategy, MappedFunction, MappedSafepoint, NoOptions, Piece, Plugin, Storage, StrategySpec,
@@ -8,15 +8,16 @@ use tenure::strategy::{
 /// The DWARF number of `rsp`.
 const SP: u16 = 7;
 
-/// Each entry is a list of `i32`: the distance to a return address, the size of the frame, the number
-/// of roots, and the offset of each from the stack pointer.
+/// A table is a count, as an `i64`, and that many descriptors. Each has the `i32` distance to a return
+/// address and then `u16`s: the size of the frame, the number of roots, and the offset of each from
+/// the stack pointer. Descriptors start at multiples of 8 bytes.
 pub struct Frametable(StrategySpec);
 
 tenure::register_plugin!(Frametable);
 
 impl Plugin for Frametable {
     const NAME: &str = "frametable";
-    const SUMMARY: &str = "Statepoints, with a table of stack offsets";
+    const SUMMARY: &str = "Statepoints, with OCaml's frame table";
     type Options = NoOptions;
 
     fn defaults(_: &NoOptions) -> Result<StrategySpec, String> {
@@ -46,20 +47,32 @@ impl Tables for Frametable {
     }
 
     fn write(&self, functions: &[MappedFunction]) -> Result<Vec<Piece>, String> {
-        let mut pieces = Vec::new();
+        let count: usize = functions.iter().map(|it| it.safepoints.len()).sum();
+        let mut pieces = vec![Piece::Bytes((count as u64).to_le_bytes().into())];
         for (function, mapped) in functions.iter().enumerate() {
             for safepoint in &mapped.safepoints {
-                let (Some(size), Some(roots)) = (mapped.frame_size, offsets(safepoint)) else {
-                    return Err(format!("`{}` has no frame of fixed slots", mapped.name));
-                };
-                let words = [size as i32, roots.len() as i32].into_iter().chain(roots);
+                let rest = descriptor(mapped, safepoint).ok_or_else(|| {
+                    format!("`{}` has no small frame of fixed slots", mapped.name)
+                })?;
                 let offset = safepoint.offset;
-                pieces.push(Piece::Distance { function, offset });
-                pieces.push(Piece::Bytes(words.flat_map(i32::to_le_bytes).collect()));
+                pieces.extend([Piece::Distance { function, offset }, Piece::Bytes(rest)]);
             }
         }
         Ok(pieces)
     }
+}
+
+/// What follows the distance.
+fn descriptor(function: &MappedFunction, safepoint: &MappedSafepoint) -> Option<Vec<u8>> {
+    // OCaml counts the return address, and takes an odd offset for a register.
+    let size = i32::try_from(function.frame_size? + 8).ok()?;
+    let roots = offsets(safepoint).filter(|all| all.iter().all(|it| it % 2 == 0))?;
+    let mut bytes = Vec::new();
+    for number in [size, roots.len() as i32].into_iter().chain(roots) {
+        bytes.extend(u16::try_from(number).ok()?.to_le_bytes());
+    }
+    bytes.resize((4 + bytes.len()).next_multiple_of(8) - 4, 0);
+    Some(bytes)
 }
 
 fn offsets(safepoint: &MappedSafepoint) -> Option<Vec<i32>> {

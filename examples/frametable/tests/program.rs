@@ -33,18 +33,10 @@ fn the_strategy_is_consistent() -> Result<(), Error> {
     Pipeline::new()?.check_strategy("frametable")
 }
 
-/// Makes `NAME.o`.
-fn compile(folder: &Path, name: &str, text: &str) {
-    let file = format!("{name}.ll");
-    std::fs::write(folder.join(&file), text).unwrap();
-    run(folder, TENURE, &["lower", "--check", &file, "-o", &file]);
-    let options = [
-        "-no-x86-call-frame-opt",
-        "-relocation-model=pic",
-        "-filetype=obj",
-        &file,
-    ];
-    run(folder, find_tool("llc").unwrap(), &options);
+/// The arguments that make `NAME.o` of `file`.
+fn compile<'a>(folder: &Path, file: &'a str, text: &str) -> [&'a str; 3] {
+    std::fs::write(folder.join(file), text).unwrap();
+    ["compile", file, "--llc=-no-x86-call-frame-opt"]
 }
 
 fn program() -> String {
@@ -56,77 +48,50 @@ fn program() -> String {
 fn the_linked_tables_of_two_objects_give_every_root() {
     let scratch = tempfile::tempdir().unwrap();
     let folder = scratch.path();
-    compile(
-        folder,
-        "a",
-        &program().replace("@main", "@\"odd; name, #1\""),
-    );
-    compile(folder, "b", &program().replace("internal", "linkonce_odr"));
-    for name in ["a", "b"] {
-        let table = run(
-            folder,
-            TENURE,
-            &["stackmap", &format!("{name}.o"), "--table", "frametable"],
-        );
-        std::fs::write(folder.join(format!("{name}.s")), table).unwrap();
-    }
-    run(
-        folder,
-        "cc",
-        &[
+    let shared = program().replace("internal", "linkonce_odr");
+    let other = shared.replace("@main", "@\"odd; name, #1\"");
+    run(folder, TENURE, &compile(folder, "a.ll", &other));
+    run(folder, TENURE, &["lower", PROGRAM, "-o", "b.ll"]);
+    let options = [
+        "-no-x86-call-frame-opt",
+        "-relocation-model=pic",
+        "-filetype=obj",
+        "b.ll",
+    ];
+    run(folder, find_tool("llc").unwrap(), &options);
+    run(folder, TENURE, &["convert", "b.o", "--table", "frametable"]);
+    run(folder, TENURE, &compile(folder, "c.ll", &shared));
+    for object in ["b.o", "c.o"] {
+        let options = [
             "-Wall",
             "-Werror",
-            "-Wl,--gc-sections",
+            "-Wl,--gc-sections,-z,text",
             "a.o",
-            "b.o",
-            "a.s",
-            "b.s",
+            object,
             RUNTIME,
-        ],
-    );
-    assert_eq!(run(folder, folder.join("a.out"), &[]), "155\n");
-    run(
-        folder,
-        find_tool("llvm-mc").unwrap(),
-        &["-filetype=obj", "a.s", "-o", "table.o"],
-    );
+        ];
+        run(folder, "cc", &options);
+        assert_eq!(run(folder, folder.join("a.out"), &[]), "155\n");
+    }
 }
 
 #[test]
 #[ignore = "needs LLVM"]
 fn what_cannot_have_a_table_is_refused() {
     let scratch = tempfile::tempdir().unwrap();
-    for (from, to, strategy, complaint) in [
-        (
-            "i32 @main",
-            "weak i32 @main",
-            "frametable",
-            "cannot name `sum`",
-        ),
-        (
-            "@main",
-            "@\"a\\22\\0A.byte 1\"",
-            "frametable",
-            "cannot name `sum`",
-        ),
-        (
-            "%local = alloca ptr addrspace(1)",
-            "%local = alloca ptr addrspace(1), align 64",
-            "frametable",
-            "`main` has no frame",
-        ),
-        ("@main", "@main", "satb", "writes no table"),
-        ("@main", "@main", "absent", "unknown"),
+    let local = "%local = alloca ptr addrspace(1)";
+    let realigned = program().replace(local, &format!("{local}, align 64"));
+    for (table, complaint) in [
+        ("frametable", "`main` has no small frame"),
+        ("satb", "writes no table"),
+        ("absent", "unknown"),
     ] {
-        compile(scratch.path(), "in", &program().replace(from, to));
         let mut tenure = Command::new(TENURE);
         tenure.current_dir(scratch.path());
-        let output = tenure
-            .args(["stackmap", "in.o", "--table", strategy])
-            .output()
-            .unwrap();
+        tenure.args(compile(scratch.path(), "in.ll", &realigned));
+        let output = tenure.args(["--table", table]).output().unwrap();
         let errors = String::from_utf8_lossy(&output.stderr);
-        assert!(errors.contains(complaint), "{to}: {errors}");
-        assert!(!output.status.success() && output.stdout.is_empty());
+        assert!(errors.contains(complaint), "{table}: {errors}");
+        assert!(!output.status.success() && !scratch.path().join("in.o").exists());
     }
 }

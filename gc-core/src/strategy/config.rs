@@ -68,6 +68,9 @@ pub struct Config {
     pub deny: Vec<ListedCode>,
     /// When a long-lived context gives memory back.
     pub collection: CollectionPolicy,
+    /// The files of hook libraries that were read.
+    #[doc(hidden)]
+    pub libraries: Vec<PathBuf>,
 }
 
 impl Config {
@@ -136,6 +139,10 @@ impl Config {
             allow: listed(file.diagnostics.allow),
             deny: listed(file.diagnostics.deny),
             collection: file.collection,
+            libraries: layers
+                .into_values()
+                .filter_map(|it| it.library_file)
+                .collect(),
         })
     }
 }

@@ -133,7 +133,7 @@ pub trait GcStrategy: Send + Sync + 'static {
         Hooked::linked().safepoints
     }
 
-    /// Its own table of roots, if its collector does not read LLVM's stack map.
+    /// Its own table of roots, which `tenure compile` writes in place of `tenure_roots`.
     fn tables(&self) -> Option<&dyn Tables> {
         None
     }

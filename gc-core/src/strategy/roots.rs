@@ -53,6 +53,15 @@ pub trait BackEnd: Sync {
 
     /// Changes the module last of all. Each of the `functions` has a safepoint.
     fn finish(&self, _context: &mut Context, _module: ModuleId, _functions: &[GlobalId]) {}
+
+    /// Follows [`BackEnd::finish`] if LLVM's own tables will reach the linker, as after `tenure lower`.
+    fn prepare_for_linker(
+        &self,
+        _context: &mut Context,
+        _module: ModuleId,
+        _functions: &[GlobalId],
+    ) {
+    }
 }
 
 /// How a collector reads the frames of a [`BackEnd`].

@@ -138,6 +138,15 @@ fn refresh_uses(
     let mut stretch = 0;
     for &block in cfg.order().iter().filter(|_| !liveness.values.is_empty()) {
         stretch += 1;
+        // The result of an `invoke` is born here, and so is its distance from its base.
+        if let &[from] = cfg.predecessors(block)
+            && let Some(invoke) = body.last(from)
+            && let Some(known) = liveness
+                .variable(body, invoke)
+                .and_then(|it| derived[it as usize].as_mut())
+        {
+            known.copy = (stretch, invoke.into());
+        }
         let mut next = body.first(block);
         while let Some(inst) = next {
             next = body.next(inst);

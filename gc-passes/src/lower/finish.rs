@@ -10,6 +10,15 @@ use super::steps::Lowered;
 use super::strip::strip_attributes;
 use crate::Report;
 
+/// What becomes of the stack map that `llc` writes for a lowered module.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum StackMapFate {
+    /// A linker gets it as it is.
+    Linked,
+    /// It gives way to a table whose parts follow their functions.
+    Replaced,
+}
+
 /// `mapped` are the functions that came with statepoints of their own.
 pub(super) fn finish_module(
     context: &mut Context,
@@ -17,6 +26,7 @@ pub(super) fn finish_module(
     functions: &[GlobalId],
     lowered: Vec<(GlobalId, Lowered)>,
     mut mapped: Vec<GlobalId>,
+    stack_map: StackMapFate,
     report: &mut Report,
 ) {
     let mut collecting = FxHashSet::default();
@@ -40,6 +50,9 @@ pub(super) fn finish_module(
     mapped.retain(|&function| context.try_global(function).is_ok());
     for (back_end, functions) in super::by_back_end(context, &mapped) {
         back_end.finish(context, module, &functions);
+        if stack_map == StackMapFate::Linked {
+            back_end.prepare_for_linker(context, module, &functions);
+        }
     }
 }
 

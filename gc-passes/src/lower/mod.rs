@@ -26,6 +26,7 @@ mod tail_calls;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(crate) use barriers::ElideBarriers;
+pub use finish::StackMapFate;
 pub use plugin_passes::FormCheck;
 pub use rehearsal::Rehearsal;
 use rustc_hash::FxHashMap;
@@ -226,7 +227,7 @@ impl Lowering {
     }
 
     /// Makes the changes outside the bodies, once every stage has run without an error.
-    pub fn finish(self, context: &mut Context, report: &mut Report) {
+    pub fn finish(self, context: &mut Context, stack_map: StackMapFate, report: &mut Report) {
         let works = self.works.into_iter();
         let works = works.map(|it| it.into_inner().unwrap_or_else(PoisonError::into_inner));
         let lowered = self.functions.into_iter().zip(works.map(|work| work.done));
@@ -240,6 +241,7 @@ impl Lowering {
                 &self.all,
                 lowered.collect(),
                 self.with_own_statepoints,
+                stack_map,
                 report,
             );
         }

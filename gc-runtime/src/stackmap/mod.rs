@@ -1,13 +1,33 @@
-//! LLVM's stack map format, version 3, for little-endian targets.
+//! Root tables of little-endian targets: LLVM's stack map, version 3, which is format 1, and the
+//! section `tenure_roots`, which is format 2.
 //!
 //! [`parse`] takes any bytes: it never panics, and its time and memory are linear in their number.
 
-mod parse;
+pub(crate) mod compact;
+pub(crate) mod llvm;
 mod statepoint;
 
-pub use parse::parse;
+use std::sync::Arc;
+
 pub use statepoint::{Pair, Run, Statepoint};
 pub(crate) use statepoint::{is_default_id, tagged_runs};
+
+/// Decodes a whole section of either format. A linker joins the tables of all object files in it;
+/// the functions of all of them are returned, in order.
+pub fn parse(section: &[u8]) -> Result<Vec<Function>, ParseError> {
+    parse_at(section, 0)
+}
+
+/// Like [`parse`], for a section that lies at `address`. Format 2 gives the places of its functions
+/// relative to that.
+pub fn parse_at(section: &[u8], address: u64) -> Result<Vec<Function>, ParseError> {
+    match section.first() {
+        Some(&compact::TAG) => compact::entries(section, address)
+            .map(|entry| entry?.decode())
+            .collect(),
+        _ => llvm::parse(section),
+    }
+}
 
 /// What a stack map says about one function.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,7 +55,8 @@ pub struct Record {
     /// Its return address, in bytes from the start of the function.
     pub offset: u32,
     /// Its roots. Absent from the records of `llvm.experimental.stackmap` and `patchpoint`.
-    pub statepoint: Option<Statepoint>,
+    /// Records may share them.
+    pub statepoint: Option<Arc<Statepoint>>,
 }
 
 /// Where a value is during a call. Registers have their DWARF numbers.
@@ -108,6 +129,12 @@ enum Problem {
     Unpaired,
     #[error("a base and its derived pointer differ in size")]
     PairSize,
+    #[error("an entry starts with {0:#04x}, which is no known format")]
+    Tag(u8),
+    #[error("a number is out of range")]
+    Range,
+    #[error("root set {0} does not exist")]
+    MissingSet(u64),
 }
 
 impl Problem {

@@ -144,7 +144,7 @@ fn split_runs(deopt: &[Location]) -> Result<(&[Location], Vec<Run>), Problem> {
 }
 
 impl Run {
-    fn new(&[address, offset, count, stride]: &[Location; 4]) -> Result<Self, Problem> {
+    pub(super) fn new(&[address, offset, count, stride]: &[Location; 4]) -> Result<Self, Problem> {
         match count {
             Location::Constant(..0) => Err(Problem::NegativeRun),
             _ => Ok(Self {
@@ -159,7 +159,7 @@ impl Run {
 
 impl Pair {
     /// All lanes of a derived vector may share one scalar base.
-    fn new(&[base, derived]: &[Location; 2]) -> Result<Self, Problem> {
+    pub(super) fn new(&[base, derived]: &[Location; 2]) -> Result<Self, Problem> {
         match (base.size(), derived.size()) {
             (Some(base @ 9..), Some(derived)) if base != derived => Err(Problem::PairSize),
             _ => Ok(Self { base, derived }),

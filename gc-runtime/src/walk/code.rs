@@ -51,7 +51,9 @@ impl Code {
     }
 
     pub(super) fn register(&mut self, section: &[u8]) -> Result<MapId, WalkError> {
-        let added = self.registered.add(stackmap::parse(section)?)?;
+        let added = self
+            .registered
+            .add(stackmap::parse_at(section, section.as_ptr() as u64)?)?;
         self.sites.clear();
         self.last_id += 1;
         self.maps.insert(MapId(self.last_id), added);
@@ -92,15 +94,23 @@ impl Code {
     /// As for `with_site`.
     #[cold]
     unsafe fn find_site(&mut self, pc: usize) -> Result<Site, WalkError> {
-        if let Some(object) = self.objects.at(pc - 1).filter(|object| !object.indexed) {
-            // SAFETY: the object's code is on a stack.
-            self.loaded.add(unsafe { object.functions() }?)?;
-            object.indexed = true;
-        }
         let step = self
             .unwinder
             .step(pc)
             .map_err(|reason| WalkError::Frame { pc, reason })?;
+        if let Some(object) = self.objects.at(pc - 1) {
+            // SAFETY: the object's code is on a stack.
+            unsafe {
+                if !object.is_indexed() {
+                    let added = self.loaded.add(object.llvm_functions()?)?;
+                    object.index().inspect_err(|_| self.loaded.remove(&added))?;
+                }
+                if !self.loaded.functions.contains_key(&step.function) {
+                    self.loaded
+                        .add(Vec::from_iter(object.compact_function(step.function)?))?;
+                }
+            }
+        }
         let indexes = [&self.registered, &self.loaded];
         let statepoint = indexes
             .iter()
@@ -158,8 +168,7 @@ impl Index {
                 self.managed.extend(is_managed.then_some(address));
                 self.functions
                     .insert(address, sites.iter().map(|&(pc, _)| pc).collect());
-                self.statepoints
-                    .extend(sites.into_iter().map(|(pc, roots)| (pc, Arc::new(roots))));
+                self.statepoints.extend(sites);
             }
         }
         Ok(added)

@@ -8,6 +8,7 @@ mod globals;
 mod objects;
 mod roots;
 mod shadow;
+mod tables;
 mod unwind;
 
 pub use code::MapId;

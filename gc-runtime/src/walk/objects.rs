@@ -1,23 +1,19 @@
-//! The executable and libraries of this process, and where their tables are.
-//!
-//! A table has no global symbol, and no program header points to it. So its place comes from
-//! the section headers in the object's file, and its relocated content from memory.
+//! The executable and libraries of this process.
 
-use std::error::Error;
 use std::ffi::{CStr, OsStr, c_int, c_void};
-use std::fs::{self, File};
+use std::fs;
 use std::ops::{ControlFlow, Range};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::{mem, ptr, slice};
 
 use libc::{Elf64_Phdr, dl_phdr_info};
-use object::elf::FileHeader64;
-use object::read::elf::{ElfFile64, FileHeader, SectionHeader};
-use object::{NativeEndian, Object as _, ObjectSymbol, ReadCache};
+use object::read::elf::ElfFile64;
+use object::{NativeEndian, Object as _, ObjectSymbol};
 
-use super::WalkError;
-use crate::stackmap::{self, Function};
+use super::tables::Tables;
+use super::{WORD, WalkError, load};
+use crate::stackmap::{Function, ParseError, compact, llvm, parse};
 
 /// The objects that were loaded at the last refresh.
 #[derive(Default)]
@@ -68,7 +64,7 @@ impl Objects {
     pub(super) fn may_have_maps(&self) -> bool {
         self.all
             .iter()
-            .any(|object| !object.tables.as_ref().is_ok_and(|it| it.maps.is_empty()))
+            .any(|object| object.tables.as_ref().map_or(true, Tables::has_frames))
     }
 
     /// Differs after each load and unload that a refresh has seen.
@@ -79,7 +75,8 @@ impl Objects {
     /// The sections `tenure_globals`.
     pub(super) fn global_tables(&self) -> impl Iterator<Item = &Range<usize>> {
         let tables = self.all.iter().filter_map(|it| it.tables.as_ref().ok());
-        tables.flat_map(|tables| &tables.globals)
+        let sections = tables.flat_map(|tables| &tables.globals);
+        sections.filter(|section| !section.is_empty())
     }
 }
 
@@ -88,27 +85,15 @@ pub(super) struct Object {
     image: Range<usize>,
     /// Not finding them is an error only once the object is on a stack.
     tables: Result<Tables, String>,
-    pub(super) indexed: bool,
-}
-
-/// Where an object's sections are in memory.
-#[derive(Clone, Default)]
-struct Tables {
-    maps: Vec<Range<usize>>,
-    globals: Vec<Range<usize>>,
+    /// Once it has been on a stack: for each entry of format 2, the distance of its function from the
+    /// section and its own, sorted.
+    entries: Option<Vec<(i32, u32)>>,
 }
 
 impl Object {
     fn new(info: &dl_phdr_info, earlier: &[Self]) -> Self {
         let (path, image) = (path(info).to_owned(), image(info));
-        // SAFETY: `getauxval` has no preconditions.
-        let kernel_library = unsafe { libc::getauxval(libc::AT_SYSINFO_EHDR) } as usize;
-        let tables = if image.contains(&kernel_library) {
-            Ok(Tables::default())
-        } else {
-            find_tables(info)
-        };
-        let tables = tables.or_else(|error| {
+        let tables = Tables::find(info).or_else(|error| {
             // An upgrade may have replaced the file of a library that stayed loaded.
             let same = earlier
                 .iter()
@@ -119,25 +104,68 @@ impl Object {
             path,
             image,
             tables,
-            indexed: false,
+            entries: None,
         }
     }
 
-    /// Decodes the object's stack maps.
+    pub(super) fn is_indexed(&self) -> bool {
+        self.entries.is_some()
+    }
+
+    /// Notes where the entries of format 2 are, without decoding any.
     ///
     /// # Safety
     /// Its code must be on a stack, which shows that it is still loaded and already relocated.
-    pub(super) unsafe fn functions(&self) -> Result<Vec<Function>, WalkError> {
-        let mut functions = Vec::new();
-        for map in &self
-            .tables
-            .as_ref()
-            .map_err(|reason| self.error(reason))?
-            .maps
-        {
-            // SAFETY: `find_tables` checked that the range is in a loaded segment.
-            let bytes = unsafe { slice::from_raw_parts(map.start as *const u8, map.len()) };
-            functions.extend(stackmap::parse(bytes).map_err(|error| self.error(error))?);
+    pub(super) unsafe fn index(&mut self) -> Result<(), WalkError> {
+        // SAFETY: the caller's promise.
+        let section = unsafe { bytes(&self.tables()?.compact) };
+        let place = |entry: compact::Entry| (entry.address as i32, entry.position as u32);
+        let entries = compact::entries(section, 0).map(|entry| entry.map(place));
+        let mut entries: Vec<_> = self.check(entries.collect())?;
+        entries.sort_unstable();
+        self.entries = Some(entries);
+        Ok(())
+    }
+
+    /// Decodes the function of format 2 that starts at `address`, if there is one.
+    ///
+    /// # Safety
+    /// As for `index`.
+    pub(super) unsafe fn compact_function(
+        &self,
+        address: usize,
+    ) -> Result<Option<Function>, WalkError> {
+        let (section, entries) = (
+            &self.tables()?.compact,
+            self.entries.as_deref().unwrap_or_default(),
+        );
+        let distance = address.wrapping_sub(section.start).cast_signed();
+        let Ok(index) = entries.binary_search_by_key(&distance, |it| it.0 as isize) else {
+            return Ok(None);
+        };
+        // SAFETY: the caller's promise.
+        let bytes = unsafe { bytes(section) };
+        let entry = compact::Entry::at(bytes, section.start as u64, entries[index].1 as usize);
+        self.check(entry.and_then(compact::Entry::decode)).map(Some)
+    }
+
+    /// Decodes all that is in format 1.
+    ///
+    /// # Safety
+    /// As for `index`.
+    pub(super) unsafe fn llvm_functions(&self) -> Result<Vec<Function>, WalkError> {
+        let (tables, mut functions) = (self.tables()?, Vec::new());
+        // SAFETY: the tables and the segments are loaded.
+        unsafe {
+            for map in &tables.maps {
+                functions.extend(self.check(parse(bytes(map)))?);
+            }
+            let pointers = tables.map_pointers.clone().step_by(WORD);
+            for map in pointers.map(|it| load(it)).filter(|&it| it != 0) {
+                let segment = tables.segments.iter().find(|it| it.contains(&map));
+                let end = segment.map_or(map, |it| it.end);
+                functions.extend(self.check(llvm::parse_first(bytes(&(map..end))))?);
+            }
         }
         // The loader binds the addresses in a library's map like any other use of the symbol.
         match functions
@@ -152,6 +180,14 @@ impl Object {
         }
     }
 
+    fn tables(&self) -> Result<&Tables, WalkError> {
+        self.tables.as_ref().map_err(|reason| self.error(reason))
+    }
+
+    fn check<T>(&self, decoded: Result<T, ParseError>) -> Result<T, WalkError> {
+        decoded.map_err(|error| self.error(error))
+    }
+
     fn error(&self, reason: impl ToString) -> WalkError {
         WalkError::Object {
             path: display(&self.path),
@@ -160,35 +196,14 @@ impl Object {
     }
 }
 
-fn find_tables(info: &dl_phdr_info) -> Result<Tables, Box<dyn Error>> {
-    let file = &ReadCache::new(File::open(path(info))?);
-    let header = FileHeader64::<NativeEndian>::parse(file)?;
-    let loaded = program_headers(info);
-    // SAFETY: a program header is plain integers without padding.
-    let loaded = unsafe { slice::from_raw_parts(loaded.as_ptr().cast(), size_of_val(loaded)) };
-    if object::bytes_of_slice(header.program_headers(NativeEndian, file)?) != loaded {
-        return Err("the file is not the one that was loaded".into());
+/// # Safety
+/// The range must be empty, or loaded for as long as the result is used.
+unsafe fn bytes<'a>(range: &Range<usize>) -> &'a [u8] {
+    match range.len() {
+        0 => &[],
+        // SAFETY: the caller's promise.
+        size => unsafe { slice::from_raw_parts(range.start as *const u8, size) },
     }
-    let sections = header.sections(NativeEndian, file)?;
-    if sections.is_empty() {
-        return Err("the file has no section headers".into());
-    }
-    let mut tables = Tables::default();
-    for section in sections.iter() {
-        let size = section.sh_size(NativeEndian) as usize;
-        let name = sections.section_name(NativeEndian, section)?;
-        let list = match name {
-            b".llvm_stackmaps" if size > 0 => &mut tables.maps,
-            b"tenure_globals" if size > 0 => &mut tables.globals,
-            _ => continue,
-        };
-        let start = info.dlpi_addr.wrapping_add(section.sh_addr(NativeEndian)) as usize;
-        if !segments(info).any(|segment| segment.contains(&start) && size <= segment.end - start) {
-            return Err(format!("{} is not loaded into memory", name.escape_ascii()).into());
-        }
-        list.push(start..start + size);
-    }
-    Ok(tables)
 }
 
 /// Names the function at `address`, for a message.
@@ -236,7 +251,7 @@ fn each_object<F: FnMut(&dl_phdr_info) -> ControlFlow<()>>(mut visit: F) {
     unsafe { libc::dl_iterate_phdr(Some(call::<F>), ptr::from_mut(&mut visit).cast()) };
 }
 
-fn path(info: &dl_phdr_info) -> &Path {
+pub(super) fn path(info: &dl_phdr_info) -> &Path {
     // SAFETY: the loader's records have a name, which is empty for the executable.
     match unsafe { CStr::from_ptr(info.dlpi_name) }.to_bytes() {
         b"" => Path::new("/proc/self/exe"),
@@ -244,12 +259,12 @@ fn path(info: &dl_phdr_info) -> &Path {
     }
 }
 
-fn program_headers(info: &dl_phdr_info) -> &[Elf64_Phdr] {
+pub(super) fn program_headers(info: &dl_phdr_info) -> &[Elf64_Phdr] {
     // SAFETY: the loader's records point to that many headers.
     unsafe { slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into()) }
 }
 
-fn segments(info: &dl_phdr_info) -> impl Iterator<Item = Range<usize>> {
+pub(super) fn segments(info: &dl_phdr_info) -> impl Iterator<Item = Range<usize>> {
     let loaded = program_headers(info)
         .iter()
         .filter(|header| header.p_type == libc::PT_LOAD);
@@ -260,7 +275,7 @@ fn segments(info: &dl_phdr_info) -> impl Iterator<Item = Range<usize>> {
 }
 
 /// ELF lists segments in the order of their addresses.
-fn image(info: &dl_phdr_info) -> Range<usize> {
+pub(super) fn image(info: &dl_phdr_info) -> Range<usize> {
     segments(info)
         .reduce(|first, last| first.start..last.end)
         .unwrap_or_default()

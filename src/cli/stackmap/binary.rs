@@ -4,13 +4,18 @@ use std::collections::HashMap;
 use std::io;
 
 use object::{
-    Architecture, BinaryFormat, File, Object, ObjectKind, ObjectSection, ObjectSymbol,
-    ObjectSymbolTable, Relocation, RelocationTarget, Section, SectionIndex, Symbol, SymbolKind,
+    Architecture, File, Object, ObjectKind, ObjectSection, ObjectSymbol, ObjectSymbolTable,
+    Relocation, RelocationTarget, Section, SectionIndex, Symbol, SymbolKind,
 };
 use tenure_runtime::stackmap::{self, Function};
 
-/// In ELF and COFF; in Mach-O; and cut short, in a linked Windows image.
-const SECTION_NAMES: [&str; 3] = [".llvm_stackmaps", "__llvm_stackmaps", ".llvm_st"];
+/// Format 2. Then format 1: in ELF and COFF; in Mach-O; and cut short, in a linked Windows image.
+const SECTION_NAMES: [&str; 4] = [
+    "tenure_roots",
+    ".llvm_stackmaps",
+    "__llvm_stackmaps",
+    ".llvm_st",
+];
 
 pub(super) struct StackMap {
     pub(super) architecture: Architecture,
@@ -18,17 +23,6 @@ pub(super) struct StackMap {
     pub(super) functions: Vec<(Option<String>, Function)>,
     /// In bytes, with headers and constants.
     pub(super) size: usize,
-    pub(super) pointer_size: u8,
-    /// In an ELF object file: how another file can name each function, if it can.
-    pub(super) anchors: Option<Vec<Option<Anchor>>>,
-}
-
-/// A global symbol, and the distance from it.
-type Anchor = (String, i64);
-
-/// Whether every assembler takes a name between quotes as it is.
-pub(super) fn is_quotable(name: &str) -> bool {
-    !matches!(name, "" | ".") && !name.contains(|it: char| it.is_control() || "\"\\@".contains(it))
 }
 
 impl StackMap {
@@ -46,9 +40,6 @@ impl StackMap {
             architecture: file.architecture(),
             functions: Vec::new(),
             size: 0,
-            pointer_size: if file.is_64() { 8 } else { 4 },
-            anchors: (file.format() == BinaryFormat::Elf && file.kind() == ObjectKind::Relocatable)
-                .then(Vec::new),
         };
         let is_map = |section: &Section| {
             section
@@ -59,15 +50,14 @@ impl StackMap {
             let bytes = section.data().map_err(io::Error::other)?;
             let relocations = relocations(&file, &section);
             map.size += bytes.len();
-            for mut function in stackmap::parse(bytes).map_err(io::Error::other)? {
+            for mut function in
+                stackmap::parse_at(bytes, section.address()).map_err(io::Error::other)?
+            {
                 let relocation = relocations.get(&(function.position as u64));
                 let place = symbols.relocate(function.address, relocation);
                 function.address = place.map_or(function.address, |(_, address)| address);
                 let name = place.and_then(|it| symbols.by_place.get(&it));
                 let name = name.map(|it| String::from_utf8_lossy(it).into_owned());
-                if let Some(anchors) = &mut map.anchors {
-                    anchors.push(place.and_then(|it| symbols.anchor(it)));
-                }
                 map.functions.push((name, function));
             }
         }
@@ -95,8 +85,6 @@ type Place = (Option<SectionIndex>, u64);
 struct Symbols<'a> {
     file: &'a File<'a>,
     by_place: HashMap<Place, &'a [u8]>,
-    /// For each section, the first symbol that no other file can replace.
-    strong: HashMap<Option<SectionIndex>, (&'a str, u64)>,
 }
 
 impl<'a> Symbols<'a> {
@@ -104,7 +92,6 @@ impl<'a> Symbols<'a> {
         let mut symbols = Self {
             file,
             by_place: HashMap::new(),
-            strong: HashMap::new(),
         };
         for symbol in file.dynamic_symbols().chain(file.symbols()) {
             if symbol.kind() == SymbolKind::Text
@@ -114,13 +101,6 @@ impl<'a> Symbols<'a> {
                 symbols
                     .by_place
                     .insert((symbols.section(&symbol), symbol.address()), name);
-                if symbol.is_global()
-                    && !symbol.is_weak()
-                    && let Some(name) = symbol.name().ok().filter(|it| is_quotable(it))
-                {
-                    let first = symbols.strong.entry(symbols.section(&symbol));
-                    first.or_insert((name, symbol.address()));
-                }
             }
         }
         symbols
@@ -131,12 +111,6 @@ impl<'a> Symbols<'a> {
         symbol
             .section_index()
             .filter(|_| self.file.kind() == ObjectKind::Relocatable)
-    }
-
-    /// A linker moves a section whole, so a local function keeps its distance from a global one.
-    fn anchor(&self, (section, address): Place) -> Option<Anchor> {
-        let &(name, start) = self.strong.get(&section)?;
-        Some((name.to_owned(), address.wrapping_sub(start).cast_signed()))
     }
 
     fn relocate(&self, mut address: u64, relocation: Option<&Relocation>) -> Option<Place> {

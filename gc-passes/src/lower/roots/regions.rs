@@ -198,7 +198,12 @@ fn holders(
 
 fn stands_for_register(scope: &Scope, body: &Body, address: Value) -> bool {
     let alloca = body.defined_by(address, Opcode::Alloca);
-    alloca.is_some_and(|it| scope.context.details(body.details(it)).has_flag("swifterror"))
+    alloca.is_some_and(|it| {
+        scope
+            .context
+            .details(body.details(it))
+            .has_flag("swifterror")
+    })
 }
 
 /// An object with a marker that we cannot follow loses them all, and so lives throughout.

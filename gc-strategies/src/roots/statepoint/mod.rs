@@ -83,6 +83,9 @@ impl BackEnd for Statepoint {
             }
         }
         mapped_code::forbid_inlining(context, module, functions);
+    }
+
+    fn prepare_for_linker(&self, context: &mut Context, module: ModuleId, functions: &[GlobalId]) {
         if Target::of(context.module(module)).is_elf {
             mapped_code::bind_to_map(context, module, functions);
             announce_stack_map(context.module_mut(module));

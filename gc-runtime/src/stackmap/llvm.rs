@@ -1,12 +1,12 @@
-//! From the bytes of a section to functions and records.
+//! Format 1: LLVM's own stack map.
+
+use std::sync::Arc;
 
 use super::{Function, Location, ParseError, Problem, Record, Statepoint};
 
 const FUNCTION_ENTRY_SIZE: usize = 24;
 
-/// Decodes a whole stack map section. A linker puts one table per object file in it; the
-/// functions of all of them are returned, in order.
-pub fn parse(section: &[u8]) -> Result<Vec<Function>, ParseError> {
+pub(super) fn parse(section: &[u8]) -> Result<Vec<Function>, ParseError> {
     let mut reader = Reader {
         section,
         position: 0,
@@ -17,6 +17,17 @@ pub fn parse(section: &[u8]) -> Result<Vec<Function>, ParseError> {
         reader.skip_padding();
     }
     Ok(functions)
+}
+
+/// Decodes the table of one object file, which other data may follow.
+#[cfg_attr(not(target_os = "linux"), expect(dead_code))]
+pub(crate) fn parse_first(bytes: &[u8]) -> Result<Vec<Function>, ParseError> {
+    let mut reader = Reader {
+        section: bytes,
+        position: 0,
+    };
+    let mut functions = Vec::new();
+    reader.table(&mut functions).map(|()| functions)
 }
 
 struct Reader<'a> {
@@ -77,7 +88,7 @@ impl Reader<'_> {
         Ok(Record {
             id,
             offset,
-            statepoint,
+            statepoint: statepoint.map(Arc::new),
         })
     }
 
