@@ -69,12 +69,12 @@ pub mod strategies {
 /// What a plugin implements, the seams through which it decides, and the keys of its strategy.
 pub mod strategy {
     pub use tenure_core::strategy::{
-        Access, Accesses, BackEnd, Barriers, Config, ConfigError, Elision, Encoding, Exits, Extent,
-        Facts, Frame, GcName, GcStrategy, InteriorPointers, Keeper, Live, Managed, MappedFunction,
-        MappedSafepoint, Moment, NamePatterns, Native, NoOptions, Operation, Optimization, Owner,
-        Piece, Place, Plugin, Poll, PollArgument, PollSite, Polls, Reading, Reference, Region,
-        Registry, Relocator, Role, Roots, Safepoints, Scope, Space, Stage, Storage, StrategyError,
-        StrategySpec, TableFormat, Tables, Unwinding, Watched,
+        Access, Accesses, BackEnd, Barriers, Compressed, Config, ConfigError, Elision, Encoding,
+        Exits, Extent, Facts, Frame, GcName, GcStrategy, InteriorPointers, Keeper, Live, Managed,
+        MappedFunction, MappedSafepoint, Moment, NamePatterns, Native, NoOptions, Operation,
+        Optimization, Owner, Piece, Place, Plugin, Poll, PollArgument, PollSite, Polls, Reading,
+        Reference, Region, Registry, Relocator, Role, RootSpace, Roots, Safepoints, Scope, Space,
+        Stage, Storage, StrategyError, StrategySpec, TableFormat, Tables, Unwinding, Watched,
     };
 }
 

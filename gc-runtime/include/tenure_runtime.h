@@ -28,6 +28,11 @@ TenureRoots *tenure_roots_new(void);
 // Frees a root finder. NULL is allowed.
 void tenure_roots_free(TenureRoots *roots);
 
+// Sends the roots of one address space to `visitor`, in place of the one that a visit names. It is
+// for compressed references, whose slots have 32 bits, and for strategies whose whole references
+// are of several encodings. Other roots carry no space.
+void tenure_roots_set_visitor(TenureRoots *roots, uint32_t space, TenureVisitor visitor);
+
 // Calls `body` with the frames of this thread's callers. Until it returns, any thread may walk
 // them. `shadow_stack` is this thread's `llvm_gc_root_chain`, or NULL if the program has none.
 void tenure_capture(const void *shadow_stack,

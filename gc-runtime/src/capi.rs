@@ -2,6 +2,7 @@
 
 #![expect(unreachable_pub, reason = "cbindgen declares only what is `pub`")]
 
+use std::collections::BTreeMap;
 use std::ffi::{CString, c_char, c_void};
 use std::{process, ptr, slice};
 
@@ -11,7 +12,12 @@ use crate::{Context, Counts, MapId, Root, Roots, WalkError, capture};
 pub struct TenureRoots {
     roots: Roots,
     error: CString,
+    visitors: Visitors,
 }
+
+/// The visitor of each space that has one of its own.
+#[derive(Default)]
+struct Visitors(BTreeMap<u32, TenureVisitor>);
 
 /// Receives a slot that holds a reference, and the root's `llvm.gcroot` metadata or NULL.
 /// A moving collector stores the object's new address in the slot.
@@ -24,6 +30,7 @@ pub extern "C" fn tenure_roots_new() -> Box<TenureRoots> {
     Box::new(TenureRoots {
         roots: Roots::new(),
         error: CString::default(),
+        visitors: Visitors::default(),
     })
 }
 
@@ -31,6 +38,18 @@ pub extern "C" fn tenure_roots_new() -> Box<TenureRoots> {
 #[unsafe(no_mangle)]
 pub extern "C" fn tenure_roots_free(roots: Option<Box<TenureRoots>>) {
     drop(roots);
+}
+
+/// Sends the roots of one address space to `visitor`, in place of the one that a visit names. It is
+/// for compressed references, whose slots have 32 bits, and for strategies whose whole references
+/// are of several encodings. Other roots carry no space.
+#[unsafe(no_mangle)]
+pub extern "C" fn tenure_roots_set_visitor(
+    roots: &mut TenureRoots,
+    space: u32,
+    visitor: TenureVisitor,
+) {
+    roots.visitors.0.insert(space, visitor);
 }
 
 /// Calls `body` with the frames of this thread's callers. Until it returns, any thread may walk
@@ -56,7 +75,11 @@ pub unsafe extern "C" fn tenure_roots_visit(
     data: *mut c_void,
 ) -> usize {
     // SAFETY: the C caller makes the promises of `Roots::visit`.
-    frames_or_abort(unsafe { roots.roots.visit(thread, |root| call(visitor, root, data)) })
+    frames_or_abort(unsafe {
+        roots
+            .roots
+            .visit(thread, |root| roots.visitors.call(visitor, root, data))
+    })
 }
 
 /// Like `tenure_roots_visit`, for a collector that queues slots and updates them later. It must
@@ -69,7 +92,11 @@ pub unsafe extern "C" fn tenure_roots_scan(
     data: *mut c_void,
 ) -> usize {
     // SAFETY: the C caller makes the promises of `Roots::scan`.
-    frames_or_abort(unsafe { roots.roots.scan(thread, |root| call(visitor, root, data)) })
+    frames_or_abort(unsafe {
+        roots
+            .roots
+            .scan(thread, |root| roots.visitors.call(visitor, root, data))
+    })
 }
 
 /// Moves the derived pointers of all scanned threads with their bases.
@@ -106,7 +133,7 @@ pub unsafe extern "C" fn tenure_roots_visit_globals(
     // SAFETY: the caller's function gets the caller's data.
     roots
         .roots
-        .visit_globals(|root| unsafe { call(visitor, root, data) });
+        .visit_globals(|root| unsafe { roots.visitors.call(visitor, root, data) });
 }
 
 /// Adds the relocated stack map section of generated code, and returns a number for it. Returns 0
@@ -145,11 +172,24 @@ pub extern "C" fn tenure_roots_error(roots: &TenureRoots) -> *const c_char {
     roots.error.as_ptr()
 }
 
-/// # Safety
-/// `data` must be what `visitor` expects.
-unsafe fn call(visitor: TenureVisitor, root: Root, data: *mut c_void) {
-    // SAFETY: the caller's promise.
-    unsafe { visitor(root.slot.cast(), root.metadata, data) }
+impl Visitors {
+    /// # Safety
+    /// `data` must be what the visitors expect.
+    unsafe fn call(&self, usual: TenureVisitor, root: Root, data: *mut c_void) {
+        let visitor = match root.space.map(|it| (it, self.0.get(&it.number))) {
+            Some((_, Some(&own))) => own,
+            Some((space, None)) if space.is_compressed => {
+                let number = space.number;
+                eprintln!(
+                    "tenure: a root of space {number} has 32 bits: call tenure_roots_set_visitor"
+                );
+                process::abort()
+            }
+            _ => usual,
+        };
+        // SAFETY: the caller's promise.
+        unsafe { visitor(root.slot.cast(), root.metadata, data) }
+    }
 }
 
 fn frames_or_abort(walk: Result<Counts, WalkError>) -> usize {

@@ -179,7 +179,12 @@ impl Set {
         let (mut pairs, mut runs) = (safepoint.pairs.clone(), safepoint.runs.clone());
         // What has a constant for its base never moves.
         pairs.retain(|pair| !matches!(pair[0], Storage::Constant(_)) && !mark(slots_of_pair(pair)));
-        runs.retain(|run| !mark(slots_of_run(run)));
+        // A bitmap has no room for a space.
+        let mut has_space = false;
+        runs.retain(|run| {
+            let announces = matches!(run, [.., Storage::Constant(0), Storage::Constant(..0)]);
+            std::mem::replace(&mut has_space, announces) || announces || !mark(slots_of_run(run))
+        });
         let mut bitmap = vec![0; bits.last().map_or(0, |last| last / 8 + 1)];
         bits.iter()
             .for_each(|bit| bitmap[bit / 8] |= 1 << (bit % 8));

@@ -23,6 +23,10 @@ fn safepoint(record: &Record) -> Result<Option<MappedSafepoint>, String> {
         mapped.pairs.push([at(pair.base)?, at(pair.derived)?]);
     }
     for run in &roots.runs {
+        let announcement = run
+            .space
+            .map(|it| [0, 0, 0, it.stride()].map(Storage::Constant));
+        mapped.runs.extend(announcement);
         let (address, offset) = (at(run.address)?, at(run.offset)?);
         (mapped.runs).push([address, offset, at(run.count)?, at(run.stride)?]);
     }

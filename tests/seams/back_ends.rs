@@ -100,6 +100,7 @@ impl BackEnd for OwnFrames {
                     offset: 16,
                     count,
                     stride: 8,
+                    space: None,
                 },
                 links: vec![link],
                 unlinks: unlinks.iter().map(|it: &(_, _, _)| it.0).collect(),

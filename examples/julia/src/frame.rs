@@ -95,6 +95,7 @@ impl BackEnd for JuliaFrames {
                     offset: HEADER,
                     count,
                     stride: WORD,
+                    space: None,
                 },
                 links: vec![link],
                 unlinks: unlinks.iter().map(|it: &(_, _, _)| it.0).collect(),

@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::Target;
 use crate::Context;
-use crate::ir::{Module, Type, TypeKind};
+use crate::ir::{Module, ModuleId, Type, TypeKind};
+use crate::strategy::Compressed;
 
 /// How a module's types lie in memory. Sizes are in bytes, and saturate.
 ///
@@ -54,6 +55,16 @@ impl DataLayout {
         for specification in text.split('-') {
             layout.apply(specification);
         }
+        layout
+    }
+
+    /// The same, with 32 bits for each reference that the module's strategies compress.
+    #[doc(hidden)]
+    pub fn with_references(context: &Context, module: ModuleId) -> Self {
+        let mut layout = Self::of(context.module(module));
+        let narrow = (8 * Compressed::BYTES as u32, Compressed::BYTES);
+        let spaces = context.compressed_spaces(module).into_keys();
+        layout.pointers.extend(spaces.map(|space| (space, narrow)));
         layout
     }
 

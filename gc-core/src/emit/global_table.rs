@@ -27,12 +27,13 @@ pub fn list_roots(
     }
     let entries = entries(context, module).into_iter();
     let listed: FxHashSet<_> = entries.flat_map(|it| members(context, it)).collect();
-    let layout = DataLayout::of(context.module(module));
+    let layout = DataLayout::with_references(context, module);
     let mut added = Vec::new();
     for roots in found {
         let runs = roots.runs.iter().flatten();
-        let groups = runs.map(|&run| group(context, roots.variable, run));
-        let groups: Vec<_> = groups.filter(|it| !listed.contains(it)).collect();
+        let describe = |run| group(context, roots.variable, run);
+        let missing = runs.filter(|&&run| !listed.contains(&describe(run)));
+        let groups: Vec<_> = missing.flat_map(Run::groups).map(describe).collect();
         added.extend(add_entry(context, &layout, roots.variable, &groups));
     }
     if !added.is_empty() {

@@ -42,6 +42,8 @@ pub enum Intrinsic {
     Address,
     /// `tenure.base`: makes a base of a number.
     Base,
+    /// `tenure.immediate`: makes a value that is no object of a number.
+    Immediate,
     /// `tenure.keep_alive`: keeps an object alive up to this point.
     KeepAlive,
     /// Any other name that begins with `llvm.`.
@@ -100,6 +102,7 @@ const NAMES: &[(&str, Intrinsic)] = &[
 const OWN_NAMES: &[(&str, Intrinsic)] = &[
     ("address", Intrinsic::Address),
     ("base", Intrinsic::Base),
+    ("immediate", Intrinsic::Immediate),
     ("keep_alive", Intrinsic::KeepAlive),
 ];
 

@@ -96,6 +96,8 @@ impl Attachment {
     /// The kind that marks an instruction's result as a base however it was computed, as that of an
     /// inlined allocator is.
     pub const BASE: &str = "tenure.base";
+    /// The kind that marks an instruction's result as no address: an immediate, or a number made of one.
+    pub const IMMEDIATE: &str = "tenure.immediate";
     /// The kind that marks a bulk copy, a fill or an `alloca` as having no reference in its bytes.
     pub const DATA: &str = "tenure.data";
     /// The kind that marks an instruction's result as kept alive by something other than a root of its own.

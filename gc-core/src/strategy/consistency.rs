@@ -1,6 +1,6 @@
 //! Combinations of keys that cannot work.
 
-use super::{Keeper, PollArgument, StrategySpec};
+use super::{Compressed, Keeper, PollArgument, Reading, Space, StrategySpec};
 use crate::diagnostic::excerpt;
 
 /// LLVM keeps an address space in 24 bits.
@@ -8,7 +8,7 @@ const LAST_ADDRESS_SPACE: u32 = (1 << 24) - 1;
 
 pub(super) struct Contradiction {
     /// The dotted keys to blame, the likeliest first.
-    pub(super) keys: Vec<&'static str>,
+    pub(super) keys: Vec<String>,
     pub(super) message: String,
 }
 
@@ -16,10 +16,68 @@ fn is_reserved(name: &str) -> bool {
     name.is_empty() || name.contains('\0') || name.starts_with("llvm.")
 }
 
+/// The key of a space that is wrong, and why.
+type Fault = (&'static str, String);
+
+fn tag_fault(space: &Space) -> Option<Fault> {
+    /// Those below are lost to alignment, and those above lie past any address of a program.
+    const ADDRESS_BITS: u64 = (1 << 47) - (1 << 6);
+    const MOST_TAGS: usize = 64;
+    let (mask, immediate) = (space.tag_mask, space.immediate_bits);
+    for (key, bits) in [("tag-mask", mask), ("immediate-bits", immediate)] {
+        if bits & ADDRESS_BITS != 0 {
+            let place = "a tag lies in the lowest 6 bits or the highest 17";
+            return Some((key, format!("{bits:#x} has bits of the address: {place}")));
+        } else if bits != 0 && space.derived {
+            return Some((key, "a derived space has no tags".into()));
+        }
+    }
+    let outside = |allowed: u64| space.pointer_tags.iter().find(|&tag| tag & !allowed != 0);
+    let message = if mask == 0 && !space.pointer_tags.is_empty() {
+        "`pointer-tags` needs a `tag-mask`".into()
+    } else if let Some(tag) = outside(mask) {
+        format!(
+            "the tag {tag:#x} has bits outside the `tag-mask`, {mask:#x}; write it in its place"
+        )
+    } else if let Some(tag) = outside(!immediate) {
+        format!("the tag {tag:#x} has one of the `immediate-bits`, so no pointer can have it")
+    } else if space.pointer_tags.len() > MOST_TAGS {
+        format!("at most {MOST_TAGS} tags can be listed; use `immediate-bits`")
+    } else {
+        return None;
+    };
+    Some(("pointer-tags", message))
+}
+
+fn compression_fault(spec: &StrategySpec, space: &Space, how: &Compressed) -> Option<Fault> {
+    const LONGEST_SHIFT: u32 = 6;
+    let (from, base) = (how.from, how.base.as_deref());
+    let has_tags = |it: &Space| it.tags().is_some();
+    Some(
+        if !spec.address_spaces.contains(&from) || !spec.is_whole_space(from) {
+            let kind = "one of `address-spaces` that is neither compressed nor derived";
+            ("compressed.from", format!("space {from} must be {kind}"))
+        } else if space.derived || has_tags(space) || spec.space.get(&from).is_some_and(has_tags) {
+            let message = "a compressed reference can be neither tagged nor derived";
+            ("compressed", message.into())
+        } else if how.shift > LONGEST_SHIFT {
+            let message = format!("the shift is at most {LONGEST_SHIFT}");
+            ("compressed.shift", message)
+        } else if base.is_some_and(|it| is_reserved(it) || it.starts_with('@')) {
+            let message = "write the name of a variable, without the `@`";
+            ("compressed.base", message.into())
+        } else if spec.space.get(&0).is_some_and(|it| it.compressed.is_some()) {
+            ("compressed", "space 0 cannot be compressed".into())
+        } else {
+            return None;
+        },
+    )
+}
+
 pub(super) fn contradictions(spec: &StrategySpec) -> Vec<Contradiction> {
     let mut found = Vec::new();
-    let mut blame = |keys: &[&'static str], message: String| {
-        let keys = keys.to_vec();
+    let mut blame = |keys: &[&str], message: String| {
+        let keys = keys.iter().map(|&it| it.to_owned()).collect();
         found.push(Contradiction { keys, message });
     };
     if spec.moving && spec.roots.is_conservative() {
@@ -43,6 +101,12 @@ pub(super) fn contradictions(spec: &StrategySpec) -> Vec<Contradiction> {
         blame(&["unmanaged-spaces", "address-spaces"], message);
     }
     for (number, space) in &spec.space {
+        let compressed = space.compressed.as_ref();
+        let faults = tag_fault(space).or_else(|| compression_fault(spec, space, compressed?));
+        if let Some((key, message)) = faults {
+            let whole = format!("space.{number}");
+            blame(&[&format!("{whole}.{key}"), &whole], message);
+        }
         let is_listed = spec.address_spaces.contains(number);
         if !is_listed && !space.derived || spec.unmanaged_spaces.contains(number) {
             let message = format!("address space {number} is described, but holds no references");
@@ -58,6 +122,13 @@ pub(super) fn contradictions(spec: &StrategySpec) -> Vec<Contradiction> {
     if !spec.space.is_empty() && listed.all(|&it| spec.is_derived_space(it)) {
         let message = "derived spaces need one of `address-spaces` that is not derived";
         blame(&["space", "address-spaces"], message.into());
+    }
+    let strategy: &dyn super::GcStrategy = spec;
+    if spec.roots.reading() == Reading::GcrootTable
+        && (strategy.compresses() || strategy.mixes_encodings())
+    {
+        let message = "a `gcroot` table cannot tell these spaces apart: choose other `roots`";
+        blame(&["roots", "space"], message.into());
     }
     let mut keepers = spec.space.values().map(|it| it.arguments_kept_by);
     let caller_keeps =

@@ -81,9 +81,11 @@ impl dyn GcStrategy {
     #[doc(hidden)]
     pub fn encoding(&self, space: u32) -> Option<Encoding> {
         (self.is_managed_pointer(space) == Managed::Yes).then(|| {
-            match self.spec().is_derived_space(space) {
-                true => Encoding::Derived,
-                false => Encoding::Address,
+            match self.spec().space.get(&space) {
+                Some(it) if it.derived => Encoding::Derived,
+                Some(it) if it.compressed.is_some() => Encoding::Compressed,
+                Some(it) if it.tags().is_some() => Encoding::Tagged { mask: it.tag_mask },
+                _ => Encoding::Address,
             }
         })
     }
@@ -103,7 +105,7 @@ impl dyn GcStrategy {
     #[doc(hidden)]
     pub fn plain_space(&self) -> u32 {
         let mut spaces = self.spec().address_spaces.iter().copied();
-        let plain = spaces.find(|&space| !self.spec().is_derived_space(space));
+        let plain = spaces.find(|&space| self.spec().is_whole_space(space));
         plain.unwrap_or_default()
     }
 

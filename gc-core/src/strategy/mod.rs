@@ -4,6 +4,7 @@ mod accesses;
 mod cache;
 mod config;
 mod consistency;
+mod encodings;
 mod hooked;
 mod keys;
 mod plugin;
@@ -22,6 +23,7 @@ pub use accesses::{Access, Accesses, Decision, Operation, Place, Watched};
 pub use cache::GcName;
 pub(crate) use cache::StrategySlot;
 pub use config::{Config, ConfigError, ListedCode};
+pub use encodings::{Compressed, RootSpace, Tags};
 pub use hooked::Hooked;
 #[doc(hidden)]
 pub use inventory;
@@ -100,6 +102,7 @@ pub trait GcStrategy: Send + Sync + 'static {
     fn allows(&self, optimization: Optimization, _context: &Context, _function: GlobalId) -> bool {
         match optimization {
             Optimization::InferLeaf => self.spec().infer_leaves,
+            Optimization::ElideBarrier(Elision::Immediate) => true,
             Optimization::ElideBarrier(reason) => self.spec().barriers.elide.contains(&reason),
             Optimization::SkipRelocation => !self.spec().moving,
             Optimization::Inline => true,

@@ -22,6 +22,13 @@ pub enum Encoding {
     Address,
     /// An address that is never a root: it belongs to a reference of another space.
     Derived,
+    /// An immediate, or an address with a tag.
+    Tagged {
+        /// The bits that are no part of the address.
+        mask: u64,
+    },
+    /// 32 bits that stand for a reference of another space. Only memory holds one at a safepoint.
+    Compressed,
 }
 
 /// What a call does for the references that it is given. Any role but `Plain` is for a call that

@@ -2,11 +2,14 @@
 
 use std::cell::{Cell, RefCell};
 
-use super::{Decision, Elision, Encoding, GcStrategy, Reference};
+use super::{Compressed, Decision, Elision, Encoding, GcStrategy, Reference, Tags};
 use crate::Context;
 use crate::analysis::{DataLayout, Target};
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Body, Builder, Global, GlobalId, Inst, ModuleId, TailKind, Type, Value};
+use crate::ir::{
+    Attachment, Body, Builder, Constant, ConstantKind, Global, GlobalId, Inst, ModuleId, Opcode,
+    TailKind, Type, Value,
+};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Contents {
@@ -154,6 +157,60 @@ impl<'a> Scope<'a> {
     #[inline]
     pub fn unlisted_space(&self, ty: Type) -> Option<u32> {
         self.facts(ty).2
+    }
+
+    /// The tags of a reference, or of each lane of a vector of them.
+    #[doc(hidden)]
+    pub fn tags(&self, ty: Type) -> Option<Tags<'a>> {
+        self.strategy.tags(self.context.address_space(ty)?)
+    }
+
+    /// Whether `ty` is a compressed reference or a vector of them.
+    #[doc(hidden)]
+    pub fn is_compressed(&self, ty: Type) -> bool {
+        let space = self.context.address_space(ty);
+        space.is_some_and(|it| self.strategy.compression(it).is_some())
+    }
+
+    /// The size of the strategy's smallest reference.
+    #[doc(hidden)]
+    pub fn least_reference_size(&self) -> u64 {
+        match self.strategy.compresses() {
+            true => Compressed::BYTES,
+            false => self.layout.size_of(self.context, Type::PTR),
+        }
+    }
+
+    /// Whether a reference is known to be no object.
+    pub fn is_immediate(&self, body: &Body, value: Value) -> bool {
+        if let Some(inst) = value.as_inst() {
+            return body.has_metadata(self.context, inst, Attachment::IMMEDIATE);
+        }
+        let bits = body.constant(value).and_then(|it| self.constant_bits(it));
+        let tags = self.tags(body.type_of(value));
+        tags.zip(bits)
+            .is_some_and(|(tags, it)| tags.is_immediate(it))
+    }
+
+    /// The bits of an integer, or of a pointer that is made of one.
+    #[doc(hidden)]
+    pub fn constant_bits(&self, constant: Constant) -> Option<u64> {
+        let (context, data) = (self.context, self.context.constant(constant));
+        let number = match (&data.kind, &*data.operands) {
+            (ConstantKind::Zero, _) => 0,
+            (ConstantKind::Expression(Opcode::IntToPtr, _), &[bits])
+                if context.constant(bits).ty == Type::I64 =>
+            {
+                context.as_int(bits)?
+            }
+            (&ConstantKind::Expression(Opcode::GetElementPtr, details), &[start, bits])
+                if context.is_zero(start) && context.details(details).ty == Some(Type::I8) =>
+            {
+                context.as_int(bits)?
+            }
+            _ => context.as_int(constant)?,
+        };
+        Some(number as u64)
     }
 
     /// The type of the strategy's plainest reference.

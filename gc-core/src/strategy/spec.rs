@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use wildmatch::WildMatch;
 
 use super::Roots;
+use super::encodings::{self, Bits, Compressed};
 use super::removable::{self, Removable};
 
 /// What a collector needs, as data.
@@ -114,6 +115,11 @@ impl StrategySpec {
     pub(super) fn is_derived_space(&self, space: u32) -> bool {
         self.space.get(&space).is_some_and(|it| it.derived)
     }
+
+    /// Whether a reference in this space can be a root as it is.
+    pub(super) fn is_whole_space(&self, space: u32) -> bool {
+        (self.space.get(&space)).is_none_or(|it| !it.derived && it.compressed.is_none())
+    }
 }
 
 /// How a hook is called. One function can fill several keys only if they call it alike.
@@ -180,6 +186,24 @@ mod by_number {
 )]
 #[non_exhaustive]
 pub struct Space {
+    /// The bits that are no part of the address.
+    #[serde(with = "encodings::one")]
+    #[serde(skip_serializing_if = "encodings::one::is_empty")]
+    #[schemars(with = "Bits")]
+    pub tag_mask: u64,
+    /// If there are any, a value with another tag is an immediate.
+    #[serde(with = "encodings::many", skip_serializing_if = "Vec::is_empty")]
+    #[schemars(with = "Vec<Bits>")]
+    pub pointer_tags: Vec<u64>,
+    /// A value with one of these bits set is an immediate.
+    #[serde(with = "encodings::one")]
+    #[serde(skip_serializing_if = "encodings::one::is_empty")]
+    #[schemars(with = "Bits")]
+    pub immediate_bits: u64,
+    /// They have 32 bits, and a cast to another space expands them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Compressed")]
+    pub compressed: Option<Compressed>,
     /// They are never roots: each belongs to a reference of another space.
     pub derived: bool,
     /// Overrules the strategy's `arguments-kept-by` for this space.
@@ -394,6 +418,9 @@ pub enum Elision {
     FreshObject,
     /// The stored value is null: drops the post-write barrier.
     NullValue,
+    /// The stored value is an immediate: drops the post-write barrier, with no need to ask for it.
+    #[serde(skip)]
+    Immediate,
 }
 
 /// Function names, in which `*` and `?` are wildcards.

@@ -44,7 +44,8 @@ pub struct MappedSafepoint {
     pub id: u64,
     /// Each base, and a pointer that moves with it. For a plain reference the two are equal.
     pub pairs: Vec<[Storage; 2]>,
-    /// References in stack memory, as `[address, offset, count, stride]`. The address may be 0.
+    /// References in stack memory, as `[address, offset, count, stride]`. The address may be 0. A
+    /// group with a count of 0 and a negative stride gives the space of the next.
     pub runs: Vec<[Storage; 4]>,
     /// The front end's `"deopt"` operands.
     pub deopt: Vec<Storage>,

@@ -137,7 +137,7 @@ impl Inliner<'_> {
             return argument;
         };
         let module = context.module_of(self.caller);
-        let layout = DataLayout::of(context.module(module));
+        let layout = DataLayout::with_references(context, module);
         let asked = context
             .attributes(attributes)
             .iter()

@@ -48,7 +48,7 @@ impl Shared {
             node,
         };
         Self {
-            layout: DataLayout::of(context.module(module)),
+            layout: DataLayout::with_references(context, module),
             target: Target::of(context.module(module)),
             base_mark: mark(Attachment::BASE),
             data_mark: mark(Attachment::DATA),

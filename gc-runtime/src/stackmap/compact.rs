@@ -157,7 +157,7 @@ impl<'a> Reader<'a> {
             })?);
         }
         if parts & HAS_RUNS != 0 {
-            roots.runs = self.list(Self::run)?;
+            roots.runs = Run::of_groups(&self.list(Self::group)?).map_err(|it| it.at(start))?;
         }
         if parts & HAS_DEOPT != 0 {
             roots.deopt = self.list(Self::location)?;
@@ -165,10 +165,9 @@ impl<'a> Reader<'a> {
         Ok((id, Arc::new(roots)))
     }
 
-    fn run(&mut self) -> Result<Run, ParseError> {
-        let start = self.position;
+    fn group(&mut self) -> Result<[Location; 4], ParseError> {
         let mut next = || self.location();
-        Run::new(&[next()?, next()?, next()?, next()?]).map_err(|it| it.at(start))
+        Ok([next()?, next()?, next()?, next()?])
     }
 
     fn location(&mut self) -> Result<Location, ParseError> {

@@ -9,7 +9,7 @@ mod statepoint;
 
 use std::sync::Arc;
 
-pub use statepoint::{Pair, Run, Statepoint};
+pub use statepoint::{Pair, Run, Space, Statepoint};
 pub(crate) use statepoint::{is_default_id, tagged_runs};
 
 /// Decodes a whole section of either format. A linker joins the tables of all object files in it;

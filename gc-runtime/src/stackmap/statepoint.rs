@@ -16,6 +16,37 @@ pub(crate) fn tagged_runs(tag: i64) -> Option<usize> {
     (tag >> 16 == RUN_TAG).then_some(usize::from(tag as u16))
 }
 
+/// The address space of a root. Tables give it where a strategy's roots are not all read alike.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub struct Space {
+    /// The number in `addrspace(N)`.
+    pub number: u32,
+    /// Whether the root has 32 bits.
+    pub is_compressed: bool,
+}
+
+impl Space {
+    pub(crate) fn from_code(code: u32) -> Self {
+        Self {
+            number: code >> 1,
+            is_compressed: code & 1 == 1,
+        }
+    }
+
+    /// The stride of the empty group that announces it.
+    #[doc(hidden)]
+    pub fn stride(self) -> i64 {
+        !(2 * i64::from(self.number) + i64::from(self.is_compressed))
+    }
+
+    /// The space of the next group, if this one only announces that.
+    pub(crate) fn announced(count: i64, stride: i64) -> Option<Self> {
+        let code = u32::try_from(!stride).ok().filter(|_| count == 0);
+        code.map(Self::from_code)
+    }
+}
+
 /// The roots of one call site.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -52,6 +83,8 @@ pub struct Run {
     pub count: Location,
     /// The distance in bytes from one reference to the next.
     pub stride: Location,
+    /// The space of its references, if the table gives one.
+    pub space: Option<Space>,
 }
 
 impl Statepoint {
@@ -139,21 +172,30 @@ fn split_runs(deopt: &[Location]) -> Result<(&[Location], Vec<Run>), Problem> {
         .len()
         .checked_sub(4 * count)
         .ok_or(Problem::RunCount)?;
-    let runs = operands[first..].as_chunks().0.iter().map(Run::new);
-    Ok((&operands[..first], runs.collect::<Result<_, _>>()?))
+    let runs = Run::of_groups(operands[first..].as_chunks().0)?;
+    Ok((&operands[..first], runs))
 }
 
 impl Run {
-    pub(super) fn new(&[address, offset, count, stride]: &[Location; 4]) -> Result<Self, Problem> {
-        match count {
-            Location::Constant(..0) => Err(Problem::NegativeRun),
-            _ => Ok(Self {
+    pub(super) fn of_groups(groups: &[[Location; 4]]) -> Result<Vec<Self>, Problem> {
+        use Location::Constant;
+        let (mut runs, mut space) = (Vec::new(), None);
+        for &[address, offset, count, stride] in groups {
+            let announced = match (count, stride) {
+                (Constant(..0), _) => return Err(Problem::NegativeRun),
+                (Constant(count), Constant(stride)) => Space::announced(count, stride),
+                _ => None,
+            };
+            let run = Self {
                 address,
                 offset,
                 count,
                 stride,
-            }),
+                space: std::mem::replace(&mut space, announced),
+            };
+            runs.extend(announced.is_none().then_some(run));
         }
+        Ok(runs)
     }
 }
 

@@ -5,7 +5,7 @@ use std::ptr;
 
 use super::unwind::{Frame, Reason};
 use super::{WORD, load};
-use crate::stackmap::{Location, Pair, Run, Statepoint};
+use crate::stackmap::{Location, Pair, Run, Space, Statepoint};
 
 const NOT_A_WORD: Reason = "its stack map has a value that is not 64 bits wide";
 
@@ -18,15 +18,43 @@ pub struct Root {
     pub slot: *mut usize,
     /// What the front end passed to `llvm.gcroot`, or null.
     pub metadata: *const c_void,
+    /// Its address space, if it is compressed or its strategy has whole references of several
+    /// encodings. The slot of a compressed root has 32 bits.
+    pub space: Option<Space>,
 }
 
 impl Root {
-    pub(super) fn plain(slot: usize) -> Self {
+    pub(super) fn new(slot: usize, space: Option<Space>) -> Self {
         Self {
             slot: slot as *mut usize,
             metadata: ptr::null(),
+            space,
         }
     }
+
+    /// # Safety
+    /// The slot must be readable.
+    pub(super) unsafe fn is_null(self) -> bool {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self.space.is_some_and(|it| it.is_compressed) {
+                true => self.slot.cast::<u32>().read_unaligned() == 0,
+                false => load(self.slot as usize) == 0,
+            }
+        }
+    }
+}
+
+/// Pairs each `[offset or address, count, stride]` of a table with the space that the one before announces.
+pub(super) fn with_spaces(
+    groups: &[[usize; 3]],
+) -> impl Iterator<Item = ([usize; 3], Option<Space>)> {
+    groups
+        .iter()
+        .scan(None, |space, &group @ [_, count, stride]| {
+            let announced = Space::announced(count as i64, stride as i64);
+            Some((group, std::mem::replace(space, announced)))
+        })
 }
 
 /// A pointer that stays `distance` bytes from the reference in the slot `base`.
@@ -51,8 +79,8 @@ impl Derived {
 /// The results of a walk. Nothing is updated until all are read, because slots repeat.
 #[derive(Default)]
 pub(super) struct Found {
-    /// Slots with their metadata.
-    slots: Vec<(usize, usize)>,
+    /// Slots with their metadata and their space.
+    slots: Vec<(usize, usize, Option<Space>)>,
     pub(super) derived: Vec<Derived>,
 }
 
@@ -66,32 +94,37 @@ impl Found {
     /// Each slot once, in the order of their addresses.
     pub(super) fn roots(&mut self) -> impl ExactSizeIterator<Item = Root> {
         self.slots.sort_unstable();
-        self.slots.dedup_by_key(|&mut (slot, _)| slot);
-        self.slots.iter().map(|&(slot, metadata)| Root {
+        self.slots.dedup_by_key(|&mut (slot, ..)| slot);
+        self.slots.iter().map(|&(slot, metadata, space)| Root {
             metadata: metadata as *const c_void,
-            ..Root::plain(slot)
+            ..Root::new(slot, space)
         })
     }
 
     pub(super) fn add_with_metadata(&mut self, slot: usize, metadata: usize) {
-        self.slots.push((slot, metadata));
+        self.slots.push((slot, metadata, None));
     }
 
-    pub(super) unsafe fn add(&mut self, slot: usize) {
+    pub(super) unsafe fn add(&mut self, slot: usize, space: Option<Space>) {
         // SAFETY: the slot is live.
-        if unsafe { load(slot) } != 0 {
-            self.slots.push((slot, 0));
+        if !unsafe { Root::new(slot, space).is_null() } {
+            self.slots.push((slot, 0, space));
         }
     }
 
-    pub(super) unsafe fn add_run(&mut self, address: usize, [offset, count, stride]: [usize; 3]) {
+    pub(super) unsafe fn add_run(
+        &mut self,
+        address: usize,
+        [offset, count, stride]: [usize; 3],
+        space: Option<Space>,
+    ) {
         if address == 0 {
             return;
         }
         let first = address.wrapping_add(offset);
         for index in 0..count {
             // SAFETY: the run is live.
-            unsafe { self.add(first.wrapping_add(index.wrapping_mul(stride))) };
+            unsafe { self.add(first.wrapping_add(index.wrapping_mul(stride)), space) };
         }
     }
 
@@ -110,6 +143,7 @@ impl Found {
                 offset,
                 count,
                 stride,
+                space,
             } in &roots.runs
             {
                 let shape = [
@@ -117,10 +151,10 @@ impl Found {
                     value(frame, count)?,
                     value(frame, stride)?,
                 ];
-                self.add_run(value(frame, address)?, shape);
+                self.add_run(value(frame, address)?, shape, space);
             }
             for &alloca in &roots.allocas {
-                self.add(value(frame, alloca)?);
+                self.add(value(frame, alloca)?, None);
             }
         }
         Ok(())
@@ -131,7 +165,7 @@ impl Found {
         unsafe {
             let (bases, base_lanes) = lanes(frame, pair.base)?;
             for lane in 0..base_lanes {
-                self.add(bases + lane * WORD);
+                self.add(bases + lane * WORD, None);
             }
             // A constant base never moves.
             if pair.derived == pair.base || base_lanes == 0 {

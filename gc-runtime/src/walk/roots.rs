@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use super::code::Code;
 use super::found::{Derived, Found};
 use super::globals::ListedGlobals;
-use super::{Context, MapId, Root, WalkError, load, shadow};
+use super::{Context, MapId, Root, WalkError, shadow};
 
 /// Finds the roots of threads, and keeps a list of global ones.
 ///
@@ -149,12 +149,16 @@ impl Roots {
         code.refresh();
         let listed = globals.slots(code.objects());
         let added = self.registered.iter();
+        let added = added.filter(|&slot| listed.binary_search_by_key(slot, |it| it.0).is_err());
         let slots = listed
             .iter()
-            .chain(added.filter(|slot| listed.binary_search(slot).is_err()));
+            .copied()
+            .chain(added.map(|&slot| (slot, None)));
+        let roots = slots.map(|(slot, space)| Root::new(slot, space));
         // SAFETY: listed slots are in loaded objects, and `add_global` requires readable ones.
-        let filled = slots.filter(|&&slot| unsafe { load(slot) } != 0);
-        filled.map(|&slot| Root::plain(slot)).for_each(visitor);
+        roots
+            .filter(|root| !unsafe { root.is_null() })
+            .for_each(visitor);
     }
 
     /// Adds the relocated stack map section of generated code; the bytes are not needed afterwards.

@@ -2,9 +2,12 @@
 
 use std::slice;
 
-use super::found::Found;
+use super::found::{Found, with_spaces};
 use super::{WORD, WalkError, load};
-use crate::stackmap::tagged_runs;
+use crate::stackmap::{Space, tagged_runs};
+
+/// The upper half of metadata that gives the space of its slot.
+const SPACE_TAG: usize = 0x7E4F;
 
 /// The head of a frame that `llvm_gc_root_chain` points to; its roots follow.
 #[repr(C)]
@@ -48,7 +51,7 @@ pub(super) unsafe fn walk(newest: usize, sp: usize, found: &mut Found) -> Result
 }
 
 /// # Safety
-/// The frame must be live.
+/// The frame must be live, and aligned metadata beyond the first page readable.
 unsafe fn add_frame(frame: *const ShadowFrame, found: &mut Found) {
     // SAFETY: a live frame has a map, and as many roots as that says.
     unsafe {
@@ -62,29 +65,19 @@ unsafe fn add_frame(frame: *const ShadowFrame, found: &mut Found) {
             } else {
                 0
             };
+            // Front ends also pass small integers and byte strings.
+            let is_word = metadata >= 4096 && metadata.is_multiple_of(WORD);
+            let tag = if is_word { load(metadata) } else { 0 };
             if metadata == 0 {
-                found.add(slot);
-            } else if let Some(runs) = runs(metadata) {
-                runs.iter().for_each(|&run| found.add_run(load(slot), run));
+                found.add(slot, None);
+            } else if let Some(count) = tagged_runs(tag as i64) {
+                let groups = slice::from_raw_parts((metadata + WORD) as *const _, count);
+                with_spaces(groups).for_each(|(run, space)| found.add_run(load(slot), run, space));
+            } else if tag >> 32 == SPACE_TAG {
+                found.add(slot, Some(Space::from_code(tag as u32)));
             } else {
                 found.add_with_metadata(slot, metadata);
             }
         }
-    }
-}
-
-/// The `(offset, count, stride)` groups that `metadata` points to, unless it is the front end's.
-///
-/// # Safety
-/// Aligned metadata beyond the first page must be readable.
-unsafe fn runs<'a>(metadata: usize) -> Option<&'a [[usize; 3]]> {
-    // Front ends also pass small integers and byte strings.
-    if metadata < 4096 || !metadata.is_multiple_of(WORD) {
-        return None;
-    }
-    // SAFETY: the caller's promise; a tag is followed by its groups.
-    unsafe {
-        let count = tagged_runs(load(metadata) as i64)?;
-        Some(slice::from_raw_parts((metadata + WORD) as *const _, count))
     }
 }

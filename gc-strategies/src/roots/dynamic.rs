@@ -5,13 +5,14 @@ use tenure_core::emit::{entry_alloca, zero_memory};
 use tenure_core::ir::{Body, Builder, Bundle, Inst, Intrinsic, Opcode, Type, Value};
 use tenure_core::strategy::Scope;
 
+pub(super) fn groups_of(object: &StackObject) -> impl Iterator<Item = Run> {
+    object.runs.iter().flat_map(Run::groups)
+}
+
 /// The tag and the groups that describe it in a shadow frame.
 pub(super) fn table_of(object: &StackObject) -> impl Iterator<Item = i64> {
-    let groups = object
-        .runs
-        .iter()
-        .flat_map(|run| [run.offset, run.count, run.stride]);
-    let tag = Bundle::RUN_TAG + object.runs.len() as i64;
+    let groups = groups_of(object).flat_map(|run| [run.offset, run.count, run.stride]);
+    let tag = Bundle::RUN_TAG + groups_of(object).count() as i64;
     [tag].into_iter().chain(groups.map(|number| number as i64))
 }
 
@@ -39,8 +40,8 @@ pub(super) fn track(
     let mut builder = scope.before(body, next);
     let size = object.compute_size(scope.layout, &mut builder);
     zero_memory(scope, &mut builder, address, size);
-    for (index, run) in object.runs.iter().enumerate() {
-        let count = fitting_count(scope, &mut builder, *run, size);
+    for (index, run) in groups_of(object).enumerate() {
+        let count = fitting_count(scope, &mut builder, run, size);
         let place = count_address(&mut builder, table, index);
         builder.store(count, place);
     }
@@ -56,7 +57,7 @@ pub(super) fn count_address(builder: &mut Builder, table: Value, run: usize) -> 
 
 /// How many references of a run lie within `size` bytes.
 fn fitting_count(scope: &Scope, builder: &mut Builder, run: Run, size: Value) -> Value {
-    let width = scope.layout.size_of(scope.context, scope.reference_type());
+    let width = run.width(scope.layout.size_of(scope.context, scope.reference_type()));
     let numbers = [
         run.offset.saturating_add(width),
         run.stride,

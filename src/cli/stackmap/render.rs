@@ -91,7 +91,11 @@ fn describe_roots(architecture: Architecture, roots: &Statepoint) -> String {
     let runs = roots.runs.iter().map(|run| {
         let [address, offset, count, stride] =
             [run.address, run.offset, run.count, run.stride].map(at);
-        format!("run of {count} at {address} + {offset} by {stride}")
+        let space = run.space.map_or(String::new(), |it| {
+            let form = if it.is_compressed { ", compressed" } else { "" };
+            format!(" (space {}{form})", it.number)
+        });
+        format!("run of {count} at {address} + {offset} by {stride}{space}")
     });
     let allocas = roots
         .allocas
@@ -140,7 +144,13 @@ fn record_json(architecture: Architecture, record: &Record) -> Value {
         let runs = roots.runs.iter().map(|run| {
             let [address, offset, count, stride] =
                 [run.address, run.offset, run.count, run.stride].map(at);
-            json!({ "address": address, "offset": offset, "count": count, "stride": stride })
+            let mut json =
+                json!({ "address": address, "offset": offset, "count": count, "stride": stride });
+            if let Some(space) = run.space {
+                json["space"] = space.number.into();
+                json["compressed"] = space.is_compressed.into();
+            }
+            json
         });
         json!({
             "pairs": Value::from_iter(pairs),

@@ -17,6 +17,7 @@ pub(super) const WHOLE: Run = Run {
     offset: 0,
     count: u64::MAX,
     stride: 1,
+    space: None,
 };
 
 /// The safepoints that report the same references of one object.
@@ -221,6 +222,7 @@ fn add_runs(
                     offset: start.saturating_add(offset),
                     count: number(2).unwrap_or(u64::MAX),
                     stride,
+                    space: None,
                 });
             let run = run.unwrap_or(WHOLE);
             listed.extend((run.count > 0).then_some((object, run, is_certain)));
@@ -263,6 +265,7 @@ pub(super) fn described_runs(subject: &Subject, metadata: Constant) -> Option<Ve
             offset: group[0] as u64,
             count: group[1] as u64,
             stride: group[2] as u64,
+            space: None,
         });
     Some(runs.filter(|run| run.count > 0 && run.stride > 0).collect())
 }

@@ -98,6 +98,7 @@ impl Frame<'_> {
                 offset: root(0),
                 count: roots,
                 stride: word,
+                space: None,
             };
             reports.add(self.object, self.while_linked(vec![run], true));
         }

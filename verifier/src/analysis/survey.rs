@@ -39,7 +39,7 @@ impl<'a> Survey<'a> {
         Self {
             context,
             module,
-            layout: DataLayout::of(module),
+            layout: DataLayout::with_references(context, id),
             target: Target::of(module),
             graph,
             id,

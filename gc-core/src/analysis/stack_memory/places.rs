@@ -82,6 +82,7 @@ impl Offsets {
                 offset: i128::from(self.anchor).rem_euclid(stride.into()) as u64,
                 count: u64::MAX,
                 stride,
+                space: None,
             },
         };
         let high = u64::try_from(self.high).ok()?.min(room.checked_sub(size)?);

@@ -1,11 +1,11 @@
 //! Sets of offsets that hold references.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use crate::Context;
 use crate::analysis::DataLayout;
 use crate::ir::{Bundle, Type, TypeKind};
-use crate::strategy::GcStrategy;
+use crate::strategy::{Compressed, GcStrategy, RootSpace};
 
 /// References at equal distances.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -16,6 +16,8 @@ pub struct Run {
     pub count: u64,
     /// The bytes from the start of one to the start of the next.
     pub stride: u64,
+    /// Their space, if they are compressed or the strategy has whole references of several encodings.
+    pub space: Option<RootSpace>,
 }
 
 pub(super) fn gcd(a: u64, b: u64) -> u64 {
@@ -31,7 +33,29 @@ impl Run {
             offset,
             count: 1,
             stride: width,
+            space: None,
         }
+    }
+
+    /// The size of each, where a whole reference has `word` bytes.
+    #[doc(hidden)]
+    pub fn width(self, word: u64) -> u64 {
+        match self.space.is_some_and(|it| it.is_compressed) {
+            true => Compressed::BYTES,
+            false => word,
+        }
+    }
+
+    /// The groups that stand for it in a table: an empty one whose stride tells its space, if it has
+    /// one, and then itself.
+    #[doc(hidden)]
+    pub fn groups(&self) -> impl Iterator<Item = Self> + use<> {
+        let mark = self.space.map(|space| Self {
+            count: 0,
+            stride: !space.code() as u64,
+            ..*self
+        });
+        mark.into_iter().chain([*self])
     }
 
     /// Where the last one lies; saturating.
@@ -49,7 +73,8 @@ impl Run {
     }
 
     fn covers(self, other: Self) -> bool {
-        self.contains(other.offset)
+        self.space == other.space
+            && self.contains(other.offset)
             && other.last() <= self.last()
             && (other.count == 1 || other.stride.is_multiple_of(self.stride))
     }
@@ -88,7 +113,7 @@ impl Run {
             true => (self, copies),
             false => (copies, self),
         };
-        many.offset = self.offset.saturating_add(copies.offset);
+        (many.offset, many.space) = (self.offset.saturating_add(copies.offset), self.space);
         if self.stride.checked_mul(self.count) == Some(copies.stride) {
             let count = self.count.saturating_mul(copies.count);
             let stride = self.stride;
@@ -137,7 +162,10 @@ impl TypeRuns<'_> {
                 }
                 Some(runs)
             }
-            _ => Some(vec![Run::single(0, self.layout.size_of(self.context, ty))]),
+            _ => Some(vec![Run {
+                space: self.strategy.root_space(self.context.address_space(ty)?),
+                ..Run::single(0, self.layout.size_of(self.context, ty))
+            }]),
         }
     }
 
@@ -150,6 +178,7 @@ impl TypeRuns<'_> {
                 offset,
                 count,
                 stride,
+                space: None,
             })?);
             if runs.len() > Bundle::MAX_RUNS as usize {
                 return None;
@@ -164,7 +193,7 @@ fn push_merged(runs: &mut Vec<Run>, next: Run) {
     if let Some(last) = runs.last_mut() {
         let gap = next.offset.saturating_sub(last.last());
         let continues = |run: &Run| run.count == 1 || run.stride == gap;
-        if gap > 0 && continues(last) && continues(&next) {
+        if gap > 0 && last.space == next.space && continues(last) && continues(&next) {
             last.count = last.count.saturating_add(next.count);
             last.stride = gap;
             return;
@@ -173,11 +202,11 @@ fn push_merged(runs: &mut Vec<Run>, next: Run) {
     runs.push(next);
 }
 
-/// Offsets of references, none of them twice.
+/// Offsets of references, none of them twice. Each `word` is the size of a whole reference.
 #[derive(Debug, Default)]
 pub(super) struct RunSet {
     long: Vec<Run>,
-    singles: BTreeSet<u64>,
+    singles: BTreeMap<u64, Option<RootSpace>>,
 }
 
 impl RunSet {
@@ -186,43 +215,59 @@ impl RunSet {
     }
 
     /// Returns whether the set grew, or `None` if the union is too irregular to list.
-    pub(super) fn add(&mut self, run: Run, width: u64) -> Option<bool> {
+    pub(super) fn add(&mut self, run: Run, word: u64) -> Option<bool> {
         const SHORT: u64 = 64;
         if self.long.iter().any(|held| held.covers(run)) {
             return Some(false);
         }
+        let width = run.width(word);
+        let clashes = |held: Run| held.may_overlap(held.width(word), run, width);
+        let is_other_kind = |held: Run| held.space != run.space && clashes(held);
+        if self.near(word, run, width).any(is_other_kind) {
+            return None;
+        }
         if run.count == 1 {
-            return Some(self.singles.insert(run.offset));
+            return Some(self.singles.insert(run.offset, run.space).is_none());
         }
         if run.count <= SHORT {
             let offsets =
                 (0..run.count).map(|step| run.offset.checked_add(step.checked_mul(run.stride)?));
             return offsets.into_iter().try_fold(false, |grew, offset| {
-                Some(self.add(Run::single(offset?, width), width)? | grew)
+                Some(self.add(Self::single(offset?, run.space, word), word)? | grew)
             });
         }
         self.long.retain(|&held| !run.covers(held));
-        self.singles.retain(|&offset| !run.contains(offset));
-        let clashes = |held: &Run| held.may_overlap(width, run, width);
-        let regular = self.long.len() < MAX_LONG_RUNS && !self.long.iter().any(clashes);
+        self.singles.retain(|&offset, _| !run.contains(offset));
+        let regular = self.long.len() < MAX_LONG_RUNS && !self.long.iter().copied().any(clashes);
         self.long.push(run);
         regular.then_some(true)
     }
 
-    /// Whether an access of `size` bytes at one of `offsets` may touch a reference.
-    pub(super) fn may_overlap(&self, width: u64, offsets: Run, size: u64) -> bool {
-        let touches = |run: Run| run.may_overlap(width, offsets, size);
-        let low = offsets.offset.saturating_sub(width);
-        let mut near = self
-            .singles
-            .range(low..=offsets.last().saturating_add(size));
-        self.long.iter().copied().any(touches) || near.any(|&at| touches(Run::single(at, width)))
+    fn single(offset: u64, space: Option<RootSpace>, word: u64) -> Run {
+        let mut run = Run::single(offset, word);
+        run.space = space;
+        run.stride = run.width(word);
+        run
     }
 
-    pub(super) fn runs(&self, width: u64) -> Vec<Run> {
+    /// The runs that an access of `size` bytes at one of `offsets` could reach, and some others.
+    fn near(&self, word: u64, offsets: Run, size: u64) -> impl Iterator<Item = Run> {
+        let reach = offsets.offset.saturating_sub(word)..=offsets.last().saturating_add(size);
+        let singles = self.singles.range(reach);
+        let singles = singles.map(move |(&offset, &space)| Self::single(offset, space, word));
+        self.long.iter().copied().chain(singles)
+    }
+
+    /// Whether an access of `size` bytes at one of `offsets` may touch a reference.
+    pub(super) fn may_overlap(&self, word: u64, offsets: Run, size: u64) -> bool {
+        let mut near = self.near(word, offsets, size);
+        near.any(|run| run.may_overlap(run.width(word), offsets, size))
+    }
+
+    pub(super) fn runs(&self, word: u64) -> Vec<Run> {
         let mut runs = Vec::new();
-        for &offset in &self.singles {
-            push_merged(&mut runs, Run::single(offset, width));
+        for (&offset, &space) in &self.singles {
+            push_merged(&mut runs, Self::single(offset, space, word));
         }
         runs.extend(&self.long);
         runs

@@ -60,7 +60,7 @@ pub(super) struct Transfer {
 
 pub(super) struct Survey<'a> {
     pub(super) subject: Subject<'a>,
-    /// The bytes of a reference.
+    /// The bytes of a whole reference.
     pub(super) width: u64,
     pub(super) tallies: Vec<Tally>,
     pub(super) places: Places,
@@ -114,6 +114,12 @@ impl<'a> Survey<'a> {
 
     fn holds_references(&self, ty: Type) -> bool {
         (self.subject.strategy).holds_references(self.subject.context, ty)
+    }
+
+    /// The bytes of the smallest of these references.
+    fn least_width(&self, runs: &[Run]) -> u64 {
+        let widths = runs.iter().map(|run| run.width(self.width));
+        widths.min().unwrap_or(self.width)
     }
 
     fn has_typed_references(&self, object: usize) -> bool {
@@ -175,6 +181,7 @@ impl<'a> Survey<'a> {
         } = self.subject;
         let lane = context.scalar_type(ty);
         lane != ty
+            && !self.holds_references(lane)
             && (layout.size_of(context, lane) < self.width
                 || matches!(context.type_kind(lane), TypeKind::Float(_)))
     }
@@ -310,7 +317,7 @@ impl<'a> Survey<'a> {
     }
 
     fn note_reads(&mut self, (object, offsets): Place, runs: &[Run]) {
-        let starts = offsets.within(self.tallies[object].room(), self.width);
+        let starts = offsets.within(self.tallies[object].room(), self.least_width(runs));
         for run in starts
             .and_then(|it| self.repeated(runs, it))
             .into_iter()
@@ -362,7 +369,7 @@ impl<'a> Survey<'a> {
     }
 
     fn repeated(&self, runs: &[Run], starts: Run) -> Option<Vec<Run>> {
-        let apart = starts.count == 1 || starts.stride >= self.width;
+        let apart = starts.count == 1 || starts.stride >= self.least_width(runs);
         let repeated = runs.iter().map(|run| run.repeat(starts).filter(|_| apart));
         Some(repeated.collect::<Option<Vec<_>>>()?.concat())
     }
@@ -402,7 +409,7 @@ impl<'a> Survey<'a> {
         if loan.is_irregular && !is_typed {
             self.add(object, None, Some(call));
         }
-        let Some(starts) = offsets.within(room, self.width) else {
+        let Some(starts) = offsets.within(room, self.least_width(&loan.references)) else {
             return;
         };
         for &run in &loan.references {
@@ -412,7 +419,9 @@ impl<'a> Survey<'a> {
             }
             let clip = |runs: Vec<Run>| {
                 let runs = runs.into_iter();
-                Vec::from_iter(runs.filter_map(|run| run.clip(0, room - self.width)))
+                Vec::from_iter(
+                    runs.filter_map(|run| run.clip(0, room.checked_sub(run.width(self.width))?)),
+                )
             };
             let runs = self.repeated(&[run], starts).map(clip);
             let first = runs.iter().flatten().next().map(|run| run.offset);
@@ -444,11 +453,11 @@ impl<'a> Survey<'a> {
         let size = copy
             .size
             .min(self.tallies[to].room().saturating_sub(target));
-        let Some(reach) = size.checked_sub(self.width) else {
-            return false;
-        };
         let runs = self.tallies[from].references.runs(self.width).into_iter();
-        let copied = runs.filter_map(|run| run.clip(start, start.saturating_add(reach)));
+        let copied = runs.filter_map(|run| {
+            let reach = size.checked_sub(run.width(self.width))?;
+            run.clip(start, start.saturating_add(reach))
+        });
         let moved = copied.map(|run| Run {
             offset: run.offset - start + target,
             ..run

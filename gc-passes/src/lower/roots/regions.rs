@@ -178,6 +178,7 @@ fn holders(
                 offset: 0,
                 count: 1,
                 stride: scope.layout.size_of(scope.context, object.ty),
+                space: None,
             });
         }
         if collects {

@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 use tenure_core::emit::{after_definition, entry_alloca, first_after_allocas, zero_memory};
 use tenure_core::ir::{Body, Builder, Constant, Global, GlobalKind, Inst, Linkage, Type, Value};
-use tenure_core::strategy::{Extent, Region, Scope};
+use tenure_core::strategy::{Extent, Reference, Region, RootSpace, Scope};
 
 use super::chain::Chain;
 use crate::roots::dynamic::{table_of, track};
@@ -42,6 +42,13 @@ fn private_constant(scope: &Scope, mut name: String, value: Constant) -> Constan
     }))
 }
 
+/// The metadata of a slot whose space the collector must be told.
+fn space_mark(scope: &Scope, space: RootSpace) -> Constant {
+    const TAG: i64 = 0x7E4F << 32;
+    let word = scope.context.int(Type::I64, TAG + space.code());
+    private_constant(scope, format!("tenure.space.{}", space.number), word)
+}
+
 impl Frame {
     /// Builds the frame and links it in before `start`.
     pub(super) fn push(
@@ -49,9 +56,10 @@ impl Frame {
         body: &mut Body,
         chain: Chain,
         regions: &[Region],
-        slots: usize,
+        kinds: &[Reference],
         start: Inst,
     ) -> Self {
+        let slots = kinds.len();
         let (context, function_number) = (scope.context, scope.number);
         let cell_count = regions
             .iter()
@@ -96,11 +104,15 @@ impl Frame {
             });
         }
         let mut builder = scope.before(body, start);
+        let spaces = kinds
+            .iter()
+            .map_while(|it| scope.strategy.root_space(it.space));
+        tables.extend(spaces.map(|space| builder.constant(space_mark(scope, space))));
         let map = frame_map(
             scope,
             &mut builder,
             &tables,
-            slots,
+            cell_count + slots - tables.len(),
             &format!("tenure.map.{function_number}"),
         );
         link(&mut builder, chain, ty, address, map);

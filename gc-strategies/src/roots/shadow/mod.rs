@@ -29,9 +29,9 @@ impl BackEnd for Shadow {
     }
 
     fn emit(&self, scope: &Scope, body: &mut Body, live: &mut dyn Live) -> Result<(), Diagnostic> {
-        let (chain, slots, mut frame) = (Chain::of(scope), live.assign_slots(body).len(), None);
-        if slots > 0 || !live.regions().is_empty() {
-            let pushed = Frame::push(scope, body, chain, live.regions(), slots, live.start());
+        let (chain, slots, mut frame) = (Chain::of(scope), live.assign_slots(body), None);
+        if !slots.is_empty() || !live.regions().is_empty() {
+            let pushed = Frame::push(scope, body, chain, live.regions(), &slots, live.start());
             live.spill(body, &pushed.slots)?;
             frame = Some(pushed);
         }

@@ -15,7 +15,9 @@ use tenure_core::analysis::{Run, Target};
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::emit::{announce_stack_map, entry_alloca, zero_memory};
 use tenure_core::ir::{Attribute, Body, GlobalId, Inst, ModuleId, Opcode, Type, Value, attr};
-use tenure_core::strategy::{BackEnd, Live, Optimization, Reading, Relocator, Scope, StrategySpec};
+use tenure_core::strategy::{
+    BackEnd, Live, Optimization, Reading, Reference, Relocator, Scope, StrategySpec,
+};
 
 use self::calls::{Memo, Statepoints};
 use self::folding::Opaque;
@@ -52,8 +54,8 @@ impl BackEnd for Statepoint {
             if *self == Self::Relocating {
                 live.note_fallback();
             }
-            let count = live.assign_slots(body).len();
-            let slots = slot_array(scope, body, count, live.start(), &mut runs);
+            let kinds = live.assign_slots(body);
+            let slots = slot_array(scope, body, &kinds, live.start(), &mut runs);
             live.spill(body, &slots)?;
             let mut statepoints = Statepoints::new(scope, &mut memo, runs);
             for &call in live.safepoints() {
@@ -98,7 +100,8 @@ impl Statepoint {
         let (strategy, skip) = (scope.strategy, Optimization::SkipRelocation);
         let moves = || !strategy.allows(skip, scope.context, scope.function);
         *self == Self::Relocating
-            && (live.values().is_empty() || moves() && can_relocate(scope, body, live))
+            && (live.values().is_empty()
+                || moves() && !strategy.mixes_encodings() && can_relocate(scope, body, live))
     }
 }
 
@@ -152,14 +155,14 @@ fn can_relocate(scope: &Scope, body: &Body, live: &dyn Live) -> bool {
 fn slot_array(
     scope: &Scope,
     body: &mut Body,
-    count: usize,
+    kinds: &[Reference],
     start: Inst,
     runs: &mut RunList,
 ) -> Vec<Value> {
-    if count == 0 {
+    if kinds.is_empty() {
         return Vec::new();
     }
-    let (context, count) = (scope.context, count as u64);
+    let (context, count) = (scope.context, kinds.len() as u64);
     let (ty, stride) = (
         context.array_type(scope.reference_type(), count),
         scope.layout.size_of(context, scope.reference_type()),
@@ -170,15 +173,18 @@ fn slot_array(
         builder.int(Type::I64, (count * stride) as i64),
     );
     zero_memory(scope, &mut builder, array, size);
-    runs.add(
-        &mut builder,
-        array,
-        &[Run {
-            offset: 0,
-            count,
+    let spaces = Vec::from_iter(kinds.iter().map(|it| scope.strategy.root_space(it.space)));
+    let mut offset = 0;
+    for alike in spaces.chunk_by(|a, b| a == b) {
+        let run = Run {
+            offset,
+            count: alike.len() as u64,
             stride,
-        }],
-    );
+            space: alike[0],
+        };
+        runs.add(&mut builder, array, &Vec::from_iter(run.groups()));
+        offset += run.count * stride;
+    }
     let slot = |index| {
         let slot = builder.member_address(ty, array, &[index]);
         builder.named(slot, "slot")

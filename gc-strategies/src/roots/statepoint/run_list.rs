@@ -6,7 +6,7 @@ use tenure_core::emit::entry_alloca;
 use tenure_core::ir::{Body, Builder, Inst, Opcode, Type, Value};
 use tenure_core::strategy::{Extent, Live, Scope};
 
-use crate::roots::dynamic::{count_address, track};
+use crate::roots::dynamic::{count_address, groups_of, track};
 
 #[derive(Default)]
 pub(super) struct RunList {
@@ -36,7 +36,10 @@ impl RunList {
     pub(super) fn new(scope: &Scope, body: &mut Body, live: &dyn Live) -> Self {
         let (mut list, start) = (Self::default(), live.start());
         for (index, region) in live.regions().iter().enumerate() {
-            let (address, runs) = (region.object.address, &region.object.runs);
+            let (address, runs) = (
+                region.object.address,
+                Vec::from_iter(groups_of(&region.object)),
+            );
             let mut builder = scope.before(body, start);
             if region.extent == Extent::Dynamic {
                 let (cell, null) = (
@@ -45,12 +48,12 @@ impl RunList {
                 );
                 builder.store(null, cell);
                 let table = track(&region.object, scope, body, cell, start);
-                list.dynamic.push((cell, table, runs.clone()));
+                list.dynamic.push((cell, table, runs));
             } else if region.extent == Extent::Function {
-                list.add(&mut builder, address, runs);
+                list.add(&mut builder, address, &runs);
             } else {
                 let place = list.scoped.len() as u32;
-                list.scoped.push((address, runs.clone()));
+                list.scoped.push((address, runs));
                 for safepoint in live.safepoints_of(index) {
                     let living = list.living.entry(safepoint).or_default();
                     // The ranges of regions that were merged may overlap.
@@ -98,11 +101,15 @@ impl RunList {
             );
             let exists = builder.icmp("ne", address, zero);
             for (index, run) in runs.iter().enumerate() {
-                let place = count_address(builder, *table, index);
-                let count = builder.load(Type::I64, place);
                 let [offset, stride] =
                     [run.offset, run.stride].map(|it| builder.int(Type::I64, it as i64));
-                operands.extend([address, offset, builder.select(exists, count, zero), stride]);
+                let mut count = zero;
+                if run.count > 0 {
+                    let place = count_address(builder, *table, index);
+                    let fitting = builder.load(Type::I64, place);
+                    count = builder.select(exists, fitting, zero);
+                }
+                operands.extend([address, offset, count, stride]);
             }
         }
     }

@@ -75,7 +75,7 @@ impl GlobalRoots {
         if managed.address_spaces.is_empty() {
             return Vec::new();
         }
-        let layout = DataLayout::of(context.module(module));
+        let layout = DataLayout::with_references(context, module);
         let survey = Survey {
             context,
             layout: &layout,
@@ -156,8 +156,13 @@ fn managed_spaces(
     let named = (variables.clone())
         .filter_map(|it| context.text_attribute(it.attributes.function, Attribute::GC))
         .map(|name| context.gc_name(name));
-    let names: FxHashSet<_> = named.chain(context.strategies_used(module)).collect();
-    let strategies = names.into_iter().filter_map(|it| context.strategy(it).ok());
+    let (names, mut seen) = (
+        named.chain(context.strategies_used(module)),
+        FxHashSet::default(),
+    );
+    let strategies = names
+        .filter(|&it| seen.insert(it))
+        .filter_map(|it| context.strategy(it).ok());
     let strategies: Vec<_> = strategies.collect();
     let listed = strategies.iter().flat_map(|it| &it.spec().address_spaces);
     let mut spaces: BTreeSet<u32> = listed.copied().collect();
@@ -169,8 +174,11 @@ fn managed_spaces(
             spaces.insert(space);
         }
     }
+    let described = strategies.iter().flat_map(|it| &it.spec().space);
+    let encoded = described.filter(|(_, it)| !it.derived);
     (!strategies.is_empty()).then(|| StrategySpec {
         address_spaces: spaces.into_iter().collect(),
+        space: encoded.map(|(&at, it)| (at, it.clone())).collect(),
         ..StrategySpec::default()
     })
 }
@@ -215,8 +223,11 @@ impl Survey<'_> {
     }
 
     fn runs_of(&self, ty: Type) -> Result<Vec<Run>, Unlistable> {
-        let is_odd =
-            |&it: &u32| self.strategy.is_managed_pointer(it) == Managed::Yes && !self.is_word(it);
+        let is_odd = |&it: &u32| {
+            self.strategy.is_managed_pointer(it) == Managed::Yes
+                && !self.is_word(it)
+                && self.strategy.compression(it).is_none()
+        };
         if self.context.address_spaces_in(ty).iter().any(is_odd) {
             return Err(Unlistable::Width);
         }
@@ -305,10 +316,10 @@ impl Survey<'_> {
                     false => return Err(refuse(Unlistable::Irregular)),
                 }
             };
-            let is_apart = starts.count == 1 || starts.stride >= self.word;
+            let is_apart = starts.count == 1 || starts.stride >= run.width(self.word);
             let runs = run.repeat(starts).filter(|_| is_apart);
             for run in runs.ok_or(refuse(Unlistable::Irregular))? {
-                if let Some(run) = run.clip(0, room.saturating_sub(self.word)) {
+                if let Some(run) = run.clip(0, room.saturating_sub(run.width(self.word))) {
                     grew |= found
                         .add(run, self.word)
                         .ok_or(refuse(Unlistable::Irregular))?;

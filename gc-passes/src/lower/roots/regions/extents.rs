@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use tenure_core::analysis::Cfg;
+use tenure_core::analysis::{Cfg, Run};
 use tenure_core::ir::{Body, DetailsId, Inst, Type, Value};
 use tenure_core::strategy::Reading;
 
@@ -95,7 +95,8 @@ fn class_of(body: &Body, region: &Region) -> Class {
                 body.operands(it).to_vec(),
             )
         }),
-        runs.map(|run| [run.offset, run.count, run.stride])
+        runs.flat_map(Run::groups)
+            .map(|run| [run.offset, run.count, run.stride])
             .collect(),
     )
 }

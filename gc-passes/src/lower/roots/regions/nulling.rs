@@ -62,7 +62,9 @@ impl Region {
         };
         let width = scope.layout.size_of(scope.context, scope.reference_type());
         let first = runs.clone().map(|run| run.offset).min();
-        let end = runs.map(|run| run.last().saturating_add(width)).max();
+        let end = runs
+            .map(|run| run.last().saturating_add(run.width(width)))
+            .max();
         let (first, end) = first.zip(end).filter(|_| !is_whole).unwrap_or((0, size));
         let [offset, size] = [first, end - first].map(|it| builder.int(Type::I64, it as i64));
         let address = match first {

@@ -1,0 +1,251 @@
+//! References that are no plain addresses: tagged ones, and compressed ones.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{GcStrategy, Space};
+use crate::Context;
+use crate::ir::{Attribute, ModuleId};
+
+/// How a reference of 32 bits stands for one of another space: 0 for null, and else
+/// `(address - base) >> shift`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a table")]
+#[non_exhaustive]
+pub struct Compressed {
+    /// The space of the whole references.
+    pub from: u32,
+    /// How many low bits of an address are dropped.
+    #[serde(default)]
+    pub shift: u32,
+    /// A global `i64` that holds the address below all objects. Without one that is 0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "String")]
+    pub base: Option<String>,
+}
+
+impl Compressed {
+    /// The size of such a reference.
+    #[doc(hidden)]
+    pub const BYTES: u64 = 4;
+}
+
+/// The tags of one space.
+#[doc(hidden)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Tags<'a> {
+    pub mask: u64,
+    pub immediate_bits: u64,
+    /// If there are none, every tag is a pointer's.
+    pub pointer_tags: &'a [u64],
+}
+
+impl Tags<'_> {
+    /// Whether an object may have these bits in its mask.
+    pub fn is_pointer_tag(self, tag: u64) -> bool {
+        tag & (!self.mask | self.immediate_bits) == 0
+            && (self.pointer_tags.is_empty() || self.pointer_tags.contains(&tag))
+    }
+
+    pub fn is_immediate(self, value: u64) -> bool {
+        !self.is_pointer_tag(value & (self.mask | self.immediate_bits))
+    }
+}
+
+impl Space {
+    pub(super) fn tags(&self) -> Option<Tags<'_>> {
+        (self.tag_mask | self.immediate_bits != 0).then_some(Tags {
+            mask: self.tag_mask,
+            immediate_bits: self.immediate_bits,
+            pointer_tags: &self.pointer_tags,
+        })
+    }
+}
+
+/// The space of a root, where a collector could not tell how to read it otherwise.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub struct RootSpace {
+    /// The address space.
+    pub number: u32,
+    /// Whether the root has 32 bits.
+    pub is_compressed: bool,
+}
+
+impl RootSpace {
+    /// The number that stands for it in tables.
+    #[doc(hidden)]
+    pub fn code(self) -> i64 {
+        2 * i64::from(self.number) + i64::from(self.is_compressed)
+    }
+}
+
+#[doc(hidden)]
+impl dyn GcStrategy {
+    #[doc(hidden)]
+    pub fn tags(&self, space: u32) -> Option<Tags<'_>> {
+        self.spec().space.get(&space)?.tags()
+    }
+
+    #[doc(hidden)]
+    pub fn all_tags(&self) -> impl Iterator<Item = Tags<'_>> {
+        self.spec().space.values().filter_map(Space::tags)
+    }
+
+    /// The bits that tell anything in any space. There are none unless a space has tags.
+    #[doc(hidden)]
+    #[inline]
+    pub fn tag_bits(&self) -> u64 {
+        self.all_tags()
+            .fold(0, |bits, it| bits | it.mask | it.immediate_bits)
+    }
+
+    /// Whether adding `step` can do no more than change a tag, and give a pointer of the space `to`,
+    /// or of any.
+    #[doc(hidden)]
+    pub fn retags(&self, step: i64, to: Option<u32>) -> bool {
+        let arrives = |tag: u64| match to {
+            Some(space) => self.tags(space).unwrap_or_default().is_pointer_tag(tag),
+            None => tag == 0 || self.all_tags().any(|it| it.is_pointer_tag(tag)),
+        };
+        self.all_tags().any(|from| {
+            let others = [0, step.wrapping_neg() as u64];
+            let others = others
+                .iter()
+                .filter(|&&it| it == 0 || from.is_pointer_tag(it));
+            let mut starts = from.pointer_tags.iter().chain(others);
+            starts.any(|tag| arrives(tag.wrapping_add_signed(step)))
+        })
+    }
+
+    #[doc(hidden)]
+    pub fn compression(&self, space: u32) -> Option<&Compressed> {
+        self.spec().space.get(&space)?.compressed.as_ref()
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn compresses(&self) -> bool {
+        (self.spec().space.values()).any(|it| it.compressed.is_some())
+    }
+
+    /// Whether its whole roots are not all read alike.
+    #[doc(hidden)]
+    pub fn mixes_encodings(&self) -> bool {
+        let spec = self.spec();
+        let whole = spec
+            .address_spaces
+            .iter()
+            .filter(|&&it| spec.is_whole_space(it));
+        let mut tags = whole.map(|&it| self.tags(it));
+        !spec.space.is_empty() && tags.next().is_some_and(|first| tags.any(|it| it != first))
+    }
+
+    /// What a table says of a root in this space.
+    #[doc(hidden)]
+    pub fn root_space(&self, number: u32) -> Option<RootSpace> {
+        let is_compressed = self.compression(number).is_some();
+        (is_compressed || self.mixes_encodings()).then_some(RootSpace {
+            number,
+            is_compressed,
+        })
+    }
+}
+
+impl Context {
+    /// The spaces that a strategy of the module's functions or variables compresses.
+    #[doc(hidden)]
+    pub fn compressed_spaces(&self, module: ModuleId) -> BTreeMap<u32, &Compressed> {
+        let mut last = None;
+        let names = self.module(module).globals().iter().filter_map(|&id| {
+            let global = self.global(id);
+            let name = match global.as_function() {
+                Some(_) => self.strategy_name_of(id)?,
+                None => {
+                    self.gc_name(self.text_attribute(global.attributes.function, Attribute::GC)?)
+                }
+            };
+            (last.replace(name) != Some(name)).then_some(name)
+        });
+        let strategies = names.filter_map(|name| self.strategy(name).ok());
+        let spaces = strategies.flat_map(|it| &it.spec().space);
+        spaces
+            .filter_map(|(&number, space)| Some((number, space.compressed.as_ref()?)))
+            .collect()
+    }
+}
+
+/// A mask or a tag. TOML's integers end at 2^63, so it may be a string too.
+#[derive(Clone, Copy, JsonSchema)]
+#[schemars(with = "Written")]
+pub(super) struct Bits(u64);
+
+/// An integer, or a string such as `"0xffff000000000000"`.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(
+    untagged,
+    expecting = "expected an integer from 0, or a string such as \"0xffff000000000000\""
+)]
+#[schemars(rename = "Bits")]
+enum Written {
+    Integer(u64),
+    Text(String),
+}
+
+impl Serialize for Bits {
+    fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        match u16::try_from(self.0) {
+            Ok(_) => Written::Integer(self.0).serialize(to),
+            Err(_) => Written::Text(format!("{:#x}", self.0)).serialize(to),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Bits {
+    fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        let text = match Written::deserialize(from)? {
+            Written::Integer(bits) => return Ok(Self(bits)),
+            Written::Text(text) => text.trim().replace('_', "").to_ascii_lowercase(),
+        };
+        let (digits, radix) = match text.split_at_checked(2) {
+            Some(("0x", digits)) => (digits, 16),
+            Some(("0b", digits)) => (digits, 2),
+            _ => (&*text, 10),
+        };
+        u64::from_str_radix(digits, radix).map(Self).map_err(|_| {
+            serde::de::Error::custom("expected a number of 64 bits, such as \"0xffff000000000000\"")
+        })
+    }
+}
+
+pub(super) mod one {
+    use super::{Bits, Deserialize, Serialize};
+
+    pub(crate) fn serialize<S: serde::Serializer>(bits: &u64, to: S) -> Result<S::Ok, S::Error> {
+        Bits(*bits).serialize(to)
+    }
+
+    pub(crate) fn deserialize<'de, D: serde::Deserializer<'de>>(from: D) -> Result<u64, D::Error> {
+        Bits::deserialize(from).map(|it| it.0)
+    }
+
+    pub(crate) fn is_empty(bits: &u64) -> bool {
+        *bits == 0
+    }
+}
+
+pub(super) mod many {
+    use super::{Bits, Deserialize};
+
+    pub(crate) fn serialize<S: serde::Serializer>(all: &[u64], to: S) -> Result<S::Ok, S::Error> {
+        to.collect_seq(all.iter().copied().map(Bits))
+    }
+
+    pub(crate) fn deserialize<'de, D: serde::Deserializer<'de>>(
+        from: D,
+    ) -> Result<Vec<u64>, D::Error> {
+        Vec::<Bits>::deserialize(from).map(|all| all.into_iter().map(|it| it.0).collect())
+    }
+}
