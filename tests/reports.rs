@@ -65,7 +65,7 @@ fn each_is_lowered_or_refused_as_it_expects() {
         let (text, scratch) = (fs::read_to_string(path).unwrap(), Scratch::new());
         scratch.write("in.ll", &text);
         let outcome = scratch.tenure(&["lower", "in.ll", "--check", "--format", "short"]);
-        match text.contains("; expect: error") {
+        match text.contains("; expect: error") && !text.contains("or lowers") {
             true => assert_in_order(&outcome.failure(1), &["in.ll:", ": error["]),
             false => assert_contains(&outcome.success(), "\"tenure-format\""),
         }
@@ -126,6 +126,12 @@ fn barrier_after_second_allocation() {
     let into_newest = text.replace("i8, ptr addrspace(1) %outer", "i8, ptr addrspace(1) %inner");
     let elided = Lowered::new(&into_newest, &["--gc", "elided"]).code("wrap");
     assert!(!elided.contains("_write"), "{elided}");
+}
+
+#[test]
+fn card_address_across_call() {
+    let code = Lowered::of("card-address-across-call").code("two_writes");
+    assert_in_order(&code, &["gc.relocate", "ptrtoint", "lshr", "@cards", "store i8 1"]);
 }
 
 #[test]

@@ -206,7 +206,7 @@ fn each_mistake_gets_its_line_and_what_is_allowed() {
             "unknown key `adress-spaces`, expected one of `address-spaces`",
         ),
         ("extend = 'base'", "`extends`, `library`, `options`"),
-        ("roots = 'registers'", "`stack-slots`, `shadow-stack`"),
+        ("roots = 'registers'", "`shadow-stack`, `stack-slots`"),
         ("moving = 'yes'", "expected a boolean"),
         ("address-spaces = [-1]", "expected u32"),
         ("address-spaces = [16777216]", "past LLVM's last"),

@@ -145,7 +145,7 @@ impl Writer {
             _ if self.purpose == Purpose::Compile => {
                 return emit!(
                     self,
-                    "  store volatile {ty} {value}, ptr addrspace(1) %kept"
+                    "  store volatile {ty} {value}, ptr inttoptr (i64 4096 to ptr)"
                 );
             }
             Type::Reference => value!(self, "load i64, {ty} {value}"),

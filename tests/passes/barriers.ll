@@ -1,6 +1,6 @@
 ; run: lower --check
 ; [copying] 3 @before(
-; [copying] i64 8 .. i64 16 .. i64 24 .. store {
+; [copying] store i64 .. i64 8 .. i64 16 .. i64 24
 define void @aggregate(ptr addrspace(1) %object, { i64, ptr addrspace(1), <2 x ptr addrspace(1)> } %value) gc "plain" {
   %packed = getelementptr i8, ptr addrspace(1) %object, i64 32
   store { i64, ptr addrspace(1), <2 x ptr addrspace(1)> } %value, ptr addrspace(1) %packed

@@ -4,8 +4,9 @@ declare void @watch(ptr addrspace(1), i64)
 
 define void @record(i64 %address) noinline "gc-leaf-function" {
   %last = load i64, ptr @last
-  store i64 %address, ptr @last
-  %moved = icmp ne i64 %address, %last
+  %hash = mul i64 %address, 2654435761
+  store i64 %hash, ptr @last
+  %moved = icmp ne i64 %hash, %last
   %answer = zext i1 %moved to i64
   call void @rt_print(i64 %answer)
   ret void
