@@ -71,10 +71,11 @@ pub mod strategy {
     pub use tenure_core::strategy::{
         Access, Accesses, BackEnd, Barriers, Compressed, Config, ConfigError, Elision, Encoding,
         Exits, Extent, Facts, Frame, GcName, GcStrategy, InteriorPointers, Keeper, Live, Managed,
-        MappedFunction, MappedSafepoint, Moment, NamePatterns, Native, NoOptions, Operation,
-        Optimization, Owner, Piece, Place, Plugin, Poll, PollArgument, PollSite, Polls, Reading,
-        Reference, Region, Registry, Relocator, Role, RootSpace, Roots, Safepoints, Scope, Space,
-        Stage, Storage, StrategyError, StrategySpec, TableFormat, Tables, Unwinding, Watched,
+        MappedFunction, MappedSafepoint, Moment, NamePatterns, Native, NoOptions, OffHeap,
+        Operation, Optimization, Owner, Piece, Place, Plugin, Poll, PollArgument, PollSite, Polls,
+        Reading, Reference, Region, Registry, Relocator, Role, RootSpace, Roots, Safepoints, Scope,
+        Space, Stage, Storage, StrategyError, StrategySpec, TableFormat, Tables, Unwinding,
+        Watched,
     };
 }
 

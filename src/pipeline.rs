@@ -2,6 +2,7 @@
 
 mod check;
 mod compile;
+mod coroutines;
 mod hooks;
 mod input;
 mod levels;

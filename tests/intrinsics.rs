@@ -39,7 +39,13 @@ const UNRELATED: &[(&str, Option<usize>)] = &[
 const FIRST_ONLY: &[&str] = &["annotation", "expect", "ptr.annotation"];
 
 /// Lowering makes, expands or refuses these, and other tests cover that.
-const OWN: &[&str] = &["experimental.gc", "experimental.deoptimize", "coro.suspend"];
+const OWN: &[&str] = &[
+    "experimental.gc",
+    "experimental.deoptimize",
+    "coro.suspend",
+    "coro.id",
+    "coro.begin.custom",
+];
 
 struct Probe {
     name: String,

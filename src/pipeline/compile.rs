@@ -60,7 +60,11 @@ impl Pipeline {
         self.lower_for(module, fate)?;
         self.check_lowered(module)?;
 
-        let object = self.run_llc(module, options);
+        let object = self.split_copy(module).and_then(|split| {
+            let object = self.run_llc(split.unwrap_or(module), options);
+            split.inspect(|&it| self.context.remove_module(it));
+            object
+        });
         self.spoil(module, "`compile` lowered it for a table of its own".into());
         let object = object?;
         self.phase("table", |this| match this.tables(&table)? {

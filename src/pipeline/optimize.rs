@@ -1,9 +1,11 @@
 //! Running LLVM's optimiser on a module that is not lowered yet.
 
 use tenure_core::ir::{Bytes, Module, ModuleId};
+use tenure_passes::keep_frees;
 use tenure_passes::protect::protect;
 
 use super::Pipeline;
+use super::coroutines::optimizing_option;
 use crate::{Error, llvm};
 
 impl Pipeline {
@@ -25,16 +27,11 @@ impl Pipeline {
         let found = tenure_verifier::verify_inputs(&self.context, module, &functions);
         self.report(found)?;
         self.change_whole(module, "optimize", |this| {
-            let contents = this.context.module(module);
-            let name = contents
-                .location
-                .and_then(|at| this.sources.name(at.source));
-            let name = format!(
-                "{} (optimised)",
-                name.unwrap_or_else(|| "<module>".to_owned())
-            );
-            let layout = final_layout(contents)?;
+            let name = this.derived_name(module, "optimised");
+            let layout = final_layout(this.context.module(module))?;
+            let passes = optimizing_option(&this.context, module, level)?;
 
+            keep_frees(&mut this.context, module);
             let guards = this.phase("optimize", |this| protect(&mut this.context, module));
             let non_integral = guards
                 .spaces
@@ -43,7 +40,7 @@ impl Pipeline {
             this.context.module_mut(module).data_layout =
                 Some(layout.iter().copied().chain(non_integral).collect());
             let text = this.phase("optimize", |this| {
-                llvm::convert("opt", &["-S", &format!("-O{level}")], "optimise", |out| {
+                llvm::convert("opt", &["-S", &passes], "optimise", |out| {
                     tenure_text::print(&this.context, module, out)
                 })
             })?;
@@ -54,13 +51,20 @@ impl Pipeline {
             Ok(optimized)
         })
     }
+
+    /// What findings call the text that a tool made of a module.
+    pub(super) fn derived_name(&self, module: ModuleId, how: &str) -> String {
+        let location = self.context.module(module).location;
+        let name = location.and_then(|at| self.sources.name(at.source));
+        format!("{} ({how})", name.as_deref().unwrap_or("<module>"))
+    }
 }
 
 /// The optimiser turns fields into offsets, so it must have the layout that `llc` will put in place of
 /// the module's own. Only the non-integral spaces of that are kept, unless `llc` does not know the target.
-fn final_layout(module: &Module) -> Result<Bytes, Error> {
+pub(super) fn final_layout(module: &Module) -> Result<Bytes, Error> {
     let written = module.data_layout.as_deref().unwrap_or_default();
-    match target_layout(module.triple.as_deref()) {
+    match target_layout(module) {
         Ok(layout) => {
             let parts = written.split(|&it| it == b'-');
             let kept = parts.filter(|part| part.starts_with(b"ni:"));
@@ -73,14 +77,15 @@ fn final_layout(module: &Module) -> Result<Bytes, Error> {
     }
 }
 
-fn target_layout(triple: Option<&[u8]>) -> Result<Bytes, Error> {
-    let triple = format!(
-        "-mtriple={}",
-        String::from_utf8_lossy(triple.unwrap_or_default())
-    );
+pub(super) fn triple_option(module: &Module) -> String {
+    let triple = module.triple.as_deref().unwrap_or_default();
+    format!("-mtriple={}", String::from_utf8_lossy(triple))
+}
+
+fn target_layout(module: &Module) -> Result<Bytes, Error> {
     let printed = llvm::convert(
         "llc",
-        &[&triple, "-stop-after=finalize-isel"],
+        &[&triple_option(module), "-stop-after=finalize-isel"],
         "find the data layout",
         |_| Ok(()),
     )?;

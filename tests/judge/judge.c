@@ -109,6 +109,7 @@ typedef struct { word *slot, value; } Update;
 static VECTOR(Update) updates;
 static VECTOR(word *) globals;
 typedef struct { word address; size_t count, stride; } Run;
+static VECTOR(Run) added;
 extern const Run __start_tenure_globals[] __attribute__((weak)), __stop_tenure_globals[] __attribute__((weak));
 
 static void visit_derived(word base, word *slot, const char *what) {
@@ -340,6 +341,8 @@ static __attribute__((noinline)) void collect(void) {
   visit_machine_stack();
   visit_shadow_stack();
   for (size_t i = 0; i < globals.len; i++) visit_slot((word)globals.at[i], "global root");
+  for (const Run *run = added.at; run < added.at + added.len; run++)
+    for (size_t i = 0; i < run->count; i++) visit_slot(run->address + i * run->stride, "added root");
   for (const Run *run = __start_tenure_globals; run < __stop_tenure_globals; run++)
     for (size_t i = 0; i < run->count; i++) visit_slot(run->address + i * run->stride, "listed global");
   for (Update *u = updates.at; u < updates.at + updates.len; u++) *u->slot = u->value;
@@ -379,6 +382,16 @@ word rt_alloc(size_t nptrs, size_t nbytes) {
 void rt_poll(void) { polls++; tick(); }
 void rt_print(int64_t n) { printf("%ld\n", n); }
 void rt_add_root(word *slot) { PUSH(globals, slot); }
+void rt_add_roots(word first, size_t count, size_t stride) { PUSH(added, first, count, stride); }
+
+void rt_remove_roots(word first) {
+  size_t i = 0;
+  while (i < added.len && added.at[i].address != first) i++;
+  if (i == added.len) fail("rt_remove_roots: %#lx was not added", first);
+  added.at[i] = added.at[--added.len];
+}
+
+int64_t rt_added_runs(void) { return added.len; }
 int64_t rt_collections(void) { return collections; }
 int64_t rt_live_objects(void) { return survivors; }
 int64_t rt_reads(void) { return reads; }

@@ -92,7 +92,7 @@ codes! {
     LEAF_MAY_COLLECT "leaf-may-collect" allowable=true
         "a function declared as a leaf makes a call that may collect";
     UNSPLIT_COROUTINE "unsplit-coroutine" allowable=false
-        "a managed coroutine is not split yet";
+        "a managed coroutine is of a kind that cannot be lowered";
     VARIADIC_REFERENCE "variadic-reference" allowable=false
         "a reference is a variadic argument of a call that may collect";
 

@@ -2,6 +2,8 @@
 
 mod call_graph;
 mod cfg;
+#[doc(hidden)]
+pub mod coroutine;
 mod data_layout;
 mod definitions;
 mod dominators;

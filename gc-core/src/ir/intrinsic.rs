@@ -46,6 +46,8 @@ pub enum Intrinsic {
     Immediate,
     /// `tenure.keep_alive`: keeps an object alive up to this point.
     KeepAlive,
+    /// `tenure.frame_roots`: the table of the references in a coroutine's frame.
+    FrameRoots,
     /// Any other name that begins with `llvm.`.
     Other,
 }
@@ -102,6 +104,7 @@ const NAMES: &[(&str, Intrinsic)] = &[
 const OWN_NAMES: &[(&str, Intrinsic)] = &[
     ("address", Intrinsic::Address),
     ("base", Intrinsic::Base),
+    ("frame_roots", Intrinsic::FrameRoots),
     ("immediate", Intrinsic::Immediate),
     ("keep_alive", Intrinsic::KeepAlive),
 ];
@@ -130,6 +133,7 @@ impl Intrinsic {
                 | Self::AtomicMemcpy
                 | Self::AtomicMemmove
                 | Self::RunsCode
+                | Self::CoroutineSuspend
         )
     }
 }

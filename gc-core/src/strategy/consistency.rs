@@ -143,6 +143,10 @@ pub(super) fn contradictions(spec: &StrategySpec) -> Vec<Contradiction> {
         let message = "nothing would run around these: set `native.enter` or `native.leave`";
         blame(&["native.functions"], message.into());
     }
+    if spec.off_heap.add.is_some() != spec.off_heap.remove.is_some() {
+        let message = "set both `off-heap.add` and `off-heap.remove`, or neither";
+        blame(&["off-heap.add", "off-heap.remove"], message.into());
+    }
     if let Some(hook) = &spec.poll.hook
         && spec.leaf.matches(hook.as_bytes())
     {

@@ -71,6 +71,13 @@ impl dyn GcStrategy {
         self.safepoints().poll_hook(self.spec())
     }
 
+    /// The hooks that add and remove roots outside the heap and the stack.
+    #[doc(hidden)]
+    pub fn off_heap_hooks(&self) -> Option<(&str, &str)> {
+        let hooks = &self.spec().off_heap;
+        hooks.add.as_deref().zip(hooks.remove.as_deref())
+    }
+
     /// Whether code that has statepoints already may go without its polls.
     #[doc(hidden)]
     pub fn has_optional_polls(&self) -> bool {

@@ -38,7 +38,7 @@ pub use roots::{
 pub use safepoints::{Polls, Safepoints};
 pub use scope::Scope;
 pub use spec::{
-    Barriers, Elision, HookRole, InteriorPointers, Keeper, NamePatterns, Native, Poll,
+    Barriers, Elision, HookRole, InteriorPointers, Keeper, NamePatterns, Native, OffHeap, Poll,
     PollArgument, PollSite, Space, StrategySpec, TableFormat,
 };
 pub use stages::{Facts, Moment, Stage};

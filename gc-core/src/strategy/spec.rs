@@ -57,6 +57,8 @@ pub struct StrategySpec {
     pub barriers: Barriers,
     /// What runs around calls that leave managed code.
     pub native: Native,
+    /// How the collector learns of references outside the heap and the stack, as in a coroutine's frame.
+    pub off_heap: OffHeap,
 }
 
 impl Default for StrategySpec {
@@ -78,18 +80,20 @@ impl Default for StrategySpec {
             poll: Poll::default(),
             barriers: Barriers::default(),
             native: Native::default(),
+            off_heap: OffHeap::default(),
         }
     }
 }
 
 impl StrategySpec {
-    /// Whether `leaf` lists this function, or it is a barrier.
+    /// Whether `leaf` lists this function, or it is a barrier or a hook under `off-heap`.
     #[doc(hidden)]
     pub fn lists_as_leaf(&self, name: &[u8]) -> bool {
-        self.leaf.matches(name) || self.barriers.hooks().any(|hook| hook.as_bytes() == name)
+        let mut hooks = self.barriers.roles().chain(self.off_heap.roles());
+        self.leaf.matches(name) || hooks.any(|(.., hook)| hook.as_bytes() == name)
     }
 
-    /// The names of its barriers, poll, transitions and allocators.
+    /// The names of all the functions that lowering may call.
     #[doc(hidden)]
     pub fn hooks(&self) -> impl Iterator<Item = &str> {
         self.roles().map(|(.., hook)| hook)
@@ -109,6 +113,7 @@ impl StrategySpec {
         ]);
         let allocators = self.allocators.iter();
         let allocators = allocators.map(|hook| ("allocators", HookRole::Allocator, &**hook));
+        let others = others.chain(self.off_heap.roles());
         self.barriers.roles().chain(others).chain(allocators)
     }
 
@@ -135,6 +140,8 @@ pub enum HookRole {
     Copy,
     CopyFrom,
     Allocator,
+    AddRoots,
+    RemoveRoots,
 }
 
 fn set<'a, const N: usize>(
@@ -316,6 +323,30 @@ pub struct Native {
     #[serde(with = "removable")]
     #[schemars(with = "Removable")]
     pub leave: Option<String>,
+}
+
+/// Hooks that show the collector references outside the heap and the stack. Neither may collect or throw.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, expecting = "a table")]
+#[non_exhaustive]
+pub struct OffHeap {
+    /// `void (ptr first, i64 count, i64 stride)`: so many references, that far apart, are roots from now on.
+    #[serde(with = "removable")]
+    #[schemars(with = "Removable")]
+    pub add: Option<String>,
+    /// `void (ptr first)`: those that were added with this address no longer are.
+    #[serde(with = "removable")]
+    #[schemars(with = "Removable")]
+    pub remove: Option<String>,
+}
+
+impl OffHeap {
+    fn roles(&self) -> impl Iterator<Item = (&'static str, HookRole, &str)> {
+        set([
+            ("off-heap.add", HookRole::AddRoots, &self.add),
+            ("off-heap.remove", HookRole::RemoveRoots, &self.remove),
+        ])
+    }
 }
 
 /// A kind of place to poll.

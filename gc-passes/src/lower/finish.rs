@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use tenure_core::Context;
 use tenure_core::ir::{
-    Attribute, FunctionData, Global, GlobalId, ModuleId, Signature, Type, TypeKind,
+    Attribute, FunctionData, Global, GlobalId, ModuleId, Signature, Type, TypeKind, attr,
 };
 
 use super::steps::Lowered;
@@ -31,7 +31,14 @@ pub(super) fn finish_module(
 ) {
     let mut collecting = FxHashSet::default();
     for (function, done) in lowered {
-        mapped.extend((done.roots.safepoints > 0).then_some(function));
+        if !done.is_coroutine {
+            mapped.extend((done.roots.safepoints > 0).then_some(function));
+        } else if !context
+            .has_attribute(context.global(function).attributes.function, attr::UWTABLE)
+        {
+            // A walk crosses its frames, which have no stack map.
+            add_attribute(context, function, Attribute::keyword(attr::UWTABLE));
+        }
         if done.roots.needs_personality {
             require_personality(context, module, function);
         }

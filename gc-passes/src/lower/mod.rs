@@ -7,6 +7,7 @@ mod derived;
 pub mod explain;
 mod finish;
 mod intrinsics;
+mod keep_frees;
 mod legal;
 mod liveness;
 mod owners;
@@ -27,6 +28,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(crate) use barriers::ElideBarriers;
 pub use finish::StackMapFate;
+pub use keep_frees::keep_frees;
 pub use plugin_passes::FormCheck;
 pub use rehearsal::Rehearsal;
 use rustc_hash::FxHashMap;

@@ -20,6 +20,7 @@ pub(super) struct Shared {
     pub(super) base_mark: Attachment,
     pub(super) data_mark: Attachment,
     pub(super) kept_mark: Attachment,
+    pub(super) has_frame_roots: bool,
     pub(super) has_own_intrinsics: bool,
     /// Whether it declares an intrinsic that `llc` cannot compile as it is.
     pub(super) has_expandable_intrinsics: bool,
@@ -53,6 +54,7 @@ impl Shared {
             base_mark: mark(Attachment::BASE),
             data_mark: mark(Attachment::DATA),
             kept_mark: mark(Attachment::KEPT),
+            has_frame_roots: declares(&[FrameRoots]),
             has_own_intrinsics: declares(&[Address, Base, KeepAlive]),
             has_expandable_intrinsics: declares(&[
                 PointerBase,
@@ -122,6 +124,10 @@ impl<'a> Scope<'a> {
         self.context.global(self.function).name()
     }
 
+    pub(super) fn is_coroutine(&self) -> bool {
+        tenure_core::analysis::coroutine::is_unsplit(self.context, self.function)
+    }
+
     /// Where the input defines a value: for a parameter, at the `define`.
     pub(super) fn definition(&self, body: &Body, value: Value) -> Option<Location> {
         let whole = self.context.global(self.function).location;
@@ -144,7 +150,8 @@ impl<'a> Scope<'a> {
     /// Whether a reference stays alive, while it is an argument, by the caller's doing.
     pub(super) fn caller_keeps(&self, body: &Body, value: Value) -> bool {
         let space = self.context.address_space(body.type_of(value));
-        space.is_some_and(|space| self.strategy.caller_keeps(space))
+        // A coroutine outlives its call.
+        space.is_some_and(|space| self.strategy.caller_keeps(space)) && !self.is_coroutine()
     }
 
     pub(super) fn stack_memory(&self, body: &Body, cfg: &Cfg) -> StackMemory {

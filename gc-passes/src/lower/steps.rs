@@ -30,6 +30,8 @@ pub(super) struct Lowered {
     pub(super) derived_again: usize,
     pub(super) collecting_callees: Vec<GlobalId>,
     pub(super) roots: roots::Outcome,
+    /// Then its back end has no part in it.
+    pub(super) is_coroutine: bool,
 }
 
 /// What one stage leaves for the next.
@@ -161,8 +163,13 @@ impl Work {
         let (owners, holds) = self.leave_only_bases(scope, body, &mut now)?;
         let is_root =
             |body: &Body, it| is_base(scope, body, &now.provenance, it) && !owners.keep(it);
-        self.done.roots =
-            roots::lower_roots(scope, body, &now.cfg, &now.safepoints, is_root, cache)?;
+        self.done.roots = match roots::coroutine::begin_of(scope, body)? {
+            Some(begin) => {
+                self.done.is_coroutine = true;
+                roots::coroutine::lower(scope, body, begin, &now.cfg, &now.safepoints, is_root)?
+            }
+            None => roots::lower_roots(scope, body, &now.cfg, &now.safepoints, is_root, cache)?,
+        };
         for inst in holds
             .filter(|_| self.done.roots.are_pinned)
             .map(Inst::from_index)
@@ -202,7 +209,9 @@ impl Work {
         let first_hold = body.inst_count();
         let mut owners = Owners::default();
         if is_precise && !moves {
-            owners = Owners::ask(scope, body, provenance);
+            if !scope.is_coroutine() {
+                owners = Owners::ask(scope, body, provenance);
+            }
             owners::hold_arguments(scope, body, &owners, provenance)?;
         }
         owners::hold_preserved(scope, body, cfg, safepoints, provenance)?;

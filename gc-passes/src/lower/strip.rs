@@ -30,7 +30,7 @@ pub(super) fn strip_attributes(context: &Context, list: &AttributeList) -> Attri
 /// Returns the functions that stay plain calls and may collect: their declarations need stripping.
 pub(super) fn strip_body(scope: &Scope, body: &mut Body) -> Vec<GlobalId> {
     let context = scope.context;
-    let makes_statepoints = scope.strategy.roots().uses_statepoints();
+    let makes_statepoints = scope.strategy.roots().uses_statepoints() && !scope.is_coroutine();
     let mut stripped = FxHashMap::<DetailsId, DetailsId>::default();
     let mut collecting = Vec::new();
     let may_assume =

@@ -71,10 +71,20 @@ impl Accesses {
             .map(|_| Default::default())
             .collect();
         let mut accesses = Self { memory, of_objects };
+        // These only name the memory.
+        let hooks = strategy.off_heap_hooks().map(<[_; 2]>::from);
+        let is_hook = |&inst: &Inst| {
+            let name = || function.call(inst)?.target_name();
+            hooks
+                .iter()
+                .flatten()
+                .any(|hook| name() == Some(hook.as_bytes()))
+        };
         if !accesses.of_objects.is_empty() {
             function
                 .insts
                 .iter()
+                .filter(|it| !is_hook(it))
                 .for_each(|&inst| accesses.visit(function, layout, inst));
         }
         for object in &mut accesses.of_objects {

@@ -3,6 +3,7 @@
 
 mod accesses;
 mod chain;
+mod coroutine_frames;
 mod dead_code;
 mod derivation;
 mod epochs;
@@ -41,5 +42,6 @@ pub(crate) fn find_reports(subject: &Subject, safepoints: &Safepoints) -> Report
     let mut reports = Reports::of_intrinsics(subject, safepoints);
     shadow_frames::add(&mut reports, subject, safepoints);
     own_frames::add(&mut reports, subject, safepoints);
+    coroutine_frames::add(&mut reports, subject, safepoints);
     reports
 }

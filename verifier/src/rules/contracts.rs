@@ -1,5 +1,6 @@
 //! A function fits its strategy, its target and this release.
 
+use tenure_core::analysis::coroutine;
 use tenure_core::diagnostic::{Diagnostic, excerpt};
 use tenure_core::ir::{Attribute, Call, Inst, Intrinsic, Value, attr};
 use tenure_core::strategy::{GcStrategy, Managed};
@@ -74,23 +75,27 @@ fn check_format(function: &Function) -> Option<Diagnostic> {
 }
 
 fn check_coroutine(function: &Function) -> Option<Diagnostic> {
-    let (context, attributes) = (
-        function.context,
-        function.context.global(function.id).attributes.function,
-    );
-    let mut calls = function.calls.iter();
-    let suspend = calls.find(|call| call.intrinsic() == Some(Intrinsic::CoroutineSuspend));
-    let finding = || UNSPLIT_COROUTINE.error("this managed coroutine is not split yet");
-    let finding = match suspend {
-        Some(suspend) => finding().at_inst(function.body, suspend.inst()),
-        None => context
-            .has_attribute(attributes, attr::PRESPLITCOROUTINE)
-            .then(finding)?,
-    };
-    Some(finding.help(
-        "split it first, as `opt -passes='default<O0>'` does, and keep its references in a \
-         managed frame",
-    ))
+    let is_marked = coroutine::is_unsplit(function.context, function.id);
+    function.calls.iter().find_map(|call| {
+        let (message, help) = if coroutine::is_of_other_abi(call) {
+            (
+                "only a coroutine of the switched-resume ABI can be lowered before it is split",
+                "use `llvm.coro.id`, or split it first and keep its references in a managed object",
+            )
+        } else if call.intrinsic() == Some(Intrinsic::CoroutineSuspend) && !is_marked {
+            (
+                "this suspends a function that LLVM will not split",
+                "give the function the attribute `presplitcoroutine`",
+            )
+        } else {
+            return None;
+        };
+        Some(
+            function
+                .error(UNSPLIT_COROUTINE, call.inst(), message)
+                .help(help),
+        )
+    })
 }
 
 pub(super) fn check_target(subject: &Subject) -> Option<Diagnostic> {

@@ -27,6 +27,7 @@ impl Role {
     fn of(role: HookRole) -> Self {
         const VOID: Part = Part::Exactly(Type::VOID);
         const I64: Part = Part::Exactly(Type::I64);
+        const PTR: Part = Part::Exactly(Type::PTR);
         const REF: Part = Part::Reference;
         let (spelling, result, params): (_, _, Option<&[Part]>) = match role {
             HookRole::Plain => ("void ()", VOID, Some(&[])),
@@ -57,6 +58,12 @@ impl Role {
                 VOID,
                 Some(&[REF, REF, REF, REF, I64]),
             ),
+            HookRole::AddRoots => (
+                "void (ptr first, i64 count, i64 stride)",
+                VOID,
+                Some(&[PTR, I64, I64]),
+            ),
+            HookRole::RemoveRoots => ("void (ptr first)", VOID, Some(&[PTR])),
             HookRole::Allocator => ("ref (...)", REF, None),
         };
         Self {

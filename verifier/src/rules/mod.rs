@@ -13,6 +13,7 @@ mod roots;
 mod slots;
 mod stale;
 
+use tenure_core::analysis::coroutine;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Call, Intrinsic};
 use tenure_core::strategy::Reading;
@@ -139,7 +140,8 @@ impl Findings {
 fn check_lowered(subject: &Subject, found: &mut Vec<Diagnostic>) {
     let all = subject.collecting_calls();
     let (mut safepoints, mut unwrapped) = (Safepoints::default(), Safepoints::default());
-    let needs_wrapping = subject.strategy.roots().uses_statepoints();
+    let needs_wrapping = subject.strategy.roots().uses_statepoints()
+        && !coroutine::is_unsplit(subject.context, subject.id);
     for &position in all.all() {
         match subject.intrinsic(subject.insts[position as usize]) {
             Some(Intrinsic::Statepoint) => safepoints.push(position),

@@ -4,6 +4,7 @@
 
 mod aggregates;
 mod copies;
+mod coroutine;
 mod dead_code;
 mod edges;
 mod exposure;
@@ -34,6 +35,9 @@ pub(super) fn is_funclet_pad(opcode: Opcode) -> bool {
 pub(super) fn prepare(scope: &Scope, body: &mut Body) -> Result<Features, Diagnostic> {
     if scope.shared.has_own_intrinsics {
         edges::call_own_intrinsics(scope, body);
+    }
+    if scope.is_coroutine() {
+        coroutine::prepare(scope, body);
     }
     let mut cfg = Cfg::new(body);
     remove_unreachable_blocks(scope.context, body, &cfg);

@@ -1,5 +1,6 @@
 //! Finds what a function must report, and runs the shared algorithms for its strategy's back end.
 
+pub(super) mod coroutine;
 mod declared;
 mod exits;
 mod regions;
