@@ -122,7 +122,8 @@ impl Pipeline {
 
     /// In modules read from now on, gives this strategy to every function that has a `gc` clause and
     /// is not lowered yet.
-    pub(crate) fn override_strategy(&mut self, name: &str) -> Result<(), Error> {
+    #[doc(hidden)]
+    pub fn override_strategy(&mut self, name: &str) -> Result<(), Error> {
         let name = self.context.gc_name(name);
         self.context.strategy(name).map_err(Clone::clone)?;
         self.strategy_override = Some(name);

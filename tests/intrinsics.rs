@@ -44,7 +44,7 @@ const OWN: &[&str] = &[
     "experimental.deoptimize",
     "coro.suspend",
     "coro.id",
-    "coro.begin.custom",
+    "coro.begin",
 ];
 
 struct Probe {

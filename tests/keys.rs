@@ -84,6 +84,8 @@ const CASES: &[(&str, &str, &str, bool)] = &[
     ("native.functions = ['help*']", "native.enter = 'enter'", "@tenure.native", true),
     ("native.enter = 'enter'", "", "@enter", true),
     ("native.leave = 'leave'", "", "@leave", true),
+    ("off-heap.add = 'add'", "off-heap.remove = 'remove'", "set both", false),
+    ("off-heap.remove = 'remove'", "off-heap.add = 'add'", "set both", false),
     ("arguments-kept-by = 'caller'", "moving = false\nroots = 'stack-slots'", "%old, ptr %slot", false),
     ("barriers.elide = ['fresh-object']", "barriers.post-write = 'after'\nallocators = ['new']", "call void @after", false),
 ];

@@ -19,7 +19,7 @@ static JUDGE: Strategies = LazyLock::new(|| load("../tests/judge/tenure.toml"));
 static OWN: Strategies = LazyLock::new(|| load("tenure.toml"));
 
 /// Each with the file that defines it. `None` leaves each function the strategy that it names.
-static STRATEGIES: [(&Strategies, Option<&str>); 11] = [
+static STRATEGIES: [(&Strategies, Option<&str>); 14] = [
     (&JUDGE, None),
     (&JUDGE, Some("statepoint-example")),
     (&JUDGE, Some("slots")),
@@ -30,6 +30,9 @@ static STRATEGIES: [(&Strategies, Option<&str>); 11] = [
     (&OWN, Some("owned")),
     (&OWN, Some("replaced")),
     (&OWN, Some("native")),
+    (&OWN, Some("tagged")),
+    (&OWN, Some("boxed")),
+    (&OWN, Some("narrow")),
     (&JUDGE, Some("conservative-roots")),
 ];
 

@@ -8,6 +8,7 @@
     any(target_arch = "x86_64", target_arch = "aarch64")
 ))]
 
+mod encodings;
 mod host;
 
 use std::ffi::OsString;
@@ -22,6 +23,7 @@ use tenure_core::diagnostic::excerpt;
 use tenure_core::ir::{Metadata, Module, ModuleId};
 use tenure_core::strategy::Reading;
 
+use self::encodings::Encodings;
 use super::driver::Driver;
 use super::options::{InputOptions, LlcOptions};
 use crate::Error;
@@ -87,13 +89,20 @@ impl Run {
         let scratch = tempfile::Builder::new().prefix("tenure-run-").tempdir();
         let scratch = scratch.map_err(Error::io("create", "a temporary folder"))?;
         let (options, mut objects) = (self.llc.with_table(Table::Compact), Vec::new());
+        let mut encodings = Encodings::default();
         for file in &self.files {
             let module = driver.read_for_lowering(file, &self.input)?;
             check_runnable(driver.pipeline.context(), module)?;
             drop_executable_flag(driver.pipeline.context_mut(), module);
+            encodings.add(driver.pipeline.context_mut(), module)?;
             let object = driver.pipeline.compile(module, &options)?;
             let path = scratch.path().join(format!("{}.o", objects.len()));
             driver.write_object(&object, &path)?;
+            objects.push(path);
+        }
+        if let Some(source) = encodings.source()? {
+            let path = scratch.path().join("encodings.c");
+            fs::write(&path, source).map_err(Error::io("write", path.display()))?;
             objects.push(path);
         }
         driver.release_terminal();

@@ -37,10 +37,20 @@ impl Pipeline {
                 .spaces
                 .iter()
                 .flat_map(|space| format!("-ni:{space}").into_bytes());
-            this.context.module_mut(module).data_layout =
-                Some(layout.iter().copied().chain(non_integral).collect());
+            let narrow = this.context.compressed_spaces(module).into_keys();
+            let narrow = narrow.flat_map(|space| format!("-p{space}:32:32").into_bytes());
+            let protected = layout
+                .iter()
+                .copied()
+                .chain(narrow)
+                .chain(non_integral)
+                .collect();
+            this.context.module_mut(module).data_layout = Some(protected);
+            let mut options = vec!["-S", &passes];
+            // It would split the test of a tag over several blocks, where that proves nothing.
+            options.extend(guards.has_tags.then_some("-enable-pre=false"));
             let text = this.phase("optimize", |this| {
-                llvm::convert("opt", &["-S", &passes], "optimise", |out| {
+                llvm::convert("opt", &options, "optimise", |out| {
                     tenure_text::print(&this.context, module, out)
                 })
             })?;

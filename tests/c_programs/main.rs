@@ -7,6 +7,7 @@ mod program;
 mod structs;
 #[path = "../support/mod.rs"]
 mod support;
+mod values;
 
 use std::path::Path;
 use std::{env, fs};
@@ -93,6 +94,47 @@ fn every_write_of_a_reference_has_its_barriers() {
             scratch.tenure_for_judge(&command).success();
             let outcome = scratch.judge("lowered.ll", "-O0", settings("barriers"));
             outcome.success()
+        });
+    });
+}
+
+#[test]
+#[ignore = "needs LLVM"]
+fn encoded_values_survive_the_stress_collector() {
+    let described = fs::read_to_string(project_file("tests/c_programs/tenure.toml")).unwrap();
+    let encodings = [
+        "ODD_NUMBERS",
+        "SHIFTED_NUMBERS",
+        "NAN_BOXED",
+        "TOP_BYTE",
+        "NARROW",
+    ];
+    let cases = cases(&[0, 2]);
+    let crossed = encodings
+        .iter()
+        .zip(0..)
+        .flat_map(|it| cases.iter().map(move |case| (it, case)));
+    check_all(&Vec::from_iter(crossed), |&((encoding, place), case)| {
+        let roots = ["statepoint", "stack-slots", "shadow-stack"][(case.seed + place) as usize % 3];
+        let source = values::program(8 * case.seed + place, encoding);
+        compare(case, encoding, &source, &[], |scratch| {
+            let variant =
+                format!("[strategy.variant]\nextends = \"{encoding}\"\nroots = \"{roots}\"\n");
+            scratch.write("tenure.toml", described.clone() + &variant);
+            let (optimize, code_level) = (
+                format!("--optimize={}", case.level),
+                format!("-O{}", case.level),
+            );
+            let command = [
+                "run",
+                "program.ll",
+                "--adopt",
+                "--gc=variant",
+                "--deny=warnings",
+            ];
+            scratch
+                .tenure(&[&command[..], &[&optimize, &code_level]].concat())
+                .success()
         });
     });
 }

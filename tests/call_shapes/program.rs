@@ -118,7 +118,12 @@ impl Writer {
     fn make(&mut self, ty: &Type, object: &str) -> String {
         match ty {
             _ if self.purpose == Purpose::Compile => {
-                value!(self, "load volatile {ty}, ptr addrspace(1) {object}")
+                let offset = 256 * (self.number() & 0xF_FFFF);
+                let field = value!(
+                    self,
+                    "getelementptr i8, ptr addrspace(1) {object}, i32 {offset}"
+                );
+                value!(self, "load volatile {ty}, ptr addrspace(1) {field}")
             }
             Type::Reference => object.into(),
             Type::Pointer => format!("inttoptr (i64 {} to ptr)", self.number()),

@@ -21,6 +21,15 @@ impl Context {
             && !self.may_be_interposed(function)
     }
 
+    /// Whether any definition that a linker picks does what the one at hand does.
+    #[doc(hidden)]
+    pub fn means_the_same_everywhere(&self, function: GlobalId) -> bool {
+        use crate::ir::Linkage::{AvailableExternally, LinkOnceOdr, WeakOdr};
+        let linkage = self.global(function).linkage;
+        matches!(linkage, AvailableExternally | LinkOnceOdr | WeakOdr)
+            || self.is_exact_definition(function)
+    }
+
     /// As in LLVM, the loader replaces an external definition only in a module that allows for it.
     fn may_be_interposed(&self, function: GlobalId) -> bool {
         let global = self.global(function);

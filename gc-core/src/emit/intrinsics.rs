@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use crate::Context;
-use crate::ir::{Builder, FloatKind, GlobalId, Type, TypeKind, Value};
+use crate::ir::{Builder, FloatKind, GlobalId, ModuleId, Type, TypeKind, Value};
 use crate::strategy::Scope;
 
 /// Appends LLVM's suffix for a type. LLVM repairs a wrong one, so it need only be distinct.
@@ -51,10 +51,21 @@ pub fn intrinsic_name(context: &Context, stem: &str, overloads: &[Type]) -> Stri
 
 /// The intrinsic `llvm.STEM` of type `ty`, with a suffix for each of `overloads`.
 pub fn declare_intrinsic(scope: &Scope, stem: &str, overloads: &[Type], ty: Type) -> GlobalId {
-    let mut name = intrinsic_name(scope.context, &format!("llvm.{stem}"), overloads);
+    declare_overload(scope.context, scope.module, stem, overloads, ty)
+}
+
+/// The same, where no function is being lowered.
+pub fn declare_overload(
+    context: &Context,
+    module: ModuleId,
+    stem: &str,
+    overloads: &[Type],
+    ty: Type,
+) -> GlobalId {
+    let mut name = intrinsic_name(context, &format!("llvm.{stem}"), overloads);
     loop {
-        let declared = scope.declare(&name, ty);
-        if scope.context.global(declared).value_type == ty {
+        let declared = context.declare_function(module, &name, ty);
+        if context.global(declared).value_type == ty {
             return declared;
         }
         name.push_str(".0");

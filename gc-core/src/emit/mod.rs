@@ -9,7 +9,7 @@ mod values;
 
 pub use assembly::{OWN_ASSEMBLY, announce_stack_map};
 pub use assumptions::{assumes_no_collection, assumes_no_move, marked_as_leaf};
-pub use intrinsics::{declare_intrinsic, intrinsic_name, zero_memory};
+pub use intrinsics::{declare_intrinsic, declare_overload, intrinsic_name, zero_memory};
 pub use places::{
     Anchors, after_definition, belongs_in_entry, entry_alloca, first_after_allocas, hoist,
     is_static_alloca,

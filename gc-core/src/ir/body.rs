@@ -292,6 +292,25 @@ impl Body {
         self.constant_entries = None;
     }
 
+    /// Passes every type of a parameter or an instruction, and every constant, through a replacement.
+    #[doc(hidden)]
+    pub fn retype(
+        &mut self,
+        context: &Context,
+        mut new_type: impl FnMut(Type) -> Type,
+        mut new_constant: impl FnMut(Constant) -> Constant,
+    ) {
+        let params = self.params.iter_mut().map(|it| &mut it.0);
+        for ty in params.chain(self.insts.iter_mut().map(|it| &mut it.ty)) {
+            *ty = new_type(*ty);
+        }
+        for (constant, ty) in &mut self.constants {
+            *constant = new_constant(*constant);
+            *ty = context.try_constant(*constant).map_or(*ty, |it| it.ty);
+        }
+        self.constant_entries = None;
+    }
+
     /// Empties it as [`Body::new`] would, but keeps its memory for the next function.
     #[doc(hidden)]
     pub fn reset(&mut self, params: &[Type]) {

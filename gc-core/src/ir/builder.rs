@@ -190,6 +190,17 @@ impl<'a> Builder<'a> {
         self.body.set_attachments(inst, &attachments);
     }
 
+    /// An integer, or a vector with it in each lane.
+    #[doc(hidden)]
+    pub fn splat(&mut self, ty: Type, value: i64) -> Value {
+        let lane = self.context.int(self.context.scalar_type(ty), value);
+        let lanes = self
+            .context
+            .lane_count(ty)
+            .map(|it| vec![lane; it as usize]);
+        self.constant(lanes.map_or(lane, |it| self.context.aggregate(ty, &it)))
+    }
+
     /// Gives an instruction empty metadata of a kind, such as `tenure.data`.
     pub fn mark(&mut self, inst: impl Into<Value>, kind: &str) {
         let (kind, node) = (

@@ -89,6 +89,18 @@ impl Context {
         removed
     }
 
+    /// The globals that [`Context::remove_unreachable`] would remove.
+    #[doc(hidden)]
+    pub fn unreachable(
+        &self,
+        module: ModuleId,
+        is_root: impl Fn(&Context, GlobalId) -> bool,
+    ) -> Vec<GlobalId> {
+        let reached = self.reach_from(module, is_root);
+        let globals = self.module(module).globals().iter().copied();
+        globals.filter(|&id| !reached.contains(id)).collect()
+    }
+
     fn reach_from(
         &self,
         module: ModuleId,

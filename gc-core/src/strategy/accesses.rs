@@ -110,7 +110,7 @@ pub enum Operation {
 /// Where an address lies.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Place {
-    /// In the object with this base.
+    /// In the object that starts here. It has no tag.
     Object(Value),
     /// In a global variable.
     Global,

@@ -76,6 +76,13 @@ impl Callee {
         })
     }
 
+    /// One whose copies keep their own source lines.
+    pub(crate) fn with_lines(context: &Context, function: GlobalId, body: &Body) -> Option<Self> {
+        let mut callee = Self::new(context, function, body.clone()).ok()?;
+        callee.keeps_lines = true;
+        Some(callee)
+    }
+
     /// Marks each of its calls as a leaf, once for all copies.
     pub(super) fn mark_calls_as_leaves(&mut self, context: &Context) {
         for inst in self.body.all_insts().collect::<Vec<_>>() {
@@ -88,7 +95,7 @@ impl Callee {
     }
 
     /// Whether the body can stand in for this call of it.
-    pub(super) fn fits(&self, call: &Call) -> bool {
+    pub(crate) fn fits(&self, call: &Call) -> bool {
         call.function_type() == call.context().global(self.function).value_type
             && call.body().opcode(call.inst()) != Opcode::CallBr
             && call

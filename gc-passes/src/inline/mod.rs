@@ -17,9 +17,9 @@ use tenure_core::emit::belongs_in_entry;
 use tenure_core::ir::{Attachment, Block, Body, Builder, GlobalId, Inst, Value};
 
 use crate::edit::remove_unreachable_blocks;
-use callee::Callee;
+pub(crate) use callee::Callee;
 pub(crate) use hooks::Hooks;
-pub(crate) use pass::Inline;
+pub(crate) use pass::{Inline, rounds};
 
 /// A call to inline, which [`Callee::fits`].
 #[derive(Clone, Copy)]
@@ -30,6 +30,17 @@ pub(crate) struct Site<'a> {
     leaf: bool,
     /// The metadata that marks its result as a base, if it is to be one.
     base_mark: Option<Attachment>,
+}
+
+impl<'a> Site<'a> {
+    pub(crate) fn new(call: Inst, callee: &'a Callee) -> Self {
+        Self {
+            call,
+            callee,
+            leaf: false,
+            base_mark: None,
+        }
+    }
 }
 
 /// Replaces calls by the bodies of their callees. `sites` must be in the order of the layout.

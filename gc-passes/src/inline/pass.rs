@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use tenure_core::Context;
-use tenure_core::ir::{Body, Call, GlobalId, Linkage, ModuleId, TailKind, attr};
+use tenure_core::ir::{Body, Call, GlobalId, ModuleId, TailKind, attr};
 use tenure_core::strategy::{GcStrategy, Optimization};
 
 use super::hooks::touches_references;
@@ -27,7 +27,7 @@ impl Pass for Inline {
     fn run(&self, context: &mut Context, module: ModuleId, report: &mut Report) {
         let mut callees = FxHashMap::default();
         let mut inlined = 0;
-        for round in rounds(context, module) {
+        for round in rounds(context, module, is_candidate) {
             let results = context.update_bodies(&round, |context, function, body| {
                 let sites = sites(context, function, body, &callees);
                 inline_calls(context, function, body, &sites);
@@ -44,7 +44,11 @@ impl Pass for Inline {
 
 /// Groups the functions so that each comes after the candidates that it calls. Those that wait
 /// for a cycle of candidates come last, together, so recursion is never unrolled.
-fn rounds(context: &Context, module: ModuleId) -> Vec<Vec<GlobalId>> {
+pub(crate) fn rounds(
+    context: &Context,
+    module: ModuleId,
+    is_candidate: fn(&Context, GlobalId, &Body) -> bool,
+) -> Vec<Vec<GlobalId>> {
     let bodies = context.bodies(module);
     let candidates = bodies.filter(|&(function, body)| is_candidate(context, function, body));
     let mut callers: FxHashMap<_, _> = candidates.map(|(id, _)| (id, Vec::new())).collect();
@@ -81,15 +85,11 @@ fn has_attribute(context: &Context, function: GlobalId, name: &str) -> bool {
 }
 
 fn is_candidate(context: &Context, function: GlobalId, body: &Body) -> bool {
-    use Linkage::{AvailableExternally, LinkOnceOdr, WeakOdr};
-    let linkage = context.global(function).linkage;
-    let means_the_same_everywhere = matches!(linkage, AvailableExternally | LinkOnceOdr | WeakOdr)
-        || context.is_exact_definition(function);
     let limit = match has_attribute(context, function, attr::ALWAYSINLINE) {
         true => LARGEST,
         false => SMALL,
     };
-    means_the_same_everywhere
+    context.means_the_same_everywhere(function)
         && !has_attribute(context, function, attr::NOINLINE)
         && body.all_insts().nth(limit).is_none()
 }
@@ -101,9 +101,7 @@ fn prepare(context: &Context, function: GlobalId, body: &Body) -> Option<Callee>
     if !is_candidate(context, function, body) || targets.any(|target| target == function) {
         return None;
     }
-    let mut callee = Callee::new(context, function, body.clone()).ok()?;
-    callee.keeps_lines = true;
-    Some(callee)
+    Callee::with_lines(context, function, body)
 }
 
 fn sites<'a>(
@@ -126,10 +124,8 @@ fn sites<'a>(
             None => context.strategy_name_of(callee.function).is_none(),
         };
         (allowed && callee.fits(&call) && is_wanted(caller, &call, callee)).then_some(Site {
-            call: call.inst(),
-            callee,
             leaf,
-            base_mark: None,
+            ..Site::new(call.inst(), callee)
         })
     };
     let calls = body.all_insts().filter_map(|inst| body.call(context, inst));

@@ -23,7 +23,7 @@ fn needs_expansion(scope: &Scope, body: &Body, inst: Inst) -> bool {
     }
 }
 
-/// Lowers `tenure.address`, `tenure.base` and `tenure.keep_alive`.
+/// Lowers tenure's own intrinsics.
 pub(super) fn expand_own(scope: &Scope, body: &mut Body) {
     for inst in Vec::from_iter(body.all_insts().filter(|_| scope.shared.has_own_intrinsics)) {
         let (ty, plain) = (body.type_of(inst), DetailsId::default());
@@ -32,6 +32,7 @@ pub(super) fn expand_own(scope: &Scope, body: &mut Body) {
                 keep_alive(&mut scope.before(body, inst), reference);
                 body.remove(inst);
             }
+            (Some(Intrinsic::Immediate), _) => super::tags::expand_immediate(scope, body, inst),
             (Some(Intrinsic::Base), &[_, bits, ..]) => {
                 body.redefine(inst, Opcode::IntToPtr, ty, plain, &[bits]);
                 body.inherit_position(inst, inst, Symbol::DEBUG);

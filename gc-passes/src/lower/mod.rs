@@ -3,6 +3,7 @@
 //! Each stage works on all functions in parallel. What concerns the whole module comes between them.
 
 mod barriers;
+mod compressed;
 mod derived;
 pub mod explain;
 mod finish;
@@ -22,6 +23,7 @@ mod scope;
 mod ssa;
 mod steps;
 mod strip;
+mod tags;
 mod tail_calls;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -57,6 +59,8 @@ pub struct Lowering {
     with_own_statepoints: Vec<GlobalId>,
     functions: Vec<GlobalId>,
     numbers: FxHashMap<GlobalId, usize>,
+    /// Those among them that were inlined everywhere.
+    spent_helpers: Vec<GlobalId>,
     works: Vec<Mutex<Work>>,
     reached: Option<Stage>,
     has_failed: bool,
@@ -91,6 +95,7 @@ impl Lowering {
             numbers: functions.iter().copied().zip(0..).collect(),
             works: functions.iter().map(|_| Mutex::default()).collect(),
             functions,
+            spent_helpers: Vec::new(),
             reached: None,
             has_failed: false,
             shared,
@@ -138,6 +143,9 @@ impl Lowering {
         let (reached, goes_on) = (self.reached, !self.has_failed);
         let is_due = |stage| goes_on && reached < Some(stage) && stage <= goal;
         self.reached = reached.max(Some(goal));
+        if is_due(Stage::Prepare) {
+            self.spent_helpers = tags::open_helpers(context, self.module, &self.functions);
+        }
         let known_globals = context.module(self.module).globals().len();
         // Two stages share one visit of each function, while it is in the cache.
         if is_due(Stage::Prepare) || is_due(Stage::Plan) {
@@ -236,6 +244,7 @@ impl Lowering {
         let module = self.module;
         prepare::expand_in_unmanaged(context, module, &self.shared);
         global_table::list_roots(context, module, self.global_roots, report);
+        compressed::lower_module(context, module);
         if !self.all.is_empty() {
             finish::finish_module(
                 context,
@@ -247,6 +256,7 @@ impl Lowering {
                 report,
             );
         }
+        tags::remove_helpers(context, module, &self.spent_helpers);
     }
 
     /// Runs one step on every function in parallel, and returns whether it ended on each.

@@ -12,11 +12,12 @@ use tenure_core::ir::{
     Attribute, AttributeSet, Body, Builder, Details, DetailsId, Global, GlobalId, Inst, Intrinsic,
     Linkage, ModuleId, Opcode, Symbol, Type, Value, attr,
 };
-use tenure_core::strategy::{GcName, GcStrategy};
+use tenure_core::strategy::GcName;
 
 use super::barriers::is_watched_outside;
-use super::prepare::{BulkCopy, moves_only_data};
+use super::prepare::{BulkCopy, moves_only_data, promote_all};
 use super::scope::{Scope, Shared};
+use super::tags;
 use crate::calls::may_have_cycle;
 
 /// Goes before the name of the intrinsic that a guard stands for.
@@ -35,6 +36,8 @@ pub struct Guards {
     exported: FxHashMap<Box<[u8]>, Linkage>,
     /// The address spaces that the optimiser must take for non-integral.
     pub spaces: Vec<u32>,
+    /// Whether any of them has tags.
+    pub has_tags: bool,
 }
 
 /// Guards a well-formed module. Functions without `gc` are guarded too, since they may be inlined.
@@ -45,14 +48,18 @@ pub fn protect(context: &mut Context, module: ModuleId) -> Guards {
         .into_iter()
         .filter(|&it| context.strategy(it).is_ok())
         .collect();
-    let mut shared = Shared::new(context, module);
-    let functions = context.bodies(module).map(|(function, _)| function);
-    let functions: Vec<_> = functions.collect();
+    let defined = |context: &Context| Vec::from_iter(context.bodies(module).map(|(it, _)| it));
+    let spent = tags::open_helpers(context, module, &defined(context));
+    tags::remove_helpers(context, module, &spent);
+    let (mut shared, functions) = (Shared::new(context, module), defined(context));
     shared.callees = Callees::new(context, &shared.layout, &functions);
     let pinned = context.update_bodies(&functions, |context, function, body| {
         let name = context.strategy_name_of(function).or(used.first().copied());
         let scope = Scope::new(context, function, context.strategy(name?).ok()?, &shared);
         if !context.is_lowered(function) {
+            if scope.tag_bits != 0 {
+                expose_tags(&scope, body);
+            }
             guard_body(&scope, body);
         }
         Some(must_stay_apart(&scope, body))
@@ -61,24 +68,30 @@ pub fn protect(context: &mut Context, module: ModuleId) -> Guards {
         pin(context, function);
     }
     for name in used {
-        let Ok(spec) = context.strategy(name).map(GcStrategy::spec) else {
+        let Ok(strategy) = context.strategy(name) else {
             continue;
         };
+        let spec = strategy.spec();
+        guards.has_tags |= strategy.tag_bits() != 0;
         guards
             .spaces
             .extend(spec.address_spaces.iter().filter(|&&space| space != 0));
-        for hook in Vec::from_iter(
-            spec.hooks()
-                .filter_map(|it| context.find_global(module, it)),
-        ) {
-            // Lowering calls it later, so it must stay, and keep its signature.
+        let bases = spec
+            .space
+            .values()
+            .filter_map(|it| it.compressed.as_ref()?.base.as_ref());
+        let names = spec.hooks().chain(bases.map(String::as_str));
+        for hook in Vec::from_iter(names.filter_map(|it| context.find_global(module, it))) {
+            // Lowering uses it later, so it must stay, and keep its signature.
             let global = context.global_mut(hook);
-            if global.body().is_some() {
+            if !global.is_declaration() {
                 let linkage = std::mem::replace(&mut global.linkage, Linkage::External);
                 guards
                     .exported
                     .entry(global.name().into())
                     .or_insert(linkage);
+            }
+            if context.global(hook).body().is_some() {
                 pin(context, hook);
             }
         }
@@ -87,12 +100,14 @@ pub fn protect(context: &mut Context, module: ModuleId) -> Guards {
     guards.spaces.dedup();
     for id in context.module(module).globals().to_vec() {
         guards.names.insert(context.global(id).name().into());
-        if matches!(
-            context.global(id).intrinsic(),
-            Some(Intrinsic::Address | Intrinsic::Base | Intrinsic::KeepAlive)
-        ) {
-            context.global_mut(id).attributes.function = unmovable(context);
-        }
+        context.global_mut(id).attributes.function = match context.global(id).intrinsic() {
+            Some(Intrinsic::Address | Intrinsic::Base | Intrinsic::KeepAlive) => unmovable(context),
+            Some(Intrinsic::Immediate) => {
+                let words = [attr::NOUNWIND, "willreturn", "speculatable", "memory(none)"];
+                context.attribute_set(&words.map(Attribute::keyword))
+            }
+            _ => continue,
+        };
     }
     guards
 }
@@ -142,6 +157,24 @@ fn pin(context: &mut Context, function: GlobalId) {
     }
 }
 
+/// Takes values out of their locals, so that what is done with their bits shows.
+fn expose_tags(scope: &Scope, body: &mut Body) {
+    tags::spell_out_puns(scope, body);
+    // Lowering reports what cannot be promoted, and the guards then only see less.
+    _ = promote_all(scope, body);
+    for inst in Vec::from_iter(body.all_insts()) {
+        let (ty, operands) = (body.type_of(inst), body.operands(inst));
+        if body.opcode(inst) == Opcode::Call
+            && body.intrinsic(scope.context, inst) == Some(Intrinsic::Immediate)
+            && let &[_, bits] = operands
+            && tags::is_plainly_immediate(scope, body, bits, ty)
+        {
+            body.redefine(inst, Opcode::IntToPtr, ty, DetailsId::default(), &[bits]);
+            body.inherit_position(inst, inst, Symbol::DEBUG);
+        }
+    }
+}
+
 fn guard_body(scope: &Scope, body: &mut Body) {
     let (memory, numbers) = (
         scope.stack_memory(body, &Cfg::new(body)),
@@ -154,7 +187,8 @@ fn guard_body(scope: &Scope, body: &mut Body) {
             _ if numbers.contains(&inst) => guard_bits(scope, body, inst),
             // The optimiser would sink it, and leave the raw address to cross a safepoint.
             (Opcode::IntToPtr | Opcode::AddrSpaceCast, &[raw]) if in_heap(body, inst.into()) => {
-                if may_be_new_base(scope, body, raw) {
+                let is_immediate = tags::is_plainly_immediate(scope, body, raw, body.type_of(inst));
+                if !is_immediate && may_be_new_base(scope, body, raw) {
                     guard_bits(scope, body, inst);
                 }
             }
@@ -217,6 +251,10 @@ fn numbers_made(scope: &Scope, body: &Body) -> FxHashSet<Inst> {
         let from = body.input(inst);
         (scope.is_reference(body.type_of(from)) && !from.is_constant()).then_some(inst)
     };
+    if scope.tag_bits != 0 {
+        let hashed = tags::may_be_hashed(scope, body).into_iter();
+        return hashed.filter_map(|it| conversion(it.into())).collect();
+    }
     let makes_number = |&user: &Inst| match (body.opcode(user), body.operands(user)) {
         (Opcode::ICmp | Opcode::IntToPtr, _) => false,
         (Opcode::Trunc, _) => body.type_of(user) != Type::I1,

@@ -7,7 +7,9 @@ use tenure_core::Context;
 use tenure_core::analysis::{Callees, Cfg, DataLayout, StackMemory, Target};
 use tenure_core::diagnostic::{Diagnostic, Location};
 use tenure_core::emit::cannot_lower;
-use tenure_core::ir::{Attachment, Body, GlobalId, Inst, Intrinsic, MetadataNode, ModuleId, Value};
+use tenure_core::ir::{
+    Attachment, Body, GlobalId, Inst, Intrinsic, MetadataNode, ModuleId, Opcode, Value,
+};
 use tenure_core::strategy::{self, GcName, GcStrategy, Watched};
 
 use super::plugin_passes::FormCheck;
@@ -21,6 +23,7 @@ pub(super) struct Shared {
     pub(super) data_mark: Attachment,
     pub(super) kept_mark: Attachment,
     pub(super) has_frame_roots: bool,
+    pub(super) immediate_mark: Attachment,
     pub(super) has_own_intrinsics: bool,
     /// Whether it declares an intrinsic that `llc` cannot compile as it is.
     pub(super) has_expandable_intrinsics: bool,
@@ -55,7 +58,8 @@ impl Shared {
             data_mark: mark(Attachment::DATA),
             kept_mark: mark(Attachment::KEPT),
             has_frame_roots: declares(&[FrameRoots]),
-            has_own_intrinsics: declares(&[Address, Base, KeepAlive]),
+            immediate_mark: mark(Attachment::IMMEDIATE),
+            has_own_intrinsics: declares(&[Address, Base, Immediate, KeepAlive]),
             has_expandable_intrinsics: declares(&[
                 PointerBase,
                 PointerOffset,
@@ -84,6 +88,8 @@ pub(super) struct Scope<'a> {
     public: strategy::Scope<'a>,
     pub(super) shared: &'a Shared,
     pub(super) watched: Watched,
+    /// The bits that tell anything in any space. None, unless the strategy has tags.
+    pub(super) tag_bits: u64,
 }
 
 impl<'a> Deref for Scope<'a> {
@@ -112,6 +118,7 @@ impl<'a> Scope<'a> {
             ),
             shared,
             watched: strategy.watched(),
+            tag_bits: strategy.tag_bits(),
         }
     }
 
@@ -140,6 +147,27 @@ impl<'a> Scope<'a> {
         let callee = || body.call(self.context, inst)?.target();
         self.is_safepoint(body, inst)
             || callee().is_some_and(|it| !self.context.global(it).is_declaration())
+    }
+
+    /// Whether an instruction is marked as giving an immediate, or a number made of one.
+    #[inline]
+    pub(super) fn has_no_address(&self, body: &Body, inst: Inst) -> bool {
+        body.attachment(inst, self.shared.immediate_mark.kind)
+            .is_some()
+    }
+
+    /// Whether an instruction compresses or expands a reference.
+    pub(super) fn recompresses(&self, body: &Body, inst: Inst) -> bool {
+        body.opcode(inst) == Opcode::AddrSpaceCast
+            && [body.input(inst), inst.into()]
+                .iter()
+                .any(|&it| self.is_compressed(body.type_of(it)))
+    }
+
+    pub(super) fn attach_once(&self, body: &mut Body, inst: Inst, mark: Attachment) {
+        if body.attachment(inst, mark.kind).is_none() {
+            self.before(body, inst).attach(inst, mark);
+        }
     }
 
     pub(super) fn returns_twice(&self, body: &Body, inst: Inst) -> bool {

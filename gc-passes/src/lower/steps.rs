@@ -14,7 +14,9 @@ use super::plugin_passes::{self, check_form};
 use super::prepare::{self, Features};
 use super::provenance::Provenance;
 use super::scope::Scope;
-use super::{barriers, derived, intrinsics, legal, plan, roots, strip, tail_calls};
+use super::{
+    barriers, compressed, derived, intrinsics, legal, plan, roots, strip, tags, tail_calls,
+};
 use crate::inline::Hooks;
 
 /// Sees a function once its barriers are calls, and before any hook is inlined.
@@ -216,9 +218,17 @@ impl Work {
         }
         owners::hold_preserved(scope, body, cfg, safepoints, provenance)?;
         self.done.collecting_callees = strip::strip_body(scope, body);
+        let bare =
+            (scope.tag_bits != 0 && is_precise).then(|| tags::bare_bases(scope, body, provenance));
         self.done.derived_again = derived::derive_again(scope, body, cfg, safepoints, provenance)?;
         if !safepoints.all().is_empty() {
+            if scope.strategy.compresses() {
+                compressed::widen_across_safepoints(scope, body, cfg, safepoints)?;
+            }
             prepare::remove_dead_references(scope, body, self.first_added);
+            if let Some(bare) = bare.filter(|it| !it.is_empty()) {
+                tags::check_bare_bases(scope, body, cfg, safepoints, &bare)?;
+            }
             owners.settle(scope, body, cfg);
             if self.features.returns_twice && is_precise && !moves {
                 owners.pin_across_setjmp(scope, body, cfg, |body, it| {

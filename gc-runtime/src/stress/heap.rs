@@ -41,19 +41,50 @@ pub(super) enum Stray {
     Outside,
 }
 
+/// Where segments come from.
+#[derive(Default)]
+struct Supply {
+    /// If it is more than the least.
+    alignment: usize,
+    /// What is left of the addresses that compressed references can reach.
+    reserve: Option<Range<usize>>,
+}
+
 #[derive(Default)]
 pub(super) struct Heap {
     current: Space,
     /// The space that a collection is filling.
     next: Space,
     revoked: Vec<(Range<usize>, u64)>,
+    supply: Supply,
     pub(super) collections: u64,
     pub(super) survivors: u64,
 }
 
 impl Heap {
     pub(super) fn allocate(&mut self, references: usize, size: usize) -> usize {
-        self.current.place(references, size, self.collections)
+        self.current
+            .place(&mut self.supply, references, size, self.collections)
+    }
+
+    pub(super) fn align_to(&mut self, alignment: usize) {
+        self.supply.alignment = self.supply.alignment.max(alignment);
+    }
+
+    /// Keeps all objects within `reach` bytes of a base, which it returns.
+    pub(super) fn confine(&mut self, reach: usize, is_base_zero: bool) -> usize {
+        /// An executable that is not position independent lies below this, with its `brk` heap.
+        const LOW: usize = 1 << 31;
+        if self.supply.reserve.is_some() || !self.current.objects.is_empty() || self.collections > 0
+        {
+            fail("call tenure_use_compression once, before the first allocation");
+        }
+        let base = match is_base_zero {
+            true => map(LOW, reach - LOW, libc::PROT_NONE, libc::MAP_FIXED_NOREPLACE) - LOW,
+            false => map(0, reach, libc::PROT_NONE, 0),
+        };
+        self.supply.reserve = Some(base.max(LOW)..base + reach);
+        base
     }
 
     /// Copies the object that starts at `address`, once, and returns the copy.
@@ -62,9 +93,12 @@ impl Heap {
         unsafe {
             let header = &mut *self.current.header(address)?;
             if header.moved_to == 0 {
-                header.moved_to =
-                    self.next
-                        .place(header.references, header.size, self.collections + 1);
+                header.moved_to = self.next.place(
+                    &mut self.supply,
+                    header.references,
+                    header.size,
+                    self.collections + 1,
+                );
                 ptr::copy_nonoverlapping(
                     address as *const u8,
                     header.moved_to as *mut u8,
@@ -134,14 +168,16 @@ impl Heap {
 impl Space {
     /// A zeroed object. The gap before it varies with `epoch`, so that neighbours move by
     /// different distances and a pointer derived from the wrong base goes astray.
-    fn place(&mut self, references: usize, size: usize, epoch: u64) -> usize {
+    fn place(&mut self, supply: &mut Supply, references: usize, size: usize, epoch: u64) -> usize {
         let scrambled = (epoch << 20 ^ self.objects.len() as u64).wrapping_mul(CHECK as u64);
-        let before = size_of::<Header>() + ALIGNMENT * (scrambled >> 61) as usize;
+        let alignment = supply.alignment.max(ALIGNMENT);
+        let before = size_of::<Header>().next_multiple_of(alignment)
+            + alignment * (scrambled >> 61) as usize;
         // The extra byte keeps a pointer just past the object inside the segment.
-        let needed = before + (size + 1).next_multiple_of(ALIGNMENT);
+        let needed = before + (size + 1).next_multiple_of(alignment);
         if self.free.len() < needed {
             let length = needed.max(self.bytes).next_multiple_of(SEGMENT_GRAIN);
-            let start = map(0, length, libc::PROT_READ | libc::PROT_WRITE, 0);
+            let start = supply.take(length);
             self.free = start..start + length;
             self.segments.push(self.free.clone());
         }
@@ -171,13 +207,29 @@ impl Space {
     }
 }
 
+impl Supply {
+    fn take(&mut self, length: usize) -> usize {
+        let usable = libc::PROT_READ | libc::PROT_WRITE;
+        match &mut self.reserve {
+            None => map(0, length, usable, 0),
+            Some(rest) if rest.len() < length => fail(
+                "all addresses that a compressed reference can reach have been used; collect less often",
+            ),
+            Some(rest) => {
+                rest.start += length;
+                map(rest.start - length, length, usable, libc::MAP_FIXED)
+            }
+        }
+    }
+}
+
 fn header_of(object: usize) -> *mut Header {
     (object - size_of::<Header>()) as *mut Header
 }
 
 fn map(address: usize, length: usize, protection: i32, flags: i32) -> usize {
     let flags = flags | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
-    // SAFETY: a fixed address is only ever that of one of the heap's own segments.
+    // SAFETY: a fixed address is only ever that of the heap's own memory, or else replaces nothing.
     match unsafe { libc::mmap(address as *mut _, length, protection, flags, -1, 0) } {
         libc::MAP_FAILED => fail(format_args!(
             "cannot map {length} bytes: {}",

@@ -7,6 +7,7 @@
 //! `tenure run` and the static library `tenure-stress` export these functions with the prefix
 //! `tenure_`. Call [`start`] before the others.
 
+mod encodings;
 mod fault;
 mod heap;
 
@@ -19,8 +20,11 @@ use std::ops::Range;
 use std::ptr;
 use std::sync::{Mutex, PoisonError};
 
+use crate::stackmap::Space;
 use crate::walk::Objects;
-use crate::{Roots, ShadowFrame, capture};
+use crate::{Root, Roots, ShadowFrame, capture};
+use encodings::Encodings;
+pub use encodings::{use_compression, use_tags};
 use heap::{Heap, Stray};
 
 const FAILURE_STATUS: i32 = 70;
@@ -45,6 +49,7 @@ struct Collector {
 #[derive(Default)]
 struct Mover {
     heap: Heap,
+    encodings: Encodings,
     statics: Objects,
     /// The frames of the program, which may hold objects too.
     stack: Range<usize>,
@@ -92,7 +97,9 @@ pub fn cancel() {
 /// As for [`collect`].
 pub unsafe extern "C" fn alloc(references: usize, bytes: usize) -> usize {
     let size = references
-        .saturating_mul(size_of::<usize>())
+        .saturating_mul(with_collector(|collector| {
+            collector.mover.encodings.field_size()
+        }))
         .saturating_add(bytes);
     if size > LARGEST_OBJECT {
         fail(format_args!(
@@ -164,14 +171,15 @@ impl Collector {
         // SAFETY: the caller's promise; roots and the fields of copies are valid slots.
         unsafe {
             let walk = capture((self.shadow_stack)(), |thread| {
-                roots.visit(thread, |root| mover.update_root(root.slot, "a stack root"))
+                roots.visit(thread, |root| mover.update_root(root, "a stack root"))
             });
             self.frames += walk.unwrap_or_else(|error| fail(error)).frames;
-            roots.visit_globals(|root| mover.update_root(root.slot, "a global root"));
+            roots.visit_globals(|root| mover.update_root(root, "a global root"));
             let mut scanned = 0;
             while let Some((fields, count)) = mover.heap.fields_of_copy(scanned) {
-                (0..count)
-                    .for_each(|field| _ = mover.update(fields.add(field), "a field of an object"));
+                for field in 0..count {
+                    mover.update_field(fields.byte_add(field * mover.encodings.field_size()));
+                }
                 scanned += 1;
             }
         }
@@ -183,33 +191,72 @@ impl Collector {
 impl Mover {
     /// # Safety
     /// As for `update`.
-    unsafe fn update_root(&mut self, slot: *mut usize, holder: &str) {
+    unsafe fn update_root(&mut self, root: Root, holder: &str) {
         // SAFETY: the caller's promise.
-        self.moved_roots += u64::from(unsafe { self.update(slot, holder) });
+        self.moved_roots += u64::from(unsafe {
+            match root.space.is_some_and(|it| it.is_compressed) {
+                true => self.update_narrow(root.slot.cast(), holder),
+                false => self.update(root.slot, root.space, holder),
+            }
+        });
+    }
+
+    /// # Safety
+    /// As for `update`.
+    unsafe fn update_field(&mut self, slot: *mut usize) {
+        let holder = "a field of an object";
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self.encodings.compression {
+                Some(_) => self.update_narrow(slot.cast(), holder),
+                None => self.update(slot, None, holder),
+            }
+        };
+    }
+
+    /// # Safety
+    /// As for `update`.
+    unsafe fn update_narrow(&mut self, slot: *mut u32, holder: &str) -> bool {
+        let Some(compression) = self.encodings.compression else {
+            fail("a root is compressed, and nothing called tenure_use_compression");
+        };
+        // SAFETY: the caller's promise.
+        unsafe {
+            let mut wide = compression.expand(slot.read_unaligned());
+            let has_moved = self.update(&raw mut wide, None, holder);
+            if has_moved {
+                slot.write_unaligned(compression.compress(wide));
+            }
+            has_moved
+        }
     }
 
     /// Returns whether the slot's object moved.
     ///
     /// # Safety
     /// The slot must be valid.
-    unsafe fn update(&mut self, slot: *mut usize, holder: &str) -> bool {
+    unsafe fn update(&mut self, slot: *mut usize, space: Option<Space>, holder: &str) -> bool {
         // SAFETY: the caller's promise.
-        let reference = unsafe { slot.read_unaligned() };
-        if reference < FIRST_PAGE {
-            return false;
+        let value = unsafe { slot.read_unaligned() };
+        let mut lowest = usize::MAX;
+        for address in self.encodings.addresses(value, space) {
+            if let Some(copy) = self.heap.forward(address) {
+                // SAFETY: the caller's promise.
+                unsafe { slot.write_unaligned(copy | (value ^ address)) };
+                return true;
+            }
+            lowest = lowest.min(address);
         }
-        let Some(copy) = self.heap.forward(reference) else {
-            self.check_immobile(reference, holder);
-            return false;
-        };
-        // SAFETY: the caller's promise.
-        unsafe { slot.write_unaligned(copy) };
-        true
+        if lowest >= FIRST_PAGE {
+            self.check_immobile(lowest, holder);
+        }
+        false
     }
 
-    /// Accepts static objects, those in live frames, and odd values outside the heap, which are tagged integers.
+    /// Accepts static objects, those in live frames, and, unless it was told of tags, odd values outside the heap.
     fn check_immobile(&self, reference: usize, holder: &str) {
-        let tagged = reference % 2 == 1 && !self.heap.is_current(reference);
+        let tagged =
+            !self.encodings.has_tags() && reference % 2 == 1 && !self.heap.is_current(reference);
         if tagged || self.statics.contains(reference) || self.stack.contains(&reference) {
             return;
         }

@@ -52,4 +52,6 @@ export! {
     add_root(slot: *mut usize);
     collections() -> u64;
     live_objects() -> u64;
+    use_tags(space: u32, mask: usize, immediate_bits: usize, pointer_tags: *const usize, count: usize);
+    use_compression(shift: u32, base: *mut usize);
 }

@@ -159,7 +159,10 @@ impl Site<'_, '_> {
 
     /// `held` gives what the slot has now.
     fn after_write(&mut self, value: Value, held: impl FnOnce(&mut Builder) -> Value) {
-        let elided = self.freshness().or(self.nullness(value));
+        let is_immediate = self.scope.is_immediate(self.builder.body(), value);
+        let immediate =
+            Some(Elision::Immediate).filter(|&it| is_immediate && allows(self.scope, it));
+        let elided = self.freshness().or(self.nullness(value)).or(immediate);
         if let Some(hook) = &self.hooks.post_write
             && self.decide("post-write", elided)
         {

@@ -120,9 +120,13 @@ impl Parser<'_> {
             ("poison", _) => self.context.poison(ty),
             ("undef", _) => self.context.intern_constant(ty, ConstantKind::Undef, &[]),
             ("true" | "false" | "null" | "none", _) => return Err(self.not_of_type(at, ty)),
-            (_, TypeKind::Int(_)) if is_hex_integer(word) => {
+            (_, &TypeKind::Int(bits)) if is_hex_integer(word) => {
                 let digits = word.strip_prefix("u0x");
-                match digits.and_then(|digits| i64::from_str_radix(digits, 16).ok()) {
+                let value = digits.and_then(|digits| u64::from_str_radix(digits, 16).ok());
+                match value
+                    .map(u64::cast_signed)
+                    .filter(|&it| it >= 0 || bits <= 64)
+                {
                     Some(value) => self.integer(ty, value),
                     None => self.literal(ty, word.as_bytes()),
                 }

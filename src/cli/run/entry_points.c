@@ -5,6 +5,8 @@ struct {
   void *(*alloc)(uint64_t, uint64_t);
   void (*poll)(void), (*collect)(void), (*print)(int64_t), (*add_root)(void *);
   uint64_t (*collections)(void), (*live_objects)(void);
+  void (*use_tags)(uint32_t, uint64_t, uint64_t, const uint64_t *, uint64_t);
+  void (*use_compression)(uint32_t, uint64_t *);
 } tenure_table;
 
 void *tenure_alloc(uint64_t references, uint64_t bytes) { return tenure_table.alloc(references, bytes); }
@@ -14,3 +16,7 @@ void tenure_print(int64_t number) { tenure_table.print(number); }
 void tenure_add_root(void *slot) { tenure_table.add_root(slot); }
 uint64_t tenure_collections(void) { return tenure_table.collections(); }
 uint64_t tenure_live_objects(void) { return tenure_table.live_objects(); }
+void tenure_use_tags(uint32_t space, uint64_t mask, uint64_t immediate_bits, const uint64_t *tags, uint64_t count) {
+  tenure_table.use_tags(space, mask, immediate_bits, tags, count);
+}
+void tenure_use_compression(uint32_t shift, uint64_t *base) { tenure_table.use_compression(shift, base); }

@@ -53,6 +53,8 @@ pub(super) fn load_and_run(
         stress::add_root as *const (),
         stress::collections as *const (),
         stress::live_objects as *const (),
+        stress::use_tags as *const (),
+        stress::use_compression as *const (),
     ];
     let mut arguments: Vec<_> = arguments.map(|text| c_string(text).into_raw()).collect();
     let count = arguments.len() as c_int;

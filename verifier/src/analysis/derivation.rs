@@ -75,7 +75,7 @@ impl Subject<'_> {
         use Opcode::*;
         let none = Step::default();
         let retag = |changed: i64| {
-            (0..=TAG_BITS).contains(&changed).then_some(Step {
+            (changed & !(TAG_BITS | self.strategy.tag_bits() as i64) == 0).then_some(Step {
                 retags: true,
                 ..none
             })

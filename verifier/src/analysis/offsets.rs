@@ -184,7 +184,10 @@ impl<'a> Offsets<'a> {
             _ if alternatives.len() > 0 => alternatives.fold(Default::default(), merge),
             _ if !subject.holds(inst) => Default::default(),
             _ => match subject.derivation(inst) {
-                Some((source, step)) => {
+                Some((source, mut step)) => {
+                    if step.bytes != 0 && subject.strategy.retags(step.bytes, None) {
+                        (step.bytes, step.retags) = (0, true);
+                    }
                     let (before, cause) = self.of(source);
                     let after = before.plus(step);
                     (after, cause.or((after != before).then_some(inst)))

@@ -59,7 +59,7 @@ pub(super) fn check_call(memo: &mut Memo, call: &Call, id: GlobalId) -> Verdict 
 pub(super) fn is_own(intrinsic: Intrinsic) -> bool {
     matches!(
         intrinsic,
-        Intrinsic::Address | Intrinsic::Base | Intrinsic::KeepAlive
+        Intrinsic::Address | Intrinsic::Base | Intrinsic::Immediate | Intrinsic::KeepAlive
     )
 }
 

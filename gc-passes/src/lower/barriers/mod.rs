@@ -21,6 +21,7 @@ use self::freshness::Freshness;
 use super::provenance::{Provenance, known_base};
 use super::scope::Scope;
 use super::ssa::Forwarding;
+use super::tags;
 
 /// The strategies of a module whose barriers make no use of the object.
 pub(super) fn without_object(context: &Context, module: ModuleId) -> FxHashSet<GcName> {
@@ -76,8 +77,11 @@ pub(super) fn insert_barriers(
     let mut described = Vec::new();
     for access in accesses {
         if let Some(mut access) = describe(scope, body, provenance, access)? {
-            access.is_initializing =
-                freshness.newest_at(access.inst).map(Place::Object) == Some(access.place);
+            if let Place::Object(base) = access.place {
+                let object = tags::untagged_source(scope, body, base);
+                access.is_initializing = freshness.newest_at(access.inst) == Some(object);
+            }
+            untag_objects(scope, body, &mut access);
             described.push(access);
         }
     }
@@ -88,6 +92,18 @@ pub(super) fn insert_barriers(
     }
     forwarding.apply(body);
     check_leaves(scope, body, first_new).map(|()| true)
+}
+
+fn untag_objects(scope: &Scope, body: &mut Body, access: &mut strategy::Access) {
+    let source = match &mut access.operation {
+        Operation::Copy { from, .. } => Some(from),
+        _ => None,
+    };
+    for place in source.into_iter().chain([&mut access.place]) {
+        if let Place::Object(base) = place {
+            *base = tags::untag(scope, &mut scope.before(body, access.inst), *base);
+        }
+    }
 }
 
 fn is_in_object(scope: &Scope, body: &Body, provenance: &Provenance, address: Value) -> bool {

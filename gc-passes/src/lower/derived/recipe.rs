@@ -5,7 +5,7 @@ use tenure_core::diagnostic::Diagnostic;
 use tenure_core::emit::{Anchors, convert, keep_alive};
 use tenure_core::ir::{Body, Builder, Inst, Intrinsic, Opcode, Type, TypeKind, Value};
 
-use crate::lower::provenance::{Class, Provenance, distance};
+use crate::lower::provenance::{Class, Provenance, distance, reinterpret};
 use crate::lower::scope::{Scope, no_place_after};
 
 /// The most instructions that are repeated at a use.
@@ -163,15 +163,4 @@ fn combine(
     let base = convert(builder, base, context.with_lanes_of(ty, own));
     let [value, base] = [value, base].map(|it| reinterpret(builder, it, integer));
     builder.binary(opcode, value, base)
-}
-
-/// The same bits as another type. One of the two is an integer.
-fn reinterpret(builder: &mut Builder, value: Value, to: Type) -> Value {
-    let (context, from) = (builder.context(), builder.body().type_of(value));
-    match (context.address_space(from), context.address_space(to)) {
-        _ if from == to => value,
-        (Some(_), _) => builder.cast(Opcode::PtrToInt, value, to),
-        (_, Some(_)) => builder.cast(Opcode::IntToPtr, value, to),
-        _ => builder.cast(Opcode::BitCast, value, to),
-    }
 }

@@ -159,6 +159,7 @@ fn barrier_step(scope: &Scope, body: &Body, decision: &Decision) -> Step {
     let elides_fresh = scope.strategy.allows(fresh, scope.context, scope.function);
     let (verdict, reason) = match decision.elided {
         Some(Elision::NullValue) => (Verdict::Elided, "the stored value is null"),
+        Some(Elision::Immediate) => (Verdict::Elided, "the stored value is an immediate"),
         Some(_) => (
             Verdict::Elided,
             "no safepoint lies between the object's allocation and here",

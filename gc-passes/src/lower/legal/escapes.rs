@@ -20,6 +20,8 @@ pub(crate) enum Way {
     Kept,
     /// By a leaf that loads or stores references through it.
     Accessed,
+    /// Into 32 bits, which have no room for an offset.
+    Compressed,
 }
 
 /// Visits the values that leave at an instruction, if `matters` picks them.
@@ -35,6 +37,7 @@ pub(crate) fn for_each(
     let leaving = match opcode {
         Opcode::Ret | Opcode::Resume | Opcode::Store => 0..operands.len().min(1),
         Opcode::CmpXchg | Opcode::AtomicRmw => operands.len() - 1..operands.len(),
+        Opcode::AddrSpaceCast if scope.is_compressed(body.type_of(inst)) => 0..1,
         _ if opcode.is_call() => 1..operands.len(),
         _ => return,
     };
@@ -51,6 +54,7 @@ pub(crate) fn for_each(
             let way = match opcode {
                 _ if !matters(value) => None,
                 Opcode::Ret | Opcode::Resume => Some(Way::Returned),
+                Opcode::AddrSpaceCast => Some(Way::Compressed),
                 _ => body
                     .call(scope.context, inst)
                     .map_or(Some(Way::Stored), |call| {
@@ -134,6 +138,7 @@ fn fate(scope: &Scope, body: &Body, inst: Inst, way: Way) -> String {
     match way {
         Way::Returned => "returned".to_owned(),
         Way::Stored => "stored".to_owned(),
+        Way::Compressed => "compressed".to_owned(),
         Way::Passed => format!("passed to {call}, which may collect"),
         Way::Kept => format!("passed to {call}, which stores or returns it"),
         Way::Accessed => format!("passed to {call}, whose barriers cannot tell its object"),
@@ -160,6 +165,7 @@ fn judge_reference(
             return None;
         }
         _ if way == Way::Accessed && !needs_object() => return None,
+        _ if way == Way::Compressed => Severity::Error,
         InteriorPointers::Allow => return None,
         InteriorPointers::Warn => Severity::Warning,
         _ => Severity::Error,

@@ -89,6 +89,7 @@ pub(super) fn check_module(
 ) {
     let found = &mut report.diagnostics;
     spaces::check_widths(context, module, shared, found);
+    super::compressed::check_module(context, module, found);
     hooks::check_polls(context, module, found);
     hooks::check_unmanaged_accesses(context, module, graph, shared, found);
     unmanaged::check_escapes(context, module, graph, shared, found);

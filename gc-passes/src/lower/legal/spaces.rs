@@ -81,7 +81,9 @@ pub(super) fn check_widths(
             .filter(|&it| seen.insert(it))
             && let Ok(strategy) = context.strategy(name)
             && let mut spaces = strategy.spaces()
-            && let Some(space) = spaces.find(|&it| shared.layout.pointer_bits(it) != plain)
+            && let Some(space) = spaces.find(|&it| {
+                shared.layout.pointer_bits(it) != plain && strategy.compression(it).is_none()
+            })
         {
             let message = format!(
                 "`{}` lists address space {space}, whose pointers have {} bits here, and a reference must have {plain}",
@@ -90,7 +92,7 @@ pub(super) fn check_widths(
             );
             let error = Diagnostic::error("cannot-lower", message).in_global(context, function);
             found.push(
-                error.help("keep references in a space whose pointers are as wide as plain ones"),
+                error.help("keep references in a space whose pointers are as wide as plain ones, or say how this one is `compressed`"),
             );
         }
     }

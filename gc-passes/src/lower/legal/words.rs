@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::analysis::Dominators;
 use tenure_core::diagnostic::Diagnostic;
-use tenure_core::ir::{Inst, Opcode, Type, TypeKind, Value};
+use tenure_core::ir::{Inst, Opcode, TypeKind, Value};
 
 use self::flow::Flow;
 use super::Planned;
@@ -43,7 +43,7 @@ pub(super) fn check(
         planned,
         provenance,
         references: BTreeMap::new(),
-        word: scope.layout.size_of(scope.context, Type::PTR),
+        word: scope.least_reference_size(),
     };
     let carriers = if features.reinterprets {
         fields.carriers()

@@ -23,7 +23,7 @@ pub(crate) struct BulkCopy {
 
 /// Whether a bulk copy or fill is marked as one of data, or has no room for a reference.
 pub(crate) fn moves_only_data(scope: &Scope, body: &Body, inst: Inst, size: Value) -> bool {
-    let word = scope.layout.size_of(scope.context, Type::PTR);
+    let word = scope.least_reference_size();
     body.attachment(inst, scope.shared.data_mark.kind).is_some()
         || body
             .int(scope.context, size)
@@ -91,9 +91,14 @@ impl BulkCopy {
         is_literal || moves_only_data(scope, body, self.inst, body.argument(self.inst, 2))
     }
 
-    /// The offsets of the references that it moves, if the type of one side tells.
-    fn references(&self, scope: &Scope, body: &Body, memory: &StackMemory) -> Option<Vec<u64>> {
-        let word = scope.layout.size_of(scope.context, Type::PTR);
+    /// The offsets and types of the references that it moves, if the type of one side tells.
+    fn references(
+        &self,
+        scope: &Scope,
+        body: &Body,
+        memory: &StackMemory,
+    ) -> Option<Vec<(u64, Type)>> {
+        let word = scope.least_reference_size();
         let typed = |address: Value| {
             let (object, start) = match memory.targets(address).next() {
                 Some((object, start)) => (Cow::Borrowed(&memory.objects()[object]), start),
@@ -126,8 +131,13 @@ impl BulkCopy {
                 .take_while(|&offset| offset <= reach)
                 .take(4 * MOST_SPELT + 1)
             {
-                if object.runs.iter().any(|run| run.contains(start + offset)) {
-                    found.push(offset);
+                if let Some(run) = object.runs.iter().find(|run| run.contains(start + offset)) {
+                    let ty = run.space.map_or(scope.reference_type(), |it| {
+                        scope.context.pointer_type(it.number)
+                    });
+                    if offset + scope.layout.size_of(scope.context, ty) <= size {
+                        found.push((offset, ty));
+                    }
                 } else if object.is_untyped(scope.context, scope.layout, start + offset) {
                     return None;
                 }
@@ -156,16 +166,15 @@ impl BulkCopy {
         if !is_plain {
             return false;
         }
-        let (word, mut done) = (scope.layout.size_of(scope.context, Type::PTR), 0);
-        let mut builder = scope.before(body, self.inst);
-        for offset in references.into_iter().chain([size]) {
+        let (mut builder, mut done) = (scope.before(body, self.inst), 0);
+        for (offset, ty) in references.into_iter().chain([(size, Type::I8)]) {
             if done < offset {
                 self.copy_data(scope, &mut builder, done, offset - done);
             }
             if offset < size {
-                self.copy_reference(scope, &mut builder, offset);
+                self.copy_reference(scope, &mut builder, offset, ty);
             }
-            done = offset + word;
+            done = offset + scope.layout.size_of(scope.context, ty);
         }
         body.remove(self.inst);
         true
@@ -195,7 +204,7 @@ impl BulkCopy {
         })
     }
 
-    fn copy_reference(&self, scope: &Scope, builder: &mut Builder, offset: u64) {
+    fn copy_reference(&self, scope: &Scope, builder: &mut Builder, offset: u64, ty: Type) {
         let aligned = |align| {
             scope
                 .context
@@ -204,12 +213,7 @@ impl BulkCopy {
                 })
         };
         let [(to, to_align), (from, from_align)] = self.sides(scope, builder, offset);
-        let value = builder.inst(
-            Opcode::Load,
-            scope.reference_type(),
-            aligned(from_align),
-            &[from],
-        );
+        let value = builder.inst(Opcode::Load, ty, aligned(from_align), &[from]);
         builder.inst(
             Opcode::Store,
             Type::VOID,

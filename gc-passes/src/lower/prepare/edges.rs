@@ -63,13 +63,16 @@ pub(super) fn isolate_invoke_edges(scope: &Scope, body: &mut Body, cfg: &Cfg) ->
 
 /// tenure's own intrinsics cannot throw, so an `invoke` of one becomes a call.
 pub(super) fn call_own_intrinsics(scope: &Scope, body: &mut Body) {
-    use Intrinsic::{Address, Base, KeepAlive};
+    use Intrinsic::{Address, Base, Immediate, KeepAlive};
     let mut gone = FxHashSet::default();
     for block in Vec::from_iter(body.blocks()) {
         if let Some(call) = body
             .last(block)
             .and_then(|last| body.call(scope.context, last))
-            && matches!(call.intrinsic(), Some(Address | Base | KeepAlive))
+            && matches!(
+                call.intrinsic(),
+                Some(Address | Base | Immediate | KeepAlive)
+            )
             && let Some((normal, pad)) = call.invoke_targets()
         {
             let (inst, operands) = (call.inst(), body.operands(call.inst()));

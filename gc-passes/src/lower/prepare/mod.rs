@@ -20,11 +20,12 @@ pub(super) use features::Features;
 use rustc_hash::FxHashSet;
 use tenure_core::analysis::Cfg;
 use tenure_core::diagnostic::Diagnostic;
-use tenure_core::ir::{Body, Opcode};
+use tenure_core::ir::{Body, Opcode, TypeKind};
 pub(super) use undefined::define_shuffle;
 pub(super) use unmanaged::expand_in_unmanaged;
 
 use super::scope::Scope;
+use super::{compressed, tags};
 use crate::edit::remove_unreachable_blocks;
 
 pub(super) fn is_funclet_pad(opcode: Opcode) -> bool {
@@ -35,6 +36,12 @@ pub(super) fn is_funclet_pad(opcode: Opcode) -> bool {
 pub(super) fn prepare(scope: &Scope, body: &mut Body) -> Result<Features, Diagnostic> {
     if scope.shared.has_own_intrinsics {
         edges::call_own_intrinsics(scope, body);
+        for inst in Vec::from_iter(body.all_insts()) {
+            tags::expand_immediate(scope, body, inst);
+        }
+    }
+    if scope.tag_bits != 0 {
+        tags::spell_out_puns(scope, body);
     }
     if scope.is_coroutine() {
         coroutine::prepare(scope, body);
@@ -51,7 +58,12 @@ pub(super) fn prepare(scope: &Scope, body: &mut Body) -> Result<Features, Diagno
     };
     // Promotion could put phis in funclet pads, whose edges have no room for a reload.
     if features.allocas && !features.funclets {
-        let is_wanted = |slot, ty| exposed.contains(&slot) || scope.unlisted_space(ty).is_some();
+        // Any integer may be a tag, or the outcome of a test.
+        let tells_tags =
+            |ty| scope.tag_bits != 0 && matches!(scope.context.type_kind(ty), TypeKind::Int(_));
+        let is_wanted = |slot, ty| {
+            exposed.contains(&slot) || scope.unlisted_space(ty).is_some() || tells_tags(ty)
+        };
         promote::promote_slots(scope, body, &cfg, is_wanted)?;
         features.allocas = body
             .all_insts()
@@ -69,6 +81,13 @@ pub(super) fn prepare(scope: &Scope, body: &mut Body) -> Result<Features, Diagno
     }
     if features.aggregates {
         aggregates::split_aggregates(scope, body, &cfg)?;
+    }
+    let has_immediates = || body.all_insts().any(|it| scope.has_no_address(body, it));
+    if scope.tag_bits != 0 || features.casts && has_immediates() {
+        tags::mark(scope, body, &cfg);
+    }
+    if scope.strategy.compresses() {
+        compressed::prepare(scope, body, &cfg);
     }
     Ok(features)
 }
@@ -93,11 +112,16 @@ fn type_copies(scope: &Scope, body: &mut Body, cfg: &Cfg) {
     }
 }
 
-/// For a copy of a body that is only looked at: every slot that can be promoted is.
-pub(super) fn prepare_for_summary(scope: &Scope, body: &mut Body) -> Result<Cfg, Diagnostic> {
+/// Promotes every slot that can be.
+pub(super) fn promote_all(scope: &Scope, body: &mut Body) -> Result<Cfg, Diagnostic> {
     let cfg = Cfg::new(body);
     remove_unreachable_blocks(scope.context, body, &cfg);
-    promote::promote_slots(scope, body, &cfg, |_, _| true)?;
+    promote::promote_slots(scope, body, &cfg, |_, _| true).map(|()| cfg)
+}
+
+/// For a copy of a body that is only looked at.
+pub(super) fn prepare_for_summary(scope: &Scope, body: &mut Body) -> Result<Cfg, Diagnostic> {
+    let cfg = promote_all(scope, body)?;
     exposure::spell_out(scope, body, |_| true);
     Ok(cfg)
 }

@@ -15,9 +15,14 @@ use crate::lower::scope::Scope;
 /// Objects are aligned to this, so no move changes the bits below.
 pub(super) const ALIGNMENT: i64 = 8;
 /// The bits above those of an address, where tags may lie too.
-pub(super) const HIGH_BITS: i64 = -1 << 48;
+const HIGH_BITS: i64 = -1 << 48;
 /// A mask that clears this much leaves the address of a page, not one in the object.
 const PAGE: i64 = 4096;
+
+/// The bits that are no part of an object's address, other than the lowest.
+pub(super) fn spare_bits(scope: &Scope) -> i64 {
+    HIGH_BITS | scope.tag_bits as i64
+}
 
 #[derive(Default)]
 pub(crate) struct Classes {
@@ -108,7 +113,7 @@ pub(super) fn uniform_int(scope: &Scope, body: &Body, value: Value) -> Option<i6
 }
 
 /// What a shift or a product gives back, less some tag bits, if it undoes the step before it.
-pub(super) fn unshifted(scope: &Scope, body: &Body, outer: Inst) -> Option<Value> {
+pub(in crate::lower) fn unshifted(scope: &Scope, body: &Body, outer: Inst) -> Option<Value> {
     let &[inner, amount] = body.operands(outer) else {
         return None;
     };
@@ -118,8 +123,10 @@ pub(super) fn unshifted(scope: &Scope, body: &Body, outer: Inst) -> Option<Value
             let fits = matches!(uniform_int(scope, body, amount)?, 2 | 4 | ALIGNMENT);
             return (fits && body.sides(inner).1 == amount).then(|| body.sides(inner).0);
         }
-        (Opcode::Shl, Opcode::LShr | Opcode::AShr) => HIGH_BITS.count_ones(),
-        (Opcode::LShr | Opcode::AShr, Opcode::Shl) => ALIGNMENT.ilog2(),
+        (Opcode::Shl, Opcode::LShr | Opcode::AShr) => spare_bits(scope).leading_ones(),
+        (Opcode::LShr | Opcode::AShr, Opcode::Shl) => {
+            (spare_bits(scope) | (ALIGNMENT - 1)).trailing_ones()
+        }
         _ => return None,
     };
     let fits = (0..=most.into()).contains(&uniform_int(scope, body, amount)?);
@@ -155,6 +162,7 @@ impl<'a> Rules<'a> {
         let (ty, is_summary) = (body.type_of(inst), self.classes.assumed.is_some());
         match body.opcode(inst) {
             _ if !is_summary && self.scope.is_reference(ty) => Address,
+            _ if self.scope.has_no_address(body, inst) => Fixed,
             _ if ty == Type::VOID || self.bits(ty).is_some_and(|it| it <= ALIGNMENT.ilog2()) => {
                 Data
             }
@@ -213,6 +221,8 @@ impl<'a> Rules<'a> {
         let keeps_lanes = lanes(self.body.type_of(value)) == lanes(to);
         match opcode {
             FpExt | FpTrunc | FpToSi | FpToUi | SiToFp | UiToFp => self.packed(class.or(Data), to),
+            // No distance from a base leads back to the bits of a compressed reference.
+            _ if class == Address && self.scope.is_compressed(self.body.type_of(value)) => Unknown,
             _ if !keeps_lanes => class.or(Data),
             _ => self.packed(class, to),
         }
@@ -245,7 +255,8 @@ impl<'a> Rules<'a> {
             }
             (_, number) => (a, number),
         };
-        let is_tag = |bits: i64| bits & !HIGH_BITS < 2 * ALIGNMENT;
+        let spare = spare_bits(self.scope);
+        let is_tag = |bits: i64| bits & !spare < 2 * ALIGNMENT;
         match (self.body.opcode(inst), fixed) {
             (Add, _) => a.plus(b),
             (Sub, _) => a.minus(b),
@@ -253,8 +264,8 @@ impl<'a> Rules<'a> {
             (And, Some(0..ALIGNMENT)) | (URem | SRem, Some(1 | 2 | 4 | ALIGNMENT)) => Data,
             (Xor | Mul, Some(-1)) => Fixed.minus(varying),
             (Mul, Some(1)) => varying,
-            (And, Some(mask)) if (mask | HIGH_BITS) > -PAGE => varying,
-            (And, Some(mask)) if mask & !HIGH_BITS > i32::MAX.into() => varying.scaled(),
+            (And, Some(mask)) if (mask | spare) > -PAGE => varying,
+            (And, Some(mask)) if mask & !spare > i32::MAX.into() => varying.scaled(),
             (And, None) if a.is_address() || b.is_address() => Scaled,
             (Or | Xor, Some(bits)) if is_tag(bits) || !varying.is_address() => varying,
             (Or, None) => a.plus(b),

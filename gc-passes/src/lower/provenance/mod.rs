@@ -17,10 +17,11 @@ use rustc_hash::FxHashMap;
 use tenure_core::analysis::Cfg;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::emit::{cannot_lower, convert};
-use tenure_core::ir::{Body, Builder, ConstantKind, Inst, Opcode, Value};
+use tenure_core::ir::{Body, Builder, ConstantKind, Inst, Opcode, Type, Value};
 
 pub(super) use self::class::Class;
 use self::classes::Classes;
+pub(super) use self::classes::unshifted;
 pub(super) use self::leaves::Leaves;
 use self::offsets::Offsets;
 pub(super) use self::offsets::{Offset, constant_offset};
@@ -279,7 +280,7 @@ impl Provenance {
             .is_derived(value)
             .then(|| self.offset(scope, body, cfg, value))?
         {
-            offset if !offset.is_interior() => None,
+            offset if !offset.is_interior(scope, body.type_of(value)) => None,
             Offset::Exact(bytes) => Some(Interior::At(bytes)),
             _ => Some(Interior::Somewhere),
         }
@@ -326,4 +327,15 @@ pub(super) fn distance(scope: &Scope, builder: &mut Builder, base: Value, derive
         [derived, base].map(|it| builder.cast(Opcode::PtrToInt, it, scope.address_type(ty)));
     let difference = builder.binary(Opcode::Sub, to, from);
     builder.named(difference, "offset")
+}
+
+/// The same bits as another type. One of the two is an integer.
+pub(super) fn reinterpret(builder: &mut Builder, value: Value, to: Type) -> Value {
+    let (context, from) = (builder.context(), builder.body().type_of(value));
+    match (context.address_space(from), context.address_space(to)) {
+        _ if from == to => value,
+        (Some(_), _) => builder.cast(Opcode::PtrToInt, value, to),
+        (_, Some(_)) => builder.cast(Opcode::IntToPtr, value, to),
+        _ => builder.cast(Opcode::BitCast, value, to),
+    }
 }

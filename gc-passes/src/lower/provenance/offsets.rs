@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use tenure_core::analysis::{Cfg, Groups};
 use tenure_core::ir::{Body, Inst, Intrinsic, Opcode, Type, TypeKind, Value};
 
-use super::classes::{ALIGNMENT, HIGH_BITS, uniform_int, unshifted};
+use super::classes::{ALIGNMENT, spare_bits, uniform_int, unshifted};
 use super::source::inputs;
 use super::{Class, Passage, Provenance};
 use crate::lower::scope::Scope;
@@ -21,38 +21,53 @@ pub(crate) enum Offset {
     Exact(i64),
     /// It is the base, with or without a tag.
     Tagged,
+    /// It is the base, with its tag masked off.
+    Untagged,
     Varying,
 }
 
 impl Offset {
     const BASE: Self = Self::Exact(0);
 
-    fn or(self, other: Self) -> Self {
+    fn or(self, scope: &Scope, other: Self) -> Self {
+        let is_start = |offset| match offset {
+            Self::Exact(bytes) => bytes == 0 || scope.strategy.retags(bytes, None),
+            _ => offset != Self::Varying,
+        };
         match (self, other) {
             _ if self == other => self,
             (Self::Static, offset) | (offset, Self::Static) => offset,
-            (Self::Tagged, Self::BASE) | (Self::BASE, Self::Tagged) => Self::Tagged,
+            _ if is_start(self) && is_start(other) => Self::Tagged,
             _ => Self::Varying,
         }
     }
 
     /// `step` is an offset from this.
-    fn plus(self, step: Self) -> Self {
+    fn plus(self, scope: &Scope, step: Self) -> Self {
+        let retags = |bytes: i64| match scope.tag_bits {
+            0 => bytes.unsigned_abs() < ALIGNMENT as u64,
+            _ => bytes == 0 || scope.strategy.retags(bytes, None),
+        };
         match (self, step) {
-            (Self::Static, _) => Self::Static,
+            (Self::Static, _) | (_, Self::BASE) => self,
             (Self::Exact(a), Self::Exact(b)) => Self::Exact(a.wrapping_add(b)),
-            (Self::Tagged, Self::Tagged) => Self::Tagged,
-            (Self::Tagged, Self::Exact(bytes)) | (Self::Exact(bytes), Self::Tagged)
-                if bytes.unsigned_abs() < ALIGNMENT as u64 =>
-            {
-                Self::Tagged
-            }
-            _ => Self::Varying,
+            (Self::Varying, _) | (_, Self::Varying | Self::Static) => Self::Varying,
+            (Self::Exact(bytes), _) | (_, Self::Exact(bytes)) if !retags(bytes) => Self::Varying,
+            (_, Self::Untagged) => Self::Untagged,
+            _ => Self::Tagged,
         }
     }
 
-    pub(crate) fn is_interior(self) -> bool {
-        !matches!(self, Self::Static | Self::BASE | Self::Tagged)
+    /// Whether a reference of type `ty` with this offset could not be a root.
+    pub(crate) fn is_interior(self, scope: &Scope, ty: Type) -> bool {
+        match self {
+            Self::Static | Self::BASE | Self::Tagged => false,
+            Self::Untagged => scope.tags(ty).is_some_and(|it| !it.is_pointer_tag(0)),
+            Self::Exact(bytes) => !scope
+                .strategy
+                .retags(bytes, scope.context.address_space(ty)),
+            Self::Varying => true,
+        }
     }
 }
 
@@ -84,14 +99,14 @@ impl Offsets {
             let (old, operands) = (offsets.0[&inst], body.operands(inst));
             let offset = match (provenance.parent(inst), changed) {
                 (Some(position), _) => match unshifted(scope, body, inst) {
-                    Some(whole) => of(whole).plus(Offset::Tagged),
-                    None => of(operands[position]).plus(step(scope, body, inst, position)),
+                    Some(whole) => of(whole).plus(scope, Offset::Untagged),
+                    None => of(operands[position]).plus(scope, step(scope, body, inst, position)),
                 },
                 _ if !provenance.twins.contains_key(&inst) => continue,
-                (_, Some(input)) if body.opcode(inst) == Opcode::Phi => old.or(of(input)),
+                (_, Some(input)) if body.opcode(inst) == Opcode::Phi => old.or(scope, of(input)),
                 _ => inputs(scope, body, inst)
                     .map(|at| of(operands[at]))
-                    .fold(old, Offset::or),
+                    .fold(old, |all, it| all.or(scope, it)),
             };
             if offset != old {
                 offsets.0.insert(inst, offset);
@@ -130,8 +145,12 @@ impl Offsets {
 fn step(scope: &Scope, body: &Body, inst: Inst, position: usize) -> Offset {
     let operands = body.operands(inst);
     let constant = |at: usize| uniform_int(scope, body, *operands.get(at)?);
-    let retag = |changed: i64, most| (changed & !HIGH_BITS < most).then_some(Offset::Tagged);
-    let untag = |mask: Option<i64>| retag(!mask?, 2 * ALIGNMENT);
+    let fits = |changed: i64, most| changed & !spare_bits(scope) < most;
+    let untag = |mask: Option<i64>| fits(!mask?, 2 * ALIGNMENT).then_some(Offset::Untagged);
+    let is_tag = |&bits: &i64| match scope.tag_bits {
+        0 => fits(bits, ALIGNMENT),
+        known => bits as u64 & !known == 0,
+    };
     let step = match (body.opcode(inst), body.call(scope.context, inst)) {
         (_, Some(call)) if call.intrinsic() == Some(Intrinsic::SameObject) => {
             let is_mask = call
@@ -153,7 +172,9 @@ fn step(scope: &Scope, body: &Body, inst: Inst, position: usize) -> Offset {
         (Opcode::Add, _) => constant(1 - position).map(Offset::Exact),
         (Opcode::Sub, _) => constant(1).map(|it| Offset::Exact(it.wrapping_neg())),
         (Opcode::And, _) => untag(constant(1 - position)),
-        (Opcode::Or | Opcode::Xor, _) => constant(1 - position).and_then(|it| retag(it, ALIGNMENT)),
+        (Opcode::Or | Opcode::Xor, _) => constant(1 - position)
+            .filter(is_tag)
+            .map(|_| Offset::Tagged),
         (opcode, _) => opcode.is_cast().then_some(Offset::BASE),
     };
     step.unwrap_or(Offset::Varying)

@@ -122,6 +122,7 @@ impl Source {
                 }
             }
             Opcode::GetElementPtr => Self::DerivedFrom(0),
+            Opcode::AddrSpaceCast if scope.recompresses(body, inst) => Self::Base,
             Opcode::AddrSpaceCast if scope.is_reference(body.type_of(body.input(inst))) => {
                 Self::DerivedFrom(0)
             }

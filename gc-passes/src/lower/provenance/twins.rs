@@ -8,13 +8,13 @@ use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use tenure_core::emit::convert;
 use tenure_core::ir::{Body, DetailsId, Inst, Opcode, Symbol, Type, Value};
 
 use super::Provenance;
 use super::source::inputs;
 use crate::lower::prepare::define_shuffle;
 use crate::lower::scope::Scope;
+use crate::lower::tags::recode;
 
 fn base_type(scope: &Scope, ty: Type) -> Type {
     match scope.is_reference(ty) && !scope.is_derived_type(ty) {
@@ -160,7 +160,7 @@ impl Provenance {
                 true => base,
                 false => *converted
                     .entry((anchor, base, ty))
-                    .or_insert_with(|| convert(&mut scope.before(body, anchor), base, ty)),
+                    .or_insert_with(|| recode(scope, &mut scope.before(body, anchor), base, ty)),
             };
         }
     }

@@ -39,12 +39,14 @@ impl AddressUses {
                 continue;
             };
             let result = provenance.class(body, value);
-            let parts = exposed(inst).filter(|&(position, class)| {
-                class.is_address()
-                    || class == Class::Scaled && !result.is_address()
-                    || result == Class::Number
-                    || provenance.parent(inst) == Some(position)
-            });
+            let parts = exposed(inst)
+                .filter(|_| !scope.has_no_address(body, inst))
+                .filter(|&(position, class)| {
+                    class.is_address()
+                        || class == Class::Scaled && !result.is_address()
+                        || result == Class::Number
+                        || provenance.parent(inst) == Some(position)
+                });
             pending.extend(parts.map(|(position, _)| (inst, position)));
         }
         found
@@ -86,6 +88,7 @@ fn is_sink(
         .is_some();
     let is_handed_on = class.is_address() || class == Class::Scaled && is_pointer;
     match body.opcode(user) {
+        _ if scope.has_no_address(body, user) => false,
         Opcode::IntToPtr | Opcode::AddrSpaceCast => scope.is_reference(body.type_of(user)),
         Opcode::GetElementPtr if scope.is_reference(body.type_of(user)) => {
             class.is_address() || provenance.unknown_behind(user.into()) == Some(user)

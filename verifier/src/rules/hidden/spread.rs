@@ -7,7 +7,7 @@ use std::cell::OnceCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::analysis::Groups;
-use tenure_core::ir::{Inst, Intrinsic, Opcode, TypeKind, Value};
+use tenure_core::ir::{Attachment, Inst, Intrinsic, Opcode, TypeKind, Value};
 
 use super::taint::{Form, Taint, either, same_age, sum};
 use crate::analysis::{Epochs, MemoryFlow, Node, Staleness, Subject, Worklist};
@@ -145,6 +145,9 @@ impl<'a> Taints<'a> {
         let Some(inst) = node.as_inst(subject) else {
             return stored();
         };
+        if body.has_metadata(subject.context, inst, Attachment::IMMEDIATE) {
+            return None;
+        }
         if is_source(subject, inst) {
             return Some(Taint {
                 form: Form::Address,

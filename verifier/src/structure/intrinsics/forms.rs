@@ -74,7 +74,7 @@ pub(super) fn of(name: &str) -> Option<(&str, &'static [Form])> {
 fn own(stem: &str) -> Option<&'static [Form]> {
     Some(match stem {
         "address" => &[&[I64, Pointer]],
-        "base" => &[&[Pointer, I64]],
+        "base" | "immediate" => &[&[Pointer, I64]],
         "keep_alive" => &[&[VOID, Pointer]],
         _ => return None,
     })

@@ -1,0 +1,292 @@
+//! Makes plain what tags imply, so that no later stage needs to know of tests or bits.
+//!
+//! - An immediate waits in an integer, and becomes a reference just where it is used. So it needs no root.
+//! - A number that comes from immediates is marked as holding no address.
+//! - The tagging of a new object is marked as a base.
+
+mod addressing;
+mod bits;
+mod hashes;
+mod helpers;
+mod knowledge;
+mod proofs;
+mod puns;
+mod tagging;
+mod untagged;
+
+use rustc_hash::FxHashMap;
+use tenure_core::analysis::Cfg;
+use tenure_core::emit::Anchors;
+use tenure_core::ir::{
+    Body, Builder, DetailsId, Inst, Intrinsic, Opcode, Symbol, Type, TypeKind, Value,
+};
+
+use self::addressing::{Addressing, accessed};
+pub(super) use self::hashes::may_be_hashed;
+pub(super) use self::helpers::{open_helpers, remove_helpers};
+use self::knowledge::{Knowledge, Known, Use};
+use self::proofs::Tests;
+pub(super) use self::puns::spell_out_puns;
+pub(super) use self::tagging::{recode, untag, untagged_source};
+pub(super) use self::untagged::{bare_bases, check_bare_bases};
+use super::scope::Scope;
+
+/// What an operand is found to be.
+#[derive(Clone, Copy, PartialEq)]
+enum Finding {
+    Immediate,
+    Number,
+}
+
+pub(super) fn mark(scope: &Scope, body: &mut Body, cfg: &Cfg) {
+    let addressing = Addressing::find(scope, body);
+    let tests = Tests::find(scope, body, cfg, &addressing);
+    let knowledge = Knowledge::solve(scope, body, cfg, &addressing, &tests);
+    let judge = Judge {
+        scope,
+        body,
+        addressing: &addressing,
+        knowledge: &knowledge,
+    };
+    let uses = knowledge.uses.iter();
+    let findings = uses.filter_map(|it| Some((it.user, it.position, judge.of_use(it)?)));
+    let findings = Vec::from_iter(findings);
+    let by_user = knowledge.uses.chunk_by(|a, b| a.user == b.user);
+    let numbers = Vec::from_iter(
+        by_user
+            .filter(|it| judge.is_number(it))
+            .map(|it| it[0].user),
+    );
+    let taggings = tagging::find(scope, body, &addressing, &knowledge, &tests);
+
+    for inst in numbers {
+        let mark = match scope.is_reference(body.type_of(inst)) {
+            true => scope.shared.base_mark,
+            false => scope.shared.immediate_mark,
+        };
+        scope.attach_once(body, inst, mark);
+    }
+    let mut copier = Copier::default();
+    for (user, position, finding) in findings {
+        copier.replace(scope, body, user, position, finding);
+    }
+    tagging::mark(scope, body, taggings);
+}
+
+/// Turns a call of `tenure.immediate` into a marked cast.
+pub(super) fn expand_immediate(scope: &Scope, body: &mut Body, call: Inst) {
+    if body.intrinsic(scope.context, call) == Some(Intrinsic::Immediate) {
+        let (ty, bits) = (body.type_of(call), body.argument(call, 0));
+        body.redefine(call, Opcode::IntToPtr, ty, DetailsId::default(), &[bits]);
+        body.inherit_position(call, call, Symbol::DEBUG);
+        mark_immediate(scope, &mut scope.before(body, call), call.into());
+    }
+}
+
+/// Whether the instructions nearest to an integer show that it is no object as a reference of type `ty`.
+pub(super) fn is_plainly_immediate(scope: &Scope, body: &Body, bits: Value, ty: Type) -> bool {
+    let known = || proofs::plain_bits(scope, body, bits);
+    scope.tags(ty).is_some_and(|tags| known().rule_out(tags, 0))
+}
+
+fn mark_immediate(scope: &Scope, builder: &mut Builder, cast: Value) {
+    if let Some(cast) = cast.as_inst() {
+        builder.attach(cast, scope.shared.base_mark);
+        builder.attach(cast, scope.shared.immediate_mark);
+    }
+}
+
+struct Judge<'a> {
+    scope: &'a Scope<'a>,
+    body: &'a Body,
+    addressing: &'a Addressing,
+    knowledge: &'a Knowledge<'a>,
+}
+
+impl Judge<'_> {
+    /// Whether the instruction with these operands gives no address, wherever it is used.
+    fn is_number(&self, uses: &[Use]) -> bool {
+        let (inst, inputs) = (uses[0].user, Vec::from_iter(uses.iter().map(|it| it.known)));
+        match bits::operation(self.scope, self.body, inst) {
+            Some(Opcode::PtrToInt) => {
+                let is_reference = self
+                    .scope
+                    .is_reference(self.body.type_of(self.body.input(inst)));
+                (is_reference || inputs[0].origin.is_derived) && !inputs[0].origin.is_exposed
+            }
+            Some(Opcode::Add) => {
+                inputs.iter().any(|it| it.origin.is_exposed)
+                    && self.knowledge.is_arithmetic(inst, &inputs)
+            }
+            _ => self.knowledge.is_signed_payload(inst),
+        }
+    }
+
+    fn of_use(
+        &self,
+        &Use {
+            user,
+            position,
+            known,
+        }: &Use,
+    ) -> Option<Finding> {
+        let (scope, body) = (self.scope, self.body);
+        let (value, opcode) = (body.operands(user)[position], body.opcode(user));
+        let ty = body.type_of(value);
+        if opcode.is_pad() || scope.has_no_address(body, user) {
+            return None;
+        }
+        if let Some(space) = scope.context.address_space(ty) {
+            let is_address = accessed(scope, body, user).contains(&value)
+                || opcode == Opcode::GetElementPtr && self.addressing.is_direct(user);
+            let is_immediate = scope.is_reference(ty) && known.is_immediate(scope, space);
+            return (is_immediate && !is_address).then_some(Finding::Immediate);
+        }
+        let is_newly_proved =
+            !known.origin.is_exposed && self.knowledge.at_definition(value).origin.is_exposed;
+        let is_float = matches!(scope.context.type_kind(ty), TypeKind::Float(_));
+        let is_number = match opcode {
+            _ if is_newly_proved => true,
+            Opcode::IntToPtr => self.makes_value(user, known),
+            Opcode::Phi | Opcode::Select => self.joins_object(user, value, known, is_float),
+            Opcode::BitCast | Opcode::Freeze => false,
+            // Only a front end that has looked at the tag can know that it has a float.
+            _ if is_float && known.origin.object.is_some() => {
+                let is_arithmetic =
+                    opcode.is_pure() || body.intrinsic(scope.context, user).is_some();
+                is_arithmetic && opcode != Opcode::InsertValue || !known.origin.is_untested
+            }
+            _ => false,
+        };
+        is_number.then_some(Finding::Number)
+    }
+
+    /// Whether a cast makes a value of a payload, and cannot be putting an address together again.
+    fn makes_value(&self, cast: Inst, known: Known) -> bool {
+        let tags = self.scope.tags(self.body.type_of(cast));
+        known.origin.is_exposed
+            && known.origin.object.is_none()
+            && !self.addressing.is_direct(cast)
+            && tags.is_some_and(|it| !known.bits.prove_pointer(it))
+    }
+
+    /// Whether a number meets the bits of what may be an object.
+    fn joins_object(&self, merge: Inst, value: Value, known: Known, is_float: bool) -> bool {
+        let (scope, body) = (self.scope, self.body);
+        let Some(space) = self.knowledge.at_definition(merge.into()).origin.object else {
+            return false;
+        };
+        let source = body.type_of(bits::original(scope, body, value));
+        let was_float = is_float || matches!(scope.context.type_kind(source), TypeKind::Float(_));
+        let is_payload = known.origin.is_derived && !self.addressing.is_untagged(merge);
+        body.type_of(value) == body.type_of(merge)
+            && scope.strategy.tags(space).is_some()
+            && known.origin.object.is_none()
+            && (known.is_immediate(scope, space) || was_float || is_payload)
+    }
+}
+
+/// Gives uses marked copies of their operands.
+#[derive(Default)]
+struct Copier {
+    anchors: Anchors,
+    /// The integer in which each immediate waits.
+    integers: FxHashMap<Value, Value>,
+    /// A phi must have the same value for each edge from one block.
+    on_edges: FxHashMap<(Inst, Inst), Value>,
+}
+
+impl Copier {
+    fn replace(
+        &mut self,
+        scope: &Scope,
+        body: &mut Body,
+        user: Inst,
+        position: usize,
+        finding: Finding,
+    ) {
+        let (value, is_phi) = (
+            body.operands(user)[position],
+            body.opcode(user) == Opcode::Phi,
+        );
+        let from = body
+            .operands(user)
+            .get(position + 1)
+            .and_then(|it| it.as_block());
+        let anchor = from
+            .filter(|_| is_phi)
+            .and_then(|it| body.last(it))
+            .unwrap_or(user);
+        if body.opcode(anchor).is_pad() || value == anchor.into() {
+            return;
+        }
+        let known = self.on_edges.get(&(user, anchor)).copied();
+        let copy = known.or_else(|| match finding {
+            Finding::Number => {
+                let (ty, mut builder) = (body.type_of(value), scope.before(body, anchor));
+                let copy = builder.inst(Opcode::Freeze, ty, DetailsId::default(), &[value]);
+                builder.attach(copy, scope.shared.immediate_mark);
+                Some(copy.into())
+            }
+            Finding::Immediate => self.immediate(scope, body, value, user, anchor),
+        });
+        if let Some(copy) = copy {
+            self.on_edges
+                .extend(is_phi.then_some(((user, anchor), copy)));
+            body.operands_mut(user)[position] = copy;
+        }
+    }
+
+    fn immediate(
+        &mut self,
+        scope: &Scope,
+        body: &mut Body,
+        value: Value,
+        user: Inst,
+        anchor: Inst,
+    ) -> Option<Value> {
+        let (ty, mut bits) = (body.type_of(value), self.integer(scope, body, value)?);
+        let target = body.block_of(user).map(Value::from);
+        let branch =
+            (anchor != user).then(|| (body.opcode(anchor), body.operands(anchor).to_vec()));
+        let mut builder = scope.before(body, anchor);
+        // A poll before the branch would report the copy on its other edge too.
+        match branch
+            .as_ref()
+            .map(|(opcode, operands)| (*opcode, &operands[..]))
+        {
+            Some((Opcode::Br, &[condition, then, otherwise])) if then != otherwise => {
+                let zero = builder.zero(scope.address_type(ty));
+                bits = match Some(then) == target {
+                    true => builder.select(condition, bits, zero),
+                    false => builder.select(condition, zero, bits),
+                };
+            }
+            Some((Opcode::Switch, _)) if !scope.is_immediate(builder.body(), value) => return None,
+            _ => {}
+        }
+        let copy = builder.cast(Opcode::IntToPtr, bits, ty);
+        mark_immediate(scope, &mut builder, copy);
+        body.name_after(copy, value);
+        Some(copy)
+    }
+
+    fn integer(&mut self, scope: &Scope, body: &mut Body, value: Value) -> Option<Value> {
+        let integer: Type = scope.address_type(body.type_of(value));
+        let given = body
+            .defined_by(value, Opcode::IntToPtr)
+            .map(|it| body.input(it));
+        let known = self.integers.get(&value).copied();
+        given
+            .filter(|&it| body.type_of(it) == integer)
+            .or(known)
+            .or_else(|| {
+                let anchor = self.anchors.after(body, value)?;
+                let bits = scope
+                    .before(body, anchor)
+                    .cast(Opcode::PtrToInt, value, integer);
+                self.integers.insert(value, bits);
+                Some(bits)
+            })
+    }
+}
