@@ -8,8 +8,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
-// The frames of a thread that is inside `tenure_capture`.
+// The frames of a thread that is inside `tenure_capture`, or of a suspended stack.
 typedef struct TenureContext TenureContext;
+
+// The stacks that are suspended. Any thread may use it.
+typedef struct TenureFibers TenureFibers;
 
 // Finds the roots of threads, and keeps a list of global ones. One thread may use it at a time.
 typedef struct TenureRoots TenureRoots;
@@ -63,6 +66,13 @@ void tenure_roots_add_global(TenureRoots *roots, void **slot);
 // Undoes `tenure_roots_add_global`, and returns whether that had been called.
 bool tenure_roots_remove_global(TenureRoots *roots, void **slot);
 
+// Makes `count` slots, `stride` bytes apart, global roots, as the hook `off-heap.add` asks. They
+// must stay readable until they are removed. Returns false if this replaces a run at `first`.
+bool tenure_roots_add_run(TenureRoots *roots, void *first, size_t count, size_t stride);
+
+// Undoes `tenure_roots_add_run`, and returns whether that had been called.
+bool tenure_roots_remove_run(TenureRoots *roots, void *first);
+
 // Calls `visitor` once for each global root that is not null: those that lowering listed in the
 // executable and its loaded libraries, and those that were added.
 void tenure_roots_visit_globals(const TenureRoots *roots, TenureVisitor visitor, void *data);
@@ -76,6 +86,41 @@ bool tenure_roots_unregister(TenureRoots *roots, uint64_t map);
 
 // Why `tenure_roots_register` last failed. The text lasts until it fails again.
 const char *tenure_roots_error(const TenureRoots *roots);
+
+// Calls `visitor` once for each reference in a coroutine's frame that is not null. `table` is what
+// `tenure.frame_roots` gave.
+void tenure_trace_frame(const void *table, TenureVisitor visitor, void *data);
+
+// Creates a set of suspended stacks. `chain` gives the address of the calling thread's
+// `llvm_gc_root_chain`, as `tenure_root_chain` does. It is NULL if the program has no shadow frames.
+TenureFibers *tenure_fibers_new(void **(*chain)(void));
+
+// Frees a set, none of whose stacks may be resumed afterwards. NULL is allowed.
+void tenure_fibers_free(TenureFibers *fibers);
+
+// Calls `body` as the oldest frame of a new stack: walks end there.
+void tenure_fibers_enter(const TenureFibers *fibers, void (*body)(void *data), void *data);
+
+// Calls `away`, which switches to another stack and returns when one switches back, on any thread.
+// Until then this stack is suspended, whether it is a fiber's or a thread's own.
+void tenure_fibers_suspend(const TenureFibers *fibers, void (*away)(const TenureContext *stack,
+                                                                    void *data), void *data);
+
+// Drops a stack that will never be resumed, before its memory is freed. `stack` is what its `away`
+// got. Returns whether it was suspended.
+bool tenure_fibers_forget(const TenureFibers *fibers, const TenureContext *stack);
+
+// `tenure_roots_visit` for each suspended stack. The visitor must not use `fibers`.
+size_t tenure_roots_visit_fibers(TenureRoots *roots,
+                                 const TenureFibers *fibers,
+                                 TenureVisitor visitor,
+                                 void *data);
+
+// `tenure_roots_scan` for each suspended stack. The visitor must not use `fibers`.
+size_t tenure_roots_scan_fibers(TenureRoots *roots,
+                                const TenureFibers *fibers,
+                                TenureVisitor visitor,
+                                void *data);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -4,9 +4,11 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{CString, c_char, c_void};
-use std::{process, ptr, slice};
+use std::{mem, process, ptr, slice};
 
-use crate::{Context, Counts, MapId, Root, Roots, WalkError, capture};
+use crate::{
+    ChainFinder, Context, Counts, Fibers, MapId, Root, Roots, WalkError, capture, trace_frame,
+};
 
 /// Finds the roots of threads, and keeps a list of global ones. One thread may use it at a time.
 pub struct TenureRoots {
@@ -122,6 +124,25 @@ pub extern "C" fn tenure_roots_remove_global(
     roots.roots.remove_global(slot.cast())
 }
 
+/// Makes `count` slots, `stride` bytes apart, global roots, as the hook `off-heap.add` asks. They
+/// must stay readable until they are removed. Returns false if this replaces a run at `first`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tenure_roots_add_run(
+    roots: &mut TenureRoots,
+    first: *mut c_void,
+    count: usize,
+    stride: usize,
+) -> bool {
+    // SAFETY: the C caller makes the promises of `Roots::add_run`.
+    unsafe { roots.roots.add_run(first.cast(), count, stride) }
+}
+
+/// Undoes `tenure_roots_add_run`, and returns whether that had been called.
+#[unsafe(no_mangle)]
+pub extern "C" fn tenure_roots_remove_run(roots: &mut TenureRoots, first: *mut c_void) -> bool {
+    roots.roots.remove_run(first.cast())
+}
+
 /// Calls `visitor` once for each global root that is not null: those that lowering listed in the
 /// executable and its loaded libraries, and those that were added.
 #[unsafe(no_mangle)]
@@ -170,6 +191,99 @@ pub extern "C" fn tenure_roots_unregister(roots: &mut TenureRoots, map: u64) -> 
 #[unsafe(no_mangle)]
 pub extern "C" fn tenure_roots_error(roots: &TenureRoots) -> *const c_char {
     roots.error.as_ptr()
+}
+
+/// Calls `visitor` once for each reference in a coroutine's frame that is not null. `table` is what
+/// `tenure.frame_roots` gave.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tenure_trace_frame(
+    table: *const c_void,
+    visitor: TenureVisitor,
+    data: *mut c_void,
+) {
+    // SAFETY: the C caller makes the promises of `trace_frame`, and its function gets its data.
+    unsafe { trace_frame(table, |root| visitor(root.slot.cast(), root.metadata, data)) }
+}
+
+/// Creates a set of suspended stacks. `chain` gives the address of the calling thread's
+/// `llvm_gc_root_chain`, as `tenure_root_chain` does. It is NULL if the program has no shadow frames.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tenure_fibers_new(
+    chain: Option<unsafe extern "C" fn() -> *mut *mut c_void>,
+) -> Box<Fibers> {
+    Box::new(chain.map_or(Fibers::new(), |chain| {
+        type Untyped = unsafe extern "C" fn() -> *mut *mut c_void;
+        // SAFETY: the types differ only in what a pointer points to; the C caller promises the rest.
+        unsafe { Fibers::with_chain(mem::transmute::<Untyped, ChainFinder>(chain)) }
+    }))
+}
+
+/// Frees a set, none of whose stacks may be resumed afterwards. NULL is allowed.
+#[unsafe(no_mangle)]
+pub extern "C" fn tenure_fibers_free(fibers: Option<Box<Fibers>>) {
+    drop(fibers);
+}
+
+/// Calls `body` as the oldest frame of a new stack: walks end there.
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn tenure_fibers_enter(
+    fibers: &Fibers,
+    body: unsafe extern "C-unwind" fn(data: *mut c_void),
+    data: *mut c_void,
+) {
+    // SAFETY: the caller's function gets the caller's data.
+    fibers.enter(|| unsafe { body(data) });
+}
+
+/// Calls `away`, which switches to another stack and returns when one switches back, on any thread.
+/// Until then this stack is suspended, whether it is a fiber's or a thread's own.
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn tenure_fibers_suspend(
+    fibers: &Fibers,
+    away: unsafe extern "C-unwind" fn(stack: *const Context, data: *mut c_void),
+    data: *mut c_void,
+) {
+    // SAFETY: the caller's function gets the caller's data.
+    fibers.suspend(|stack| unsafe { away(stack, data) });
+}
+
+/// Drops a stack that will never be resumed, before its memory is freed. `stack` is what its `away`
+/// got. Returns whether it was suspended.
+#[unsafe(no_mangle)]
+pub extern "C" fn tenure_fibers_forget(fibers: &Fibers, stack: *const Context) -> bool {
+    fibers.forget(stack)
+}
+
+/// `tenure_roots_visit` for each suspended stack. The visitor must not use `fibers`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tenure_roots_visit_fibers(
+    roots: &mut TenureRoots,
+    fibers: &Fibers,
+    visitor: TenureVisitor,
+    data: *mut c_void,
+) -> usize {
+    // SAFETY: the C caller makes the promises of `Roots::visit_fibers`.
+    frames_or_abort(unsafe {
+        roots
+            .roots
+            .visit_fibers(fibers, |root| roots.visitors.call(visitor, root, data))
+    })
+}
+
+/// `tenure_roots_scan` for each suspended stack. The visitor must not use `fibers`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tenure_roots_scan_fibers(
+    roots: &mut TenureRoots,
+    fibers: &Fibers,
+    visitor: TenureVisitor,
+    data: *mut c_void,
+) -> usize {
+    // SAFETY: the C caller makes the promises of `Roots::scan_fibers`.
+    frames_or_abort(unsafe {
+        roots
+            .roots
+            .scan_fibers(fibers, |root| roots.visitors.call(visitor, root, data))
+    })
 }
 
 impl Visitors {

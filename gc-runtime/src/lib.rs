@@ -1,9 +1,9 @@
 //! Finds the roots of a running program that tenure lowered.
 //!
 //! [`stackmap`] decodes LLVM's stack maps, on any host. The rest needs x86-64 or AArch64 Linux:
-//! [`capture`] freezes a thread's frames, [`Roots`] hands their references to a collector, and
-//! [`stress`] is a collector that exposes lost ones. C has the same calls in
-//! `include/tenure_runtime.h`.
+//! [`capture`] freezes a thread's frames, [`Roots`] hands their references to a collector,
+//! [`Fibers`] keeps the stacks that are suspended, and [`stress`] is a collector that exposes lost
+//! references. C has the same calls in `include/tenure_runtime.h`.
 //!
 //! ```
 //! # #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))] {
@@ -39,4 +39,7 @@ mod walk;
     target_os = "linux",
     any(target_arch = "x86_64", target_arch = "aarch64")
 ))]
-pub use walk::{Context, Counts, MapId, Root, Roots, ShadowFrame, WalkError, capture};
+pub use walk::{
+    ChainFinder, Context, Counts, Fibers, MapId, Root, Roots, ShadowFrame, WalkError, capture,
+    trace_frame,
+};

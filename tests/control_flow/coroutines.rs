@@ -4,7 +4,7 @@ use std::fs;
 
 use crate::support::judge::{check_all, settings};
 use crate::support::{Scratch, assert_contains, project_files};
-use crate::{ROOTS, expected, file, folder_with, lower};
+use crate::{ROOTS, expected, file, folder_with, lower, run_under_stress};
 
 fn split_and_judge(scratch: &Scratch, strategy: &str, level: &str) -> String {
     scratch
@@ -101,4 +101,50 @@ fn what_cannot_be_lowered_is_refused_on_its_line() {
         assert_contains(error, &format!("in.ll:{number}:"));
         assert_contains(error, part);
     }
+}
+
+#[test]
+#[ignore = "needs LLVM"]
+fn tenure_run_splits_them_and_has_the_hooks() {
+    check_all(&programs(), |program| {
+        let scratch = folder_with(program, &["-O2"]);
+        for (strategy, level) in [("statepoint", "--optimize=2"), ("shadow", "--optimize=0")] {
+            let printed = run_under_stress(&scratch, strategy, &[level, "--link=-lstdc++"]);
+            assert_eq!(printed.success(), expected(program), "{strategy}");
+        }
+    });
+}
+
+#[test]
+#[ignore = "needs LLVM"]
+fn an_abandoned_frame_is_collected_with_its_owner() {
+    let program = file("owned.ll");
+    let scratch = folder_with(&program, &[]);
+    // An owned frame needs no hooks.
+    let without_hooks = "[strategy.bare]\naddress-spaces = [1]\nleaf = [\"malloc\", \"free\"]\n";
+    scratch.write("tenure.toml", scratch.read("tenure.toml") + without_hooks);
+    for strategy in ROOTS.into_iter().chain(["polled", "bare"]) {
+        for level in ["--optimize=0", "--optimize=2"] {
+            let printed = run_under_stress(&scratch, strategy, &[level]).success();
+            assert_eq!(printed, expected(&program), "{strategy} {level}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM"]
+fn tenure_compile_splits_them() {
+    let scratch = folder_with(&file("coroutines/list_walkers.ll"), &[]);
+    let compile = [
+        "compile",
+        "in.ll",
+        "-o",
+        "in.o",
+        "--gc=statepoint",
+        "--optimize",
+    ];
+    scratch.tenure(&compile).success();
+    let symbols = scratch.llvm("llvm-nm", &["in.o"]).success();
+    assert_contains(&symbols, ".resume");
+    assert!(!symbols.contains("llvm.coro"), "{symbols}");
 }

@@ -2,7 +2,9 @@
 
 #![cfg(all(target_os = "linux", target_arch = "x86_64"))]
 
+mod corosensei;
 mod coroutines;
+mod fibers;
 #[path = "../support/mod.rs"]
 mod support;
 
@@ -51,4 +53,18 @@ fn lower(scratch: &Scratch, strategy: &str, level: u8) -> Outcome {
     scratch.tenure(&Vec::from_iter(
         command.split(' ').chain(["--deny=warnings"]),
     ))
+}
+
+/// Runs `in.ll` with `tenure run`.
+fn run_under_stress(scratch: &Scratch, strategy: &str, options: &[&str]) -> Outcome {
+    let mut command = scratch.tenure_command();
+    command.args([
+        "run",
+        "in.ll",
+        "--adopt",
+        "--deny=warnings",
+        "--gc",
+        strategy,
+    ]);
+    run(command.arg("--link").arg(file("stress.c")).args(options))
 }

@@ -3,7 +3,10 @@
 use std::ops::Range;
 use std::{io, mem, ptr};
 
+use rustc_hash::FxHashMap;
+
 use super::fail;
+use super::frames::OwnedFrame;
 
 const ALIGNMENT: usize = 16;
 /// A multiple of every page size in use.
@@ -27,6 +30,8 @@ struct Space {
     free: Range<usize>,
     objects: Vec<usize>,
     bytes: usize,
+    /// By the address of their owner.
+    frames: FxHashMap<usize, OwnedFrame>,
 }
 
 /// What an address that is not the start of a current object points to.
@@ -47,6 +52,8 @@ pub(super) struct Heap {
     /// The space that a collection is filling.
     next: Space,
     revoked: Vec<(Range<usize>, u64)>,
+    /// The tables of the frames whose owners were copied, until they are traced.
+    pub(super) untraced: Vec<usize>,
     pub(super) collections: u64,
     pub(super) survivors: u64,
 }
@@ -70,9 +77,22 @@ impl Heap {
                     header.moved_to as *mut u8,
                     header.size,
                 );
+                if let Some(frame) = self.current.frames.remove(&address) {
+                    self.untraced.push(frame.table);
+                    self.next.frames.insert(header.moved_to, frame);
+                }
             }
             Some(header.moved_to)
         }
+    }
+
+    /// The frames that objects own, unless no object starts at `address`.
+    pub(super) fn frames_if_object(
+        &mut self,
+        address: usize,
+    ) -> Option<&mut FxHashMap<usize, OwnedFrame>> {
+        self.current.header(address)?;
+        Some(&mut self.current.frames)
     }
 
     /// The reference fields of the copy with this index, if there are that many so far.
@@ -88,6 +108,7 @@ impl Heap {
     pub(super) fn flip(&mut self) {
         self.collections += 1;
         self.survivors = self.next.objects.len() as u64;
+        self.current.frames.drain().for_each(|(_, it)| it.free());
         for segment in mem::replace(&mut self.current, mem::take(&mut self.next)).segments {
             // Mapping over the segment frees its pages but keeps the addresses taken.
             map(

@@ -1,4 +1,4 @@
-//! A collector for finding lost references, in programs with one thread.
+//! A collector for finding lost references, in programs that run on one stack at a time.
 //!
 //! At every allocation and poll it copies each live object to an address that was never used, and
 //! revokes the old ones. The first use of a stale reference then ends the process with status 70
@@ -8,6 +8,8 @@
 //! `tenure_`. Call [`start`] before the others.
 
 mod fault;
+mod fibers;
+mod frames;
 mod heap;
 
 use std::fmt::Display;
@@ -15,12 +17,14 @@ use std::hint::black_box;
 use std::io::{self, Write};
 use std::mem::MaybeUninit;
 use std::num::NonZeroU64;
-use std::ops::Range;
 use std::ptr;
 use std::sync::{Mutex, PoisonError};
 
 use crate::walk::Objects;
-use crate::{Roots, ShadowFrame, capture};
+use crate::{ChainFinder, Fibers, Roots, capture, trace_frame};
+use fibers::Stacks;
+pub use fibers::{enter_fiber, forget_fiber, suspend_fiber};
+pub use frames::{add_roots, own_frame, remove_roots};
 use heap::{Heap, Stray};
 
 const FAILURE_STATUS: i32 = 70;
@@ -33,8 +37,10 @@ static COLLECTOR: Mutex<Option<Collector>> = Mutex::new(None);
 struct Collector {
     roots: Roots,
     mover: Mover,
-    shadow_stack: fn() -> *const ShadowFrame,
-    thread: libc::pthread_t,
+    chain: ChainFinder,
+    /// The one whose turn it is.
+    thread: Option<libc::pthread_t>,
+    turns: u64,
     every: NonZeroU64,
     safepoints: u64,
     frames: usize,
@@ -46,22 +52,27 @@ struct Collector {
 struct Mover {
     heap: Heap,
     statics: Objects,
-    /// The frames of the program, which may hold objects too.
-    stack: Range<usize>,
+    stack: Stacks,
     moved_roots: u64,
 }
 
-/// Starts the collector on this thread. It will collect at `every`th allocation or poll, and call
-/// `shadow_stack` for the value of `llvm_gc_root_chain`. It takes over `SIGSEGV` and `SIGBUS`.
-pub fn start(every: NonZeroU64, shadow_stack: fn() -> *const ShadowFrame) {
+/// Starts the collector on this thread. It will collect at `every`th allocation or poll. It takes
+/// over `SIGSEGV` and `SIGBUS`.
+///
+/// # Safety
+/// As for [`Fibers::with_chain`].
+pub unsafe fn start(every: NonZeroU64, chain: ChainFinder) {
+    // SAFETY: the caller's promise.
+    fibers::FIBERS.get_or_init(|| unsafe { Fibers::with_chain(chain) });
     let collector = Collector {
         roots: Roots::new(),
         mover: Mover {
-            stack: 0..stack_end(),
+            stack: Stacks::ending_at(stack_end()),
             ..Mover::default()
         },
-        shadow_stack,
-        thread: this_thread(),
+        chain,
+        thread: Some(this_thread()),
+        turns: 0,
         every,
         safepoints: 0,
         frames: 0,
@@ -160,11 +171,16 @@ impl Collector {
     unsafe fn collect(&mut self) {
         let Self { roots, mover, .. } = self;
         mover.statics.refresh();
-        mover.stack.start = ptr::from_ref(black_box(&roots)) as usize;
+        mover.stack.running.start = ptr::from_ref(black_box(&roots)) as usize;
         // SAFETY: the caller's promise; roots and the fields of copies are valid slots.
         unsafe {
-            let walk = capture((self.shadow_stack)(), |thread| {
+            let newest = (self.chain)().as_ref().map_or(ptr::null(), |&it| it);
+            let walk = capture(newest, |thread| {
                 roots.visit(thread, |root| mover.update_root(root.slot, "a stack root"))
+            });
+            self.frames += walk.unwrap_or_else(|error| fail(error)).frames;
+            let walk = roots.visit_fibers(fibers::fibers(), |root| {
+                mover.update_root(root.slot, "a root of a suspended stack");
             });
             self.frames += walk.unwrap_or_else(|error| fail(error)).frames;
             roots.visit_globals(|root| mover.update_root(root.slot, "a global root"));
@@ -173,6 +189,11 @@ impl Collector {
                 (0..count)
                     .for_each(|field| _ = mover.update(fields.add(field), "a field of an object"));
                 scanned += 1;
+                while let Some(table) = mover.heap.untraced.pop() {
+                    trace_frame(table as *const _, |root| {
+                        mover.update_root(root.slot, "a reference in an owned frame");
+                    });
+                }
             }
         }
         mover.heap.flip();
@@ -247,13 +268,22 @@ fn dirty_stack() {
 }
 
 fn with_collector<R>(action: impl FnOnce(&mut Collector) -> R) -> R {
+    with_any_thread(|collector| match collector.thread == Some(this_thread()) {
+        true => action(collector),
+        false => fail(
+            "the stress collector was called from a fiber or a second thread outside \
+             tenure_enter_fiber, or from a stack that is suspended",
+        ),
+    })
+}
+
+fn with_any_thread<R>(action: impl FnOnce(&mut Collector) -> R) -> R {
     match COLLECTOR
         .lock()
         .unwrap_or_else(PoisonError::into_inner)
         .as_mut()
     {
-        Some(collector) if collector.thread == this_thread() => action(collector),
-        Some(_) => fail("the stress collector supports one thread, and a second one called it"),
+        Some(collector) => action(collector),
         None => fail("the stress collector was not started"),
     }
 }

@@ -1,11 +1,14 @@
 //! Walking the stacks of the running process.
 
+mod base;
 mod code;
 mod context;
+mod fibers;
 mod formula;
 mod found;
 mod globals;
 mod objects;
+mod off_heap;
 mod roots;
 mod shadow;
 mod tables;
@@ -13,8 +16,10 @@ mod unwind;
 
 pub use code::MapId;
 pub use context::{Context, capture};
+pub use fibers::{ChainFinder, Fibers};
 pub use found::Root;
 pub(crate) use objects::{Objects, describe};
+pub use off_heap::trace_frame;
 pub use roots::{Counts, Roots};
 pub use shadow::ShadowFrame;
 pub(crate) use unwind::{Frame, Unwinder};

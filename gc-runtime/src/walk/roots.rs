@@ -1,12 +1,12 @@
 //! The interface for collectors.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, PoisonError};
 
 use super::code::Code;
 use super::found::{Derived, Found};
 use super::globals::ListedGlobals;
-use super::{Context, MapId, Root, WalkError, shadow};
+use super::{Context, Fibers, MapId, Root, WalkError, off_heap, shadow};
 
 /// Finds the roots of threads, and keeps a list of global ones.
 ///
@@ -16,6 +16,8 @@ pub struct Roots {
     /// `visit_globals` updates it through a shared borrow.
     loaded: Mutex<Loaded>,
     registered: BTreeSet<usize>,
+    /// The count and the stride of each added run, by its first slot.
+    runs: BTreeMap<usize, [usize; 2]>,
     found: Found,
     /// From every scan since the last `update_derived`.
     derived: Vec<Derived>,
@@ -61,6 +63,7 @@ impl Roots {
         Self {
             loaded,
             registered: BTreeSet::new(),
+            runs: BTreeMap::new(),
             found: Found::default(),
             derived: Vec::new(),
         }
@@ -81,9 +84,7 @@ impl Roots {
         // SAFETY: the caller's promise; the borrow keeps the thread inside `capture`.
         unsafe {
             let counts = self.scan(thread, visitor)?;
-            self.derived
-                .drain(earlier..)
-                .for_each(|derived| derived.update());
+            self.update_derived_since(earlier);
             Ok(counts)
         }
     }
@@ -94,6 +95,71 @@ impl Roots {
     /// # Safety
     /// As for `visit`.
     pub unsafe fn scan(
+        &mut self,
+        thread: &Context,
+        visitor: impl FnMut(Root),
+    ) -> Result<Counts, WalkError> {
+        code(&mut self.loaded).refresh();
+        // SAFETY: the caller's promise.
+        unsafe { self.scan_stack(thread, visitor) }
+    }
+
+    /// [`visit`](Self::visit) for each suspended stack, in no order. After an error, some may have
+    /// been visited. The visitor must not use `fibers`.
+    ///
+    /// # Safety
+    /// As for `visit`. No stack may have been freed while it was suspended, unless it was
+    /// [forgotten](Fibers::forget).
+    pub unsafe fn visit_fibers(
+        &mut self,
+        fibers: &Fibers,
+        visitor: impl FnMut(Root),
+    ) -> Result<Counts, WalkError> {
+        // SAFETY: the caller's promise.
+        unsafe { self.walk_fibers(fibers, visitor, true) }
+    }
+
+    /// [`scan`](Self::scan) for each suspended stack.
+    ///
+    /// # Safety
+    /// As for [`visit_fibers`](Self::visit_fibers).
+    pub unsafe fn scan_fibers(
+        &mut self,
+        fibers: &Fibers,
+        visitor: impl FnMut(Root),
+    ) -> Result<Counts, WalkError> {
+        // SAFETY: the caller's promise.
+        unsafe { self.walk_fibers(fibers, visitor, false) }
+    }
+
+    /// # Safety
+    /// As for `visit_fibers`.
+    unsafe fn walk_fibers(
+        &mut self,
+        fibers: &Fibers,
+        mut visitor: impl FnMut(Root),
+        updates_derived: bool,
+    ) -> Result<Counts, WalkError> {
+        code(&mut self.loaded).refresh();
+        let (mut total, earlier) = (Counts::default(), self.derived.len());
+        for &stack in fibers.lock().iter() {
+            // SAFETY: the caller's promise; the lock keeps the stack inside `capture`.
+            unsafe {
+                let counts = self.scan_stack(&*(stack as *const Context), &mut visitor)?;
+                total.frames += counts.frames;
+                total.roots += counts.roots;
+                total.derived += counts.derived;
+                if updates_derived {
+                    self.update_derived_since(earlier);
+                }
+            }
+        }
+        Ok(total)
+    }
+
+    /// # Safety
+    /// As for `visit`, and the code must have been refreshed.
+    unsafe fn scan_stack(
         &mut self,
         thread: &Context,
         visitor: impl FnMut(Root),
@@ -123,8 +189,15 @@ impl Roots {
     /// Those threads must still be inside the same calls of [`capture`](super::capture).
     pub unsafe fn update_derived(&mut self) {
         // SAFETY: the caller's promise.
+        unsafe { self.update_derived_since(0) }
+    }
+
+    /// # Safety
+    /// As for `update_derived`.
+    unsafe fn update_derived_since(&mut self, earlier: usize) {
+        // SAFETY: the caller's promise.
         self.derived
-            .drain(..)
+            .drain(earlier..)
             .for_each(|derived| unsafe { derived.update() });
     }
 
@@ -141,6 +214,20 @@ impl Roots {
         self.registered.remove(&(slot as usize))
     }
 
+    /// Makes `count` slots, `stride` bytes apart, roots for [`visit_globals`](Self::visit_globals),
+    /// as the hook `off-heap.add` asks. Returns false if this replaces a run with the same `first`.
+    ///
+    /// # Safety
+    /// They must stay readable until they are removed, and no other run may have one of them.
+    pub unsafe fn add_run(&mut self, first: *mut usize, count: usize, stride: usize) -> bool {
+        self.runs.insert(first as usize, [count, stride]).is_none()
+    }
+
+    /// Undoes `add_run`, and returns whether that had been called.
+    pub fn remove_run(&mut self, first: *mut usize) -> bool {
+        self.runs.remove(&(first as usize)).is_some()
+    }
+
     /// Calls `visitor` once for each global root that is not null: those that lowering listed in
     /// the executable and its loaded libraries, and those that were added.
     pub fn visit_globals(&self, visitor: impl FnMut(Root)) {
@@ -148,14 +235,15 @@ impl Roots {
         let Loaded { code, globals } = &mut *loaded;
         code.refresh();
         let listed = globals.slots(code.objects());
-        let added = self.registered.iter();
-        let added = added.filter(|&slot| listed.binary_search_by_key(slot, |it| it.0).is_err());
-        let slots = listed
-            .iter()
-            .copied()
-            .chain(added.map(|&slot| (slot, None)));
+        let runs = self.runs.iter();
+        let in_runs =
+            runs.flat_map(|(&first, &[count, stride])| off_heap::slots([first, count, stride]));
+        let in_runs = in_runs.filter(|slot| !self.registered.contains(slot));
+        let added = self.registered.iter().copied().chain(in_runs);
+        let added = added.filter(|slot| listed.binary_search_by_key(slot, |it| it.0).is_err());
+        let slots = listed.iter().copied().chain(added.map(|slot| (slot, None)));
         let roots = slots.map(|(slot, space)| Root::new(slot, space));
-        // SAFETY: listed slots are in loaded objects, and `add_global` requires readable ones.
+        // SAFETY: listed slots are in loaded objects, and added ones must be readable.
         roots
             .filter(|root| !unsafe { root.is_null() })
             .for_each(visitor);
@@ -178,7 +266,6 @@ impl Roots {
     /// As for `visit`.
     unsafe fn walk_machine_stack(&mut self, thread: &Context) -> Result<usize, WalkError> {
         let code = code(&mut self.loaded);
-        code.refresh();
         let (mut frame, mut frames) = (thread.newest_frame(), 0);
         // A program with only a shadow stack needs no unwind tables.
         let mut more = code.may_have_maps();

@@ -13,6 +13,7 @@ use gimli::{
 };
 use smallvec::SmallVec;
 
+use super::base::is_base;
 use super::formula::Formula;
 use super::load;
 
@@ -32,8 +33,8 @@ const REGISTERS: usize = 1 + if STACK_POINTER > RETURN_ADDRESS {
 } as usize;
 
 pub(super) type Reason = &'static str;
-const NO_TABLE: Reason =
-    "it has no unwind table (mark it uwtable, or compile with -funwind-tables)";
+const NO_TABLE: Reason = "it has no unwind table (mark it uwtable, or compile with -funwind-tables; \
+     if it starts a fiber, enter that through the runtime)";
 pub(super) const BAD_TABLE: Reason = "its unwind table is malformed";
 pub(super) const UNSUPPORTED: Reason = "its unwind table has a rule that is not supported";
 const LOST_REGISTER: Reason = "it needs a register that no callee saved";
@@ -212,9 +213,10 @@ impl Unwinder {
             };
             saved.push((register.0, place));
         }
+        let function = entry.initial_address() as usize;
         Ok(Step {
-            function: entry.initial_address() as usize,
-            cfa,
+            function,
+            cfa: cfa.filter(|_| !is_base(function)),
             saved,
         })
     }

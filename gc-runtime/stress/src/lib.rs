@@ -7,14 +7,15 @@
     any(target_arch = "x86_64", target_arch = "aarch64")
 ))]
 
+use std::ffi::c_void;
 use std::num::NonZeroU64;
 use std::{env, process};
 
-use tenure_runtime::{ShadowFrame, stress};
+use tenure_runtime::{Context, ShadowFrame, stress};
 
 unsafe extern "C" {
     /// The program's, if its shadow chain is thread-local, and else that of `plain_chain.c`.
-    safe fn tenure_root_chain() -> *const *const ShadowFrame;
+    fn tenure_root_chain() -> *mut *const ShadowFrame;
 }
 
 /// The priority puts it ahead of the program's own constructors, which may allocate.
@@ -30,14 +31,14 @@ extern "C" fn start() {
         })
     });
     // SAFETY: it gives the address of this thread's chain.
-    stress::start(every, || unsafe { *tenure_root_chain() });
+    unsafe { stress::start(every, tenure_root_chain) };
 }
 
 macro_rules! export {
-    ($($name:ident($($argument:ident: $type:ty),*) $(-> $result:ty)?;)*) => {$(
+    ($abi:literal $($name:ident($($argument:ident: $type:ty),*) $(-> $result:ty)?;)*) => {$(
         #[unsafe(export_name = concat!("tenure_", stringify!($name)))]
-        unsafe extern "C" fn $name($($argument: $type),*) $(-> $result)? {
-            let function: unsafe extern "C" fn($($type),*) $(-> $result)? = stress::$name;
+        unsafe extern $abi fn $name($($argument: $type),*) $(-> $result)? {
+            let function: unsafe extern $abi fn($($type),*) $(-> $result)? = stress::$name;
             // SAFETY: the program makes the promises that the function asks for.
             unsafe { function($($argument),*) }
         }
@@ -45,6 +46,7 @@ macro_rules! export {
 }
 
 export! {
+    "C"
     alloc(references: usize, bytes: usize) -> usize;
     poll();
     collect();
@@ -52,4 +54,14 @@ export! {
     add_root(slot: *mut usize);
     collections() -> u64;
     live_objects() -> u64;
+    add_roots(first: *mut usize, count: usize, stride: usize);
+    remove_roots(first: *mut usize);
+    own_frame(owner: usize, table: *const c_void, memory: *mut c_void);
+    forget_fiber(stack: *const Context);
+}
+
+export! {
+    "C-unwind"
+    enter_fiber(body: unsafe extern "C-unwind" fn(*mut c_void), data: *mut c_void);
+    suspend_fiber(away: unsafe extern "C-unwind" fn(*const Context, *mut c_void), data: *mut c_void);
 }

@@ -33,6 +33,8 @@ on_both_architectures!(
     visits_globals_and_passes_metadata,
     visits_the_listed_globals_of_what_is_loaded,
     scans_threads_that_are_blocked,
+    walks_suspended_fibers,
+    visits_added_runs_and_traces_frames,
     allocates_nothing_once_warm,
     refuses_a_malformed_map,
     names_each_mistake,
@@ -161,6 +163,17 @@ fn scans_threads_that_are_blocked(build: &Build) {
     build.hold("hold");
     build.cc("threads.c hold.o -pthread -ltenure_runtime");
     assert_eq!(build.output(&[]), "10\n11\n12\n");
+}
+
+fn walks_suspended_fibers(build: &Build) {
+    build.hold("hold");
+    build.cc("fibers.c hold.o -pthread -ltenure_runtime");
+    assert_eq!(build.output(&[]), "12\n10\n1\n");
+}
+
+fn visits_added_runs_and_traces_frames(build: &Build) {
+    build.cc("runs.c -ltenure_runtime");
+    assert_eq!(build.output(&[]), lines_up_to(3));
 }
 
 fn allocates_nothing_once_warm(build: &Build) {

@@ -53,6 +53,12 @@ pub(super) fn load_and_run(
         stress::add_root as *const (),
         stress::collections as *const (),
         stress::live_objects as *const (),
+        stress::add_roots as *const (),
+        stress::remove_roots as *const (),
+        stress::own_frame as *const (),
+        stress::enter_fiber as *const (),
+        stress::suspend_fiber as *const (),
+        stress::forget_fiber as *const (),
     ];
     let mut arguments: Vec<_> = arguments.map(|text| c_string(text).into_raw()).collect();
     let count = arguments.len() as c_int;
@@ -67,27 +73,26 @@ pub(super) fn load_and_run(
         ptr::copy_nonoverlapping(table.as_ptr(), destination.cast(), table.len());
         // Rust's start-up code ignores this signal, which a C program does not expect.
         libc::signal(libc::SIGPIPE, libc::SIG_DFL);
-        stress::start(every, shadow_stack);
+        stress::start(every, find_chain);
         let main = open(program).and_then(|program| symbol(program, c"main"));
         let main = mem::transmute::<*mut c_void, Main>(main.inspect_err(|_| stress::cancel())?);
         libc::exit(main(count, arguments.as_ptr()))
     }
 }
 
-/// Asks the loader each time, because the first call may come before `dlopen` has returned.
-fn shadow_stack() -> *const ShadowFrame {
-    let path = PROGRAM_PATH
-        .get()
-        .expect("the path is set before the collector starts");
-    // SAFETY: the program is loaded, and a symbol of this name is a pointer.
-    unsafe {
-        let program = libc::dlopen(path.as_ptr(), libc::RTLD_NOW | libc::RTLD_NOLOAD);
-        let chain = libc::dlsym(program, c"llvm_gc_root_chain".as_ptr());
-        chain
-            .cast::<*const ShadowFrame>()
-            .as_ref()
-            .map_or(ptr::null(), |&newest| newest)
-    }
+/// The first call may come before `dlopen` has returned, and each may be on another thread.
+extern "C" fn find_chain() -> *mut *const ShadowFrame {
+    static DEFINER: OnceLock<Option<usize>> = OnceLock::new();
+    // SAFETY: the handle is the program's, which stays loaded.
+    let find =
+        |program: usize| unsafe { libc::dlsym(program as _, c"llvm_gc_root_chain".as_ptr()) };
+    let definer = DEFINER.get_or_init(|| {
+        let path = PROGRAM_PATH.get()?.as_ptr();
+        // SAFETY: this loads nothing.
+        let program = unsafe { libc::dlopen(path, libc::RTLD_NOW | libc::RTLD_NOLOAD) };
+        Some(program as usize).filter(|&it| !find(it).is_null())
+    });
+    definer.map_or(ptr::null_mut(), find).cast()
 }
 
 /// # Safety

@@ -1,9 +1,10 @@
 //! Gives a coroutine room for code where it is resumed, and its promise back.
 
+use rustc_hash::FxHashSet;
 use tenure_core::analysis::coroutine::{Step, Ways};
-use tenure_core::ir::{Block, Body, Inst, Value};
+use tenure_core::ir::{Block, Body, DetailsId, Inst, Opcode, Type, Value};
 
-use crate::edit::replace_operand;
+use crate::edit::{MovedEdges, replace_operand};
 use crate::lower::scope::Scope;
 use crate::lower::ssa::Forwarding;
 
@@ -11,7 +12,10 @@ pub(super) fn prepare(scope: &Scope, body: &mut Body) {
     let step = |inst| Some((inst, Step::of(scope.context, body, inst)?));
     let steps = Vec::from_iter(body.all_insts().filter_map(step));
     reveal_promise(scope, body, &steps);
-    for &(inst, _) in steps.iter().filter(|it| it.1 == Step::Suspend) {
+    let suspensions = steps.iter().filter(|it| it.1 == Step::Suspend);
+    let suspensions = Vec::from_iter(suspensions.map(|it| it.0));
+    restore_branches(scope, body, &suspensions);
+    for inst in suspensions {
         let Some((ways, from)) = Ways::of(scope.context, body, inst).zip(body.block_of(inst))
         else {
             continue;
@@ -23,6 +27,37 @@ pub(super) fn prepare(scope: &Scope, body: &mut Body) {
             }
         }
     }
+}
+
+/// The optimiser drops the branch after a suspension if all its ways are one, as when a coroutine
+/// has ended and nothing destroys it.
+fn restore_branches(scope: &Scope, body: &mut Body, suspensions: &[Inst]) {
+    let is_assumption = |it| {
+        let call = body.call(scope.context, it);
+        call.is_some_and(|it| it.target_name() == Some(b"llvm.assume"))
+    };
+    let (comparisons, others): (Vec<_>, Vec<_>) = body
+        .all_insts()
+        .filter(|&it| !is_assumption(it))
+        .partition(|&it| {
+            body.opcode(it) == Opcode::ICmp && body.type_of(body.sides(it).0) == Type::I8
+        });
+    let operands = |it: &Inst| body.operands(*it).iter().copied();
+    let mut used = FxHashSet::from_iter(others.iter().flat_map(operands));
+    let needed = comparisons.iter().filter(|&&it| used.contains(&it.into()));
+    used.extend(Vec::from_iter(needed.flat_map(operands)));
+    let mut moved = MovedEdges::default();
+    for &suspend in suspensions.iter().rev() {
+        if !used.contains(&suspend.into())
+            && let Some((block, next)) = body.block_of(suspend).zip(body.next(suspend))
+        {
+            let ways = [suspend.into(), moved.split(body, block, next).into()];
+            let mut builder = scope.before(body, suspend);
+            let at_end = builder.at_end(block);
+            at_end.inst(Opcode::Switch, Type::VOID, DetailsId::default(), &ways);
+        }
+    }
+    moved.update_all_phis(body);
 }
 
 /// The optimiser reaches the promise through the handle, which hides what is stored in it.
