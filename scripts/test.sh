@@ -23,6 +23,7 @@ install_tools() {
   need c++ g++
   need make make
   need cmake cmake
+  need gdb gdb
   need git git
   need node nodejs
   need script bsdutils

@@ -4,6 +4,7 @@
 
 mod corosensei;
 mod coroutines;
+mod debugger;
 mod fibers;
 #[path = "../support/mod.rs"]
 mod support;

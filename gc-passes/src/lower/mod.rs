@@ -3,6 +3,8 @@
 //! Each stage works on all functions in parallel. What concerns the whole module comes between them.
 
 mod barriers;
+mod debug_homes;
+mod debug_records;
 mod derived;
 pub mod explain;
 mod finish;

@@ -8,6 +8,7 @@ use tenure_core::ir::{Body, GlobalId, Inst, Value};
 use tenure_core::strategy::{Cache, Decision, Moment, Stage};
 use tracing::debug;
 
+use super::debug_homes;
 use super::liveness::Safepoints;
 use super::owners::{self, Owners};
 use super::plugin_passes::{self, check_form};
@@ -160,6 +161,19 @@ impl Work {
         let Some(mut now) = self.analyses.take() else {
             return Ok(());
         };
+        if debug_homes::is_wanted(scope) {
+            let is_allowed =
+                roots::coroutine::may_add_local(scope, body, &now.cfg, &now.safepoints);
+            if debug_homes::add(
+                scope,
+                body,
+                &mut now.provenance,
+                self.first_added,
+                is_allowed,
+            ) {
+                *now = Analyses::of(scope, body, now.cfg);
+            }
+        }
         let (owners, holds) = self.leave_only_bases(scope, body, &mut now)?;
         let is_root =
             |body: &Body, it| is_base(scope, body, &now.provenance, it) && !owners.keep(it);

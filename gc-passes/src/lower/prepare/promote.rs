@@ -5,6 +5,7 @@ use tenure_core::analysis::Cfg;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Body, DetailsId, Inst, Intrinsic, Opcode, Type, Value};
 
+use crate::lower::debug_records::{Kind, Record};
 use crate::lower::scope::Scope;
 use crate::lower::ssa::{Forwarding, Mentions, Renamer, Variable};
 
@@ -165,7 +166,7 @@ pub(super) fn promote_slots(
                 Some((variable, Access::Store(value))) => {
                     renamer[variable] = value;
                     if let Some(&declaration) = declarations.get(&variable) {
-                        describe_value(scope, body, declaration, value, inst);
+                        declaration.restate(scope, body, Kind::Value, value, inst);
                     }
                 }
                 Some((variable, Access::Clear)) => {
@@ -188,63 +189,19 @@ fn model(body: &mut Body, alloca: Inst, ty: Type) -> Value {
     model.into()
 }
 
-/// The place of the described value among the operands of a debug record or intrinsic.
-fn described_operand(body: &Body, inst: Inst) -> usize {
-    usize::from(body.opcode(inst) == Opcode::Call)
-}
-
 /// Removes the records that place a source variable in one of the slots.
 fn take_debug_declarations(
     scope: &Scope,
     body: &mut Body,
     variables: &FxHashMap<Value, Variable>,
-) -> FxHashMap<Variable, Inst> {
+) -> FxHashMap<Variable, Record> {
     let declared = |inst: Inst| {
-        let declares = match body.call(scope.context, inst) {
-            Some(call) => call.target_name()? == b"llvm.dbg.declare",
-            None => scope.context.details(body.details(inst)).operation == "dbg_declare",
-        };
-        let wrapper = *body
-            .operands(inst)
-            .get(described_operand(body, inst))
-            .filter(|_| declares)?;
-        let wrapper = body.defined_by(wrapper, Opcode::MetadataValue)?;
-        Some((*variables.get(body.operands(wrapper).first()?)?, inst))
+        let record = Record::of(scope.context, body, inst, Kind::Declare)?;
+        Some((*variables.get(&record.value(body))?, record))
     };
     let declarations: Vec<_> = body.all_insts().filter_map(declared).collect();
     for &(_, declaration) in &declarations {
-        body.remove(declaration);
+        body.remove(declaration.inst);
     }
     declarations.into_iter().collect()
-}
-
-/// Tells the debugger that the variable of `declaration` has this value from `store` on.
-fn describe_value(scope: &Scope, body: &mut Body, declaration: Inst, value: Value, store: Inst) {
-    let context = scope.context;
-    let (mut operands, mut details) = (
-        body.operands(declaration).to_vec(),
-        body.details(declaration),
-    );
-    let wrapper = body.create_inst(
-        Opcode::MetadataValue,
-        Type::METADATA,
-        DetailsId::default(),
-        &[value],
-    );
-    operands[described_operand(body, declaration)] = wrapper.into();
-    match body
-        .call(context, declaration)
-        .map(|call| call.function_type())
-    {
-        Some(ty) => {
-            let intrinsic = scope.declare("llvm.dbg.value", ty);
-            operands[0] = body.import(context, context.address_of(intrinsic));
-        }
-        None => details = context.edit_details(details, |it| it.operation = "dbg_value".into()),
-    }
-    let opcode = body.opcode(declaration);
-    scope
-        .before(body, declaration)
-        .at(store)
-        .inst(opcode, Type::VOID, details, &operands);
 }

@@ -61,6 +61,31 @@ pub(in crate::lower) fn begin_of(scope: &Scope, body: &Body) -> Result<Option<In
     }
 }
 
+/// Whether a local that the front end lacks may get a reference of some type before an instruction.
+/// In a coroutine it must lie in the frame, and that must be reported in any case.
+pub(in crate::lower) fn may_add_local<'a>(
+    scope: &'a Scope<'a>,
+    body: &Body,
+    cfg: &Cfg,
+    safepoints: &Safepoints,
+) -> impl Fn(Inst, Type) -> bool + use<'a> {
+    let phases = scope
+        .is_coroutine()
+        .then(|| Phases::new(scope, body, cfg, safepoints));
+    let has_hooks = scope.strategy.off_heap_hooks().is_some();
+    let reports = |it| {
+        frame::asks_for_table(scope, body, it)
+            || has_hooks && Step::of(scope.context, body, it) == Some(Step::Free)
+    };
+    let is_reported = phases.is_some() && body.all_insts().any(reports);
+    move |inst, ty| {
+        let is_plain = scope.context.address_space(ty) == Some(scope.strategy.plain_space());
+        phases
+            .as_ref()
+            .is_none_or(|it| is_reported && is_plain && it.of(inst).has_frame())
+    }
+}
+
 /// As for `lower_roots`.
 pub(in crate::lower) fn lower(
     scope: &Scope,
