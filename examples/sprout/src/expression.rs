@@ -2,6 +2,7 @@
 
 use tenure::ir::{Body, Builder, GlobalId, Opcode, Type, Value};
 
+use crate::generator::Yields;
 use crate::program::Program;
 use crate::syntax::{Form, Result};
 use crate::types::{Bindings, Kind, Signature, reference};
@@ -23,9 +24,23 @@ pub(crate) struct Function<'f, 'a> {
     pub(crate) program: &'f Program<'a>,
     pub(crate) builder: Builder<'f>,
     scope: Vec<Variable<'a>>,
+    /// Present in a generator.
+    pub(crate) yields: Option<Yields>,
 }
 
-impl<'a> Function<'_, 'a> {
+impl<'f, 'a> Function<'f, 'a> {
+    /// Starts in the entry block of an empty function.
+    pub(crate) fn new(program: &'f Program<'a>, mut builder: Builder<'f>) -> Self {
+        let entry = builder.block("entry");
+        builder.at_end(entry);
+        Self {
+            program,
+            builder,
+            scope: Vec::new(),
+            yields: None,
+        }
+    }
+
     pub(crate) fn define(
         program: &Program<'a>,
         function: GlobalId,
@@ -36,13 +51,7 @@ impl<'a> Function<'_, 'a> {
     ) -> Result<()> {
         let signature = Signature::new(params, result.clone());
         let mut body = Body::new(&signature.param_types(program.context));
-        let mut this = Function {
-            program,
-            builder: Builder::new(program.context, &mut body),
-            scope: Vec::new(),
-        };
-        let entry = this.builder.block("entry");
-        this.builder.at_end(entry);
+        let mut this = Function::new(program, Builder::new(program.context, &mut body));
         for (position, (name, _)) in captures.iter().enumerate() {
             let value = this.load_field(Value::param(0), captures, position);
             this.bind(name, value, true);
@@ -56,7 +65,7 @@ impl<'a> Function<'_, 'a> {
         Ok(())
     }
 
-    fn bind(&mut self, name: &'a str, (value, kind): Typed, captured: bool) {
+    pub(crate) fn bind(&mut self, name: &'a str, (value, kind): Typed, captured: bool) {
         let slot = self.builder.local(kind.lower(self.program.context));
         self.builder.named(slot, name);
         self.builder.store(value, slot);
@@ -77,7 +86,7 @@ impl<'a> Function<'_, 'a> {
     }
 
     /// The value of the last form. Variables that the forms declare end with them.
-    fn sequence(&mut self, forms: &[Form<'a>]) -> Result<Typed> {
+    pub(crate) fn sequence(&mut self, forms: &[Form<'a>]) -> Result<Typed> {
         let (outer, mut last) = (self.scope.len(), self.int(0));
         for form in forms {
             last = match form.split() {
@@ -106,6 +115,10 @@ impl<'a> Function<'_, 'a> {
             ("while", [test, code @ ..]) => self.repeat(test, code),
             ("set", [name, value]) => self.assign(name, value),
             ("lambda", [params, result, code @ ..]) => self.lambda(form, params, result, code),
+            ("generator", [element, code @ ..]) => self.generator(element, code),
+            ("yield", [value]) => self.yield_value(form, value),
+            ("next", [generator]) => self.advance(generator),
+            ("current", [generator]) => self.current(generator),
             ("new", [record, values @ ..]) => self.new_record(record, values),
             ("get", [record, field]) => self.field(record, field, None),
             ("put", [record, field, value]) => self.field(record, field, Some(value)),
@@ -124,15 +137,19 @@ impl<'a> Function<'_, 'a> {
             }
             ("print", [value]) => {
                 let value = self.expect(value, &Kind::Int)?;
-                let print = self
-                    .program
-                    .external("tenure_print", Type::VOID, &[Type::I64]);
-                self.builder.call(print, &[value]);
+                self.call_external("tenure_print", Type::VOID, &[value]);
                 Ok(self.int(0))
             }
-            ("collections", []) => {
-                let count = self.program.external("tenure_collections", Type::I64, &[]);
-                Ok((self.builder.call(count, &[]), Kind::Int))
+            ("collections", []) => Ok((
+                self.call_external("tenure_collections", Type::I64, &[]),
+                Kind::Int,
+            )),
+            ("live-objects", []) => {
+                self.call_external("tenure_collect", Type::VOID, &[]);
+                Ok((
+                    self.call_external("tenure_live_objects", Type::I64, &[]),
+                    Kind::Int,
+                ))
             }
             (operator @ ("+" | "-" | "*" | "&" | ">>" | "<" | "="), [left, right]) => {
                 self.arithmetic(operator, left, right)
@@ -186,7 +203,7 @@ impl<'a> Function<'_, 'a> {
         Ok((self.builder.binary(opcode, left, right), Kind::Int))
     }
 
-    fn compare(&mut self, predicate: &str, left: Value, right: Value) -> Typed {
+    pub(crate) fn compare(&mut self, predicate: &str, left: Value, right: Value) -> Typed {
         let holds = self.builder.icmp(predicate, left, right);
         (self.builder.cast(Opcode::ZExt, holds, Type::I64), Kind::Int)
     }
@@ -229,7 +246,14 @@ impl<'a> Function<'_, 'a> {
         Ok(self.int(0))
     }
 
-    /// Copies the variables that the code mentions into the closure.
+    /// The variables that the code mentions, and their values now.
+    pub(crate) fn captures(&mut self, code: &[Form]) -> (Bindings<'a>, Vec<Typed>) {
+        let mut captured = self.scope.clone();
+        captured.retain(|variable| code.iter().any(|form| form.mentions(variable.name)));
+        let capture = |it: &Variable<'a>| ((it.name, it.kind.clone()), self.read(it));
+        captured.iter().map(capture).unzip()
+    }
+
     fn lambda(
         &mut self,
         form: &Form,
@@ -240,12 +264,7 @@ impl<'a> Function<'_, 'a> {
         let program = self.program;
         let params = program.records.bindings(&params.items)?;
         let signature = Signature::new(&params, program.records.kind(result)?);
-        let mut captured = self.scope.clone();
-        captured.retain(|variable| code.iter().any(|form| form.mentions(variable.name)));
-        let captures: Bindings = captured
-            .iter()
-            .map(|it| (it.name, it.kind.clone()))
-            .collect();
+        let (captures, values) = self.captures(code);
         let function = program.declare_lambda(&signature);
         Function::define(
             program,
@@ -255,8 +274,14 @@ impl<'a> Function<'_, 'a> {
             &signature.result,
             (form, code),
         )?;
-        let values: Vec<_> = captured.iter().map(|it| self.read(it)).collect();
         Ok(self.closure(function, signature, &values))
+    }
+
+    /// Calls a function of the runtime, or an intrinsic.
+    pub(crate) fn call_external(&mut self, name: &str, result: Type, arguments: &[Value]) -> Value {
+        let types = arguments.iter().map(|&it| self.builder.body().type_of(it));
+        let function = self.program.external(name, result, &Vec::from_iter(types));
+        self.builder.call(function, arguments)
     }
 
     fn call(&mut self, form: &Form<'a>) -> Result<Typed> {

@@ -28,12 +28,12 @@ impl<'a> Function<'_, 'a> {
         self.builder.call(allocator, &[references, bytes])
     }
 
-    fn word_address(&mut self, object: Value, word: i64) -> Value {
+    pub(crate) fn word_address(&mut self, object: Value, word: i64) -> Value {
         let (index, _) = self.int(word);
         self.builder.gep(Type::I64, object, &[index])
     }
 
-    fn object(&mut self, fields: &[Typed]) -> Value {
+    pub(crate) fn object(&mut self, fields: &[Typed]) -> Value {
         let kinds = || fields.iter().map(|(_, kind)| kind);
         let words = kinds().filter(|&kind| *kind == Kind::Int).count() as i64;
         let (references, words) = (self.int(fields.len() as i64 - words).0, self.int(words).0);
@@ -63,7 +63,7 @@ impl<'a> Function<'_, 'a> {
     }
 
     /// Stops the program unless `condition` holds.
-    fn require(&mut self, condition: Value) {
+    pub(crate) fn require(&mut self, condition: Value) {
         let [passed, failed] = ["passed", "failed"].map(|name| self.builder.block(name));
         self.builder.branch(condition, passed, failed);
         let trap = self.program.external("llvm.trap", Type::VOID, &[]);
@@ -72,7 +72,7 @@ impl<'a> Function<'_, 'a> {
         self.builder.at_end(passed);
     }
 
-    fn require_object(&mut self, object: Value) {
+    pub(crate) fn require_object(&mut self, object: Value) {
         let null = self.builder.zero(reference(self.program.context));
         let exists = self.builder.icmp("ne", object, null);
         self.require(exists);

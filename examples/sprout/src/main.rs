@@ -1,9 +1,10 @@
-//! The compiler of Sprout, a small language with records, arrays and closures.
+//! The compiler of Sprout, a small language with records, arrays, closures and generators.
 //!
 //! It builds plain loads, stores and calls. Roots, polls and barriers come from the strategy that
 //! the command line names.
 
 mod expression;
+mod generator;
 mod heap;
 mod program;
 mod syntax;
@@ -43,11 +44,12 @@ fn compile(arguments: &Arguments) -> Result<(), Box<dyn Error>> {
         Some(config) => Pipeline::with_config(config)?,
         None => Pipeline::new()?,
     };
-    let module = syntax::parse(&text)
+    let mut module = syntax::parse(&text)
         .and_then(|forms| program::compile(pipeline.context_mut(), &forms, &arguments.gc))
         .map_err(|mistake| format!("{path}:{mistake}"))?;
     if !arguments.no_lower {
         pipeline.lower(module)?;
+        module = pipeline.split_coroutines(module)?;
     }
     Ok(pipeline.write(module, &arguments.output)?)
 }

@@ -1,7 +1,7 @@
 //! Declarations: records, functions, and the C `main` that starts the program.
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use tenure::Context;
 use tenure::ir::{Attribute, Body, Builder, GlobalId, Linkage, ModuleId, Opcode, Type};
@@ -17,6 +17,9 @@ pub(crate) struct Program<'a> {
     pub(crate) records: Records<'a>,
     pub(crate) functions: HashMap<&'a str, (GlobalId, Signature)>,
     lambdas: Cell<usize>,
+    /// The external functions that never collect.
+    pub(crate) leaves: RefCell<HashSet<GlobalId>>,
+    coroutines: RefCell<HashSet<GlobalId>>,
     /// The bodies that are finished.
     pub(crate) bodies: RefCell<Vec<(GlobalId, Body)>>,
 }
@@ -32,14 +35,26 @@ pub(crate) fn compile(context: &mut Context, file: &Form, gc: &str) -> Result<Mo
         records: Records::default(),
         functions: HashMap::new(),
         lambdas: Cell::new(0),
+        leaves: RefCell::default(),
+        coroutines: RefCell::default(),
         bodies: RefCell::default(),
     };
     program.declare_records(file)?;
     program.define_functions(file)?;
     let main = program.define_c_main(file)?;
-    for (function, body) in program.bodies.take() {
+    let (leaves, coroutines) = (program.leaves.take(), program.coroutines.take());
+    let bodies = program.bodies.take();
+    let leaf = context.attribute_set(&[Attribute::text("gc-leaf-function", "")]);
+    for function in leaves {
+        context.global_mut(function).attributes.function = leaf;
+    }
+    for (function, body) in bodies {
         // The runtime walks the stack by its unwind tables.
-        let attributes = context.attribute_set(&[Attribute::keyword("uwtable")]);
+        let mut attributes = vec![Attribute::keyword("uwtable")];
+        if coroutines.contains(&function) {
+            attributes.push(Attribute::keyword("presplitcoroutine"));
+        }
+        let attributes = context.attribute_set(&attributes);
         let global = context.define_function(function, body, Some(gc));
         global.attributes.function = attributes;
         if function != main {
@@ -64,6 +79,14 @@ impl<'a> Program<'a> {
     pub(crate) fn declare_lambda(&self, signature: &Signature) -> GlobalId {
         let number = self.lambdas.replace(self.lambdas.get() + 1);
         self.declare(&format!("lambda.{number}"), signature)
+    }
+
+    pub(crate) fn add_coroutine(&self, params: &[Type], body: Body) -> GlobalId {
+        let number = self.coroutines.borrow().len();
+        let function = self.external(&format!("generator.{number}"), Type::VOID, params);
+        self.coroutines.borrow_mut().insert(function);
+        self.bodies.borrow_mut().push((function, body));
+        function
     }
 
     /// Names first, so that records can refer to each other.

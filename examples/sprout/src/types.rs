@@ -17,6 +17,7 @@ pub(crate) enum Kind {
     Record(String),
     Array(Box<Kind>),
     Function(Box<Signature>),
+    Generator(Box<Kind>),
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -63,12 +64,13 @@ impl Signature {
 }
 
 impl<'a> Records<'a> {
-    /// `int`, a record's name, `(array T)` or `(fn (T...) T)`.
+    /// `int`, a record's name, `(array T)`, `(generator T)` or `(fn (T...) T)`.
     pub(crate) fn kind(&self, form: &Form) -> Result<Kind> {
         match form.split() {
             _ if form.word == "int" => Ok(Kind::Int),
             _ if self.0.contains_key(form.word) => Ok(Kind::Record(form.word.into())),
             ("array", [element]) => Ok(Kind::Array(self.kind(element)?.into())),
+            ("generator", [element]) => Ok(Kind::Generator(self.kind(element)?.into())),
             ("fn", [params, result]) if params.word.is_empty() => {
                 let params = params.items.iter().map(|param| self.kind(param));
                 let (params, result) = (params.collect::<Result<_>>()?, self.kind(result)?);
@@ -94,6 +96,7 @@ impl fmt::Display for Kind {
             Self::Int => write!(out, "int"),
             Self::Record(name) => write!(out, "{name}"),
             Self::Array(element) => write!(out, "(array {element})"),
+            Self::Generator(element) => write!(out, "(generator {element})"),
             Self::Function(signature) => {
                 let params: Vec<_> = signature.params.iter().map(Self::to_string).collect();
                 write!(out, "(fn ({}) {})", params.join(" "), signature.result)

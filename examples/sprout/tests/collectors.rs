@@ -46,9 +46,11 @@ fn library(workspace: &str, folder: &str, name: &str) -> PathBuf {
     target.join("debug").join(name)
 }
 
-/// `strategy` is a configuration file and a name in it.
+/// `strategy` is a configuration file and a name in it. Without one, it is the stress collector.
 fn run_programs(strategy: Option<(&str, &str)>, linked: &[&Path], settings: &[(&str, &str)]) {
-    for name in ["trees", "closures", "table"] {
+    // The others have no `tenure_own_frame`.
+    let generators = strategy.is_none().then_some("generators");
+    for name in ["trees", "closures", "table"].into_iter().chain(generators) {
         let scratch = TempDir::new().unwrap();
         let [ir, object, program] = ["a.ll", "a.o", "a.out"].map(|file| scratch.path().join(file));
         let source = project_file(&format!("examples/sprout/programs/{name}.sprout"));
@@ -162,6 +164,14 @@ fn mistakes_are_reported_with_their_line() {
         (
             "(define (main) int (let x 1)\n(lambda () int (set x 2)) 0)",
             ":2: error: expected a variable",
+        ),
+        (
+            "(define (main) int (generator int\n(lambda () int (yield 1))) 0)",
+            ":2: error: only a generator can yield",
+        ),
+        (
+            "(define (main) int\n(next 1))",
+            ":2: error: expected a generator",
         ),
         (
             "(record R)",
