@@ -4,6 +4,8 @@
 
 mod barriers;
 mod compressed;
+mod debug_homes;
+mod debug_records;
 mod derived;
 pub mod explain;
 mod finish;

@@ -8,6 +8,7 @@ use tenure_core::ir::{Body, GlobalId, Inst, Value};
 use tenure_core::strategy::{Cache, Decision, Moment, Stage};
 use tracing::debug;
 
+use super::debug_homes;
 use super::liveness::Safepoints;
 use super::owners::{self, Owners};
 use super::plugin_passes::{self, check_form};
@@ -162,6 +163,19 @@ impl Work {
         let Some(mut now) = self.analyses.take() else {
             return Ok(());
         };
+        if debug_homes::is_wanted(scope) {
+            let is_allowed =
+                roots::coroutine::may_add_local(scope, body, &now.cfg, &now.safepoints);
+            if debug_homes::add(
+                scope,
+                body,
+                &mut now.provenance,
+                self.first_added,
+                is_allowed,
+            ) {
+                *now = Analyses::of(scope, body, now.cfg);
+            }
+        }
         let (owners, holds) = self.leave_only_bases(scope, body, &mut now)?;
         let is_root =
             |body: &Body, it| is_base(scope, body, &now.provenance, it) && !owners.keep(it);
@@ -223,7 +237,9 @@ impl Work {
         self.done.derived_again = derived::derive_again(scope, body, cfg, safepoints, provenance)?;
         if !safepoints.all().is_empty() {
             if scope.strategy.compresses() {
-                compressed::widen_across_safepoints(scope, body, cfg, safepoints)?;
+                compressed::widen_across_safepoints(scope, body, cfg, safepoints, |body, it| {
+                    is_base(scope, body, provenance, it)
+                })?;
             }
             prepare::remove_dead_references(scope, body, self.first_added);
             if let Some(bare) = bare.filter(|it| !it.is_empty()) {

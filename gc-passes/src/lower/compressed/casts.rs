@@ -87,27 +87,39 @@ fn redeclare(context: &Context, body: &mut Body, inst: Inst) {
 }
 
 pub(super) fn cancel_pairs(context: &Context, spaces: &Spaces, body: &mut Body) {
-    cancel_expansions(context, spaces, body);
-    cancel(body, |body, cast| {
-        spaces.of(context, body.type_of(cast)).is_some()
+    cancel_expansions(context, spaces, body, |_, _| true);
+    cancel(body, |body, value| {
+        spaces.of(context, body.type_of(value)).is_some()
     });
 }
 
-/// Removes each expansion of what was just compressed.
-pub(super) fn cancel_expansions(context: &Context, spaces: &Spaces, body: &mut Body) {
-    cancel(body, |body, cast| {
-        spaces.of(context, body.type_of(body.input(cast))).is_some()
+/// Removes each expansion of a value that was just compressed, and that `may_stay` picks.
+pub(super) fn cancel_expansions(
+    context: &Context,
+    spaces: &Spaces,
+    body: &mut Body,
+    may_stay: impl Fn(&Body, Value) -> bool,
+) {
+    let is_wide = |ty| {
+        spaces
+            .0
+            .values()
+            .any(|it| context.address_space(ty) == Some(it.from))
+    };
+    cancel(body, |body, value| {
+        is_wide(body.type_of(value)) && may_stay(body, value)
     });
 }
 
-/// The inner cast goes too, unless something else uses it.
-fn cancel(body: &mut Body, is_outer: impl Fn(&Body, Inst) -> bool) {
+/// Removes the pairs of casts that give back a value which `picks` picks. The inner cast goes too, unless
+/// something else uses it.
+fn cancel(body: &mut Body, picks: impl Fn(&Body, Value) -> bool) {
     let (mut forwarding, mut is_used) = (Forwarding::default(), FxHashMap::default());
     for outer in Vec::from_iter(body.all_insts()) {
         if body.opcode(outer) == Opcode::AddrSpaceCast
-            && is_outer(body, outer)
             && let Some(inner) = body.defined_by(body.input(outer), Opcode::AddrSpaceCast)
             && body.type_of(body.input(inner)) == body.type_of(outer)
+            && picks(body, body.input(inner))
         {
             forwarding.set(outer, body.input(inner));
             body.remove(outer);

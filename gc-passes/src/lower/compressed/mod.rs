@@ -70,6 +70,7 @@ pub(super) fn widen_across_safepoints(
     body: &mut Body,
     cfg: &Cfg,
     safepoints: &Safepoints,
+    is_base: impl Fn(&Body, Value) -> bool,
 ) -> Result<(), Diagnostic> {
     let (context, spaces) = (scope.context, Spaces::of_function(scope));
     let is_narrow = |value: Value| scope.is_compressed(body.type_of(value));
@@ -118,7 +119,8 @@ pub(super) fn widen_across_safepoints(
                 *copies.entry((anchor, value)).or_insert_with(compress);
         }
     }
-    casts::cancel_expansions(context, &spaces, body);
+    // Only a base may cross a safepoint in the place of its expansion.
+    casts::cancel_expansions(context, &spaces, body, is_base);
     Ok(())
 }
 
