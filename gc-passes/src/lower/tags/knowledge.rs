@@ -367,6 +367,14 @@ impl<'a> Knowledge<'a> {
                 _ => false,
             },
         };
+        let puts_tag = |it: &Known| {
+            it.bits
+                .value()
+                .is_some_and(|it| it != 0 && it & !scope.tag_bits == 0)
+        };
+        if matches!(opcode, Opcode::Or | Opcode::Add) && inputs.iter().any(puts_tag) {
+            known.origin.is_pointer = self.addressing.is_direct(inst);
+        }
         let space = scope
             .context
             .address_space(ty)

@@ -17,9 +17,10 @@ const MOST_STEPS: u32 = 40;
 /// A `switch` with more cases than this proves nothing.
 const MOST_CASES: usize = 64;
 
-/// A test is followed through a merge of at most this many edges, to this many of its phis.
+/// A test is followed through merges of at most this many edges, to this many of their phis.
 const MOST_EDGES: usize = 8;
 const MOST_PHIS: usize = 12;
+const MOST_MERGES: u32 = 2;
 /// How many branches on the way to an edge may show that it is not taken.
 const MOST_BRANCHES: usize = 4;
 
@@ -164,15 +165,19 @@ impl Prover<'_> {
             return None;
         }
         let on_edge = |(value, from)| {
-            let sole = |&(from, _): &(Block, Block)| match cfg.predecessors(from) {
-                &[earlier] => Some((earlier, from)),
-                _ => None,
-            };
-            let mut way = std::iter::successors(Some((from, block)), sole).take(MOST_BRANCHES);
-            let is_open = way.all(|(from, to)| self.may_go(from, to, steps, assume));
-            is_open.then(|| self.evaluate(value, steps, assume))
+            (self.may_take(from, block, steps, assume)).then(|| self.evaluate(value, steps, assume))
         };
         self.body.incoming(phi).filter_map(on_edge).reduce(Bits::or)
+    }
+
+    /// Whether the branches that lead to an edge allow it.
+    fn may_take(&self, from: Block, to: Block, steps: &mut u32, assume: Assumption) -> bool {
+        let sole = |&(from, _): &(Block, Block)| match self.cfg?.predecessors(from) {
+            &[earlier] => Some((earlier, from)),
+            _ => None,
+        };
+        let mut way = std::iter::successors(Some((from, to)), sole).take(MOST_BRANCHES);
+        way.all(|(from, to)| self.may_go(from, to, steps, assume))
     }
 
     fn may_go(&self, from: Block, to: Block, steps: &mut u32, assume: Assumption) -> bool {
@@ -189,20 +194,34 @@ impl Prover<'_> {
         }
     }
 
-    /// The bits of a phi, if one beside it has these. The optimiser moves half of a test above a merge.
-    fn beside(&self, phi: Inst, subject: Inst, assumed: Bits) -> Bits {
-        let Self { scope, body, .. } = *self;
-        let on_edge = |(value, from)| {
-            let given = body.incoming(subject).find(|it| it.1 == from)?.0;
-            let is_possible = plain_bits(scope, body, given).may_equal(assumed);
-            let given = original(scope, body, given);
-            let mut assume = |it| (it == given).then_some(assumed);
-            is_possible.then(|| self.evaluate(value, &mut 0, &mut assume))
-        };
-        body.incoming(phi)
-            .filter_map(on_edge)
-            .reduce(Bits::or)
-            .unwrap_or_default()
+    /// What follows for a value if `subject` has these bits. The optimiser moves half of a test above a
+    /// merge, so the phis beside it are followed through so many more merges.
+    fn assuming(
+        &self,
+        subject: Value,
+        bits: Bits,
+        merges: u32,
+    ) -> impl FnMut(Value) -> Option<Bits> {
+        let block = self.merge_block(subject).filter(|_| merges > 0);
+        move |value| match (value.as_inst(), subject.as_inst(), block) {
+            _ if value == subject => Some(bits),
+            (Some(phi), Some(subject), Some(block)) if self.merge_block(value) == Some(block) => {
+                let on_edge = |(value, from)| {
+                    let given = self.body.incoming(subject).find(|it| it.1 == from)?.0;
+                    let assume: Assumption = &mut self.assuming(
+                        original(self.scope, self.body, given),
+                        bits,
+                        merges - 1,
+                    );
+                    let is_possible = plain_bits(self.scope, self.body, given).may_equal(bits)
+                        && self.may_take(from, block, &mut 0, assume);
+                    is_possible.then(|| self.evaluate(value, &mut 0, assume))
+                };
+                let possible = self.body.incoming(phi).filter_map(on_edge);
+                Some(possible.reduce(Bits::or).unwrap_or_default())
+            }
+            _ => None,
+        }
     }
 
     /// The block of a phi that is small enough to look through.
@@ -244,16 +263,12 @@ impl Prover<'_> {
     }
 
     fn fact(&self, subject: Value, condition: Value, allows: &dyn Fn(Bits) -> bool) -> Fact {
-        let block = self.merge_block(subject);
-        let refutes = |bits: Bits| {
-            let mut assume = |it: Value| match it.as_inst().zip(subject.as_inst()) {
-                _ if it == subject => Some(bits),
-                Some((phi, subject)) if block.is_some() && self.merge_block(it) == block => {
-                    Some(self.beside(phi, subject, bits))
-                }
-                _ => None,
-            };
-            !allows(self.evaluate(condition, &mut 0, &mut assume))
+        let refutes = |bits| {
+            !allows(self.evaluate(
+                condition,
+                &mut 0,
+                &mut self.assuming(subject, bits, MOST_MERGES),
+            ))
         };
         let mut fact = Fact::default();
         for bit in (0..64)
