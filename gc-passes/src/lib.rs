@@ -8,7 +8,7 @@ mod lower;
 
 use tenure_core::pass::{Pass, Report};
 
-pub use lower::{FormCheck, Lowering, Rehearsal, StackMapFate, explain, keep_frees, protect};
+pub use lower::{FormCheck, Lowering, Rehearsal, StackMapFate, explain, keep_coroutines, protect};
 
 /// The codes of the errors that only lowering gives, and that users may allow.
 pub const ALLOWABLE_ERRORS: &[&str] = &[

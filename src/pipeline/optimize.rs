@@ -1,7 +1,7 @@
 //! Running LLVM's optimiser on a module that is not lowered yet.
 
 use tenure_core::ir::{Bytes, Module, ModuleId};
-use tenure_passes::keep_frees;
+use tenure_passes::keep_coroutines;
 use tenure_passes::protect::protect;
 
 use super::Pipeline;
@@ -31,7 +31,7 @@ impl Pipeline {
             let layout = final_layout(this.context.module(module))?;
             let passes = optimizing_option(&this.context, module, level)?;
 
-            keep_frees(&mut this.context, module);
+            keep_coroutines(&mut this.context, module);
             let guards = this.phase("optimize", |this| protect(&mut this.context, module));
             let non_integral = guards
                 .spaces

@@ -9,7 +9,7 @@ mod derived;
 pub mod explain;
 mod finish;
 mod intrinsics;
-mod keep_frees;
+mod keep_coroutines;
 mod legal;
 mod liveness;
 mod owners;
@@ -30,7 +30,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(crate) use barriers::ElideBarriers;
 pub use finish::StackMapFate;
-pub use keep_frees::keep_frees;
+pub use keep_coroutines::keep_coroutines;
 pub use plugin_passes::FormCheck;
 pub use rehearsal::Rehearsal;
 use rustc_hash::FxHashMap;
