@@ -45,6 +45,7 @@ fn a_switch_behind_the_collectors_back_is_named() {
         ("-DSKIP_ENTER", "outside tenure_enter_fiber"),
         ("-DSKIP_YIELD", "outside tenure_suspend_fiber"),
         ("-DSKIP_RESUME", "outside tenure_suspend_fiber"),
+        ("-DJOIN_RUNNING", "block only inside tenure_suspend_fiber"),
         ("-DFORGET_RUNNING", "this stack is not suspended"),
     ] {
         assert_contains(&green_threads("statepoint", flag).failure(70), message);

@@ -66,7 +66,8 @@ pub(super) fn finish_module(
 /// Gives a personality to each function with pads that a seam has added after the first `known` globals.
 pub(super) fn admit_helpers(context: &mut Context, module: ModuleId, known: usize) {
     context.admit_required_globals(module);
-    for function in context.module(module).globals()[known..].to_vec() {
+    let added = context.module(module).globals()[known..].to_vec();
+    for function in added {
         let body = context.global(function).body();
         if body.is_some_and(|body| body.all_insts().any(|it| body.opcode(it).is_pad())) {
             require_personality(context, module, function);

@@ -1,5 +1,5 @@
-// prints: 7 1
-// Two green threads. The suspended one holds a reference while the other collects.
+// Two green threads. The suspended one holds a reference while the other collects. Each macro is a mistake.
+#include <pthread.h>
 #include <stdlib.h>
 #include <ucontext.h>
 
@@ -43,6 +43,11 @@ int main(void) {
   rt_collect();
   tenure_suspend_fiber(to_fiber, NULL);
   rt_print(y->v);
+#ifdef JOIN_RUNNING
+  pthread_t thread;
+  pthread_create(&thread, NULL, (void *(*)(void *))start, NULL);
+  pthread_join(thread, NULL);
+#endif
 #ifdef FORGET_RUNNING
   tenure_forget_fiber(&fiber);
 #endif

@@ -8,7 +8,7 @@
 
 #include "fibers.h"
 
-enum { STACK_SIZE = 1 << 18 };
+enum { STACK_SIZE = 1 << 16 };
 
 struct Fiber {
   ucontext_t own, resumer;
