@@ -31,6 +31,8 @@ loop:
 done:
   call void @llvm.memcpy.p1.p1.i64(REF %old, REF %object, i64 8, i1 false)
   call void @outside()
+  call void @outside()
+  call void @outside()
   store REF %old, ptr @global
   atomicrmw xchg REF %old, REF %old monotonic
   cmpxchg REF %old, REF null, REF %old monotonic monotonic
@@ -50,9 +52,9 @@ const FRESH: &str = "barriers.post-write = 'after'\nbarriers.elide = ['fresh-obj
 /// more frequent in the output or rarer.
 #[rustfmt::skip]
 const CASES: &[(&str, &str, &str, bool)] = &[
-    ("address-spaces = [1, 2]\nunmanaged-spaces = []", "", "relocate.p2", true),
+    ("address-spaces = [1, 2]\nunmanaged-spaces = []", "prefer-relocates = true", "relocate.p2", true),
     ("unmanaged-spaces = []", "", "error[unlisted-space]", true),
-    ("roots = 'stack-slots'", "", "\"deopt\"", true),
+    ("roots = 'stack-slots'", "prefer-relocates = true", "\"deopt\"", true),
     ("roots = 'shadow-stack'", "", "gc.statepoint", false),
     ("roots = 'gcroot'", "", "@llvm.gcroot", true),
     ("roots = 'none'", "moving = false", "gc.statepoint", false),
@@ -62,7 +64,8 @@ const CASES: &[(&str, &str, &str, bool)] = &[
     ("leaf = ['help*']", "", "call void @helper", true),
     ("infer-leaves = false", "", "call void @harmless", false),
     ("allocators = ['new']", FRESH, "call void @after", false),
-    ("relocate-limit = 0", "", "gc.relocate", false),
+    ("prefer-relocates = true", "", "gc.relocate", true),
+    ("relocate-limit = 0", "prefer-relocates = true", "gc.relocate", false),
     ("table-format = 'ocaml'", "roots = 'gcroot'", "gc \"ocaml\"", true),
     ("library = 'hooks.ll'", POLL, "fence", true),
     ("library-text = \"define void @poll() {\\n fence acquire\\n ret void\\n}\"", POLL, "fence", true),

@@ -8,6 +8,7 @@ mod mutation;
 mod program;
 #[path = "../support/mod.rs"]
 mod support;
+mod tangles;
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::Path;
@@ -21,6 +22,7 @@ use tenure::{Error, Pipeline};
 
 const STRATEGIES: &[&str] = &[
     "statepoint-example",
+    "relocating",
     "slots",
     "shadow",
     "gcroot",
@@ -159,6 +161,26 @@ fn lowered_programs_print_the_same_while_objects_move() {
         });
     });
     assert!(collections.into_inner() > 0);
+}
+
+#[test]
+#[ignore = "needs LLVM"]
+fn references_survive_any_graph() {
+    for_each_seed(3, |seed| {
+        let (scratch, text) = (Scratch::new(), tangles::generate(seed));
+        save(&format!("tangle-{seed}.ll"), &text);
+        let expected = expected_output(&scratch, &text);
+        for strategy in ["statepoint-example", "slots", "shadow", "pinned", "polled"] {
+            let lowered = Unit::lower(&text, strategy, false).text();
+            let verdict = Unit::read(&lowered).verify();
+            verdict.unwrap_or_else(|error| panic!("lowered under {strategy}: {error}"));
+            scratch.write("lowered.ll", lowered);
+            let level = ["-O2", "-O0"][seed as usize % 2];
+            let outcome = scratch.judge("lowered.ll", level, settings(strategy));
+            assert!(counter(&outcome, "collections") > 0, "{}", outcome.stderr);
+            assert_eq!(outcome.success(), expected, "{strategy}");
+        }
+    });
 }
 
 /// Inlining puts several frames in one function, and a plain chain is optimised like any variable.

@@ -30,8 +30,8 @@ pub(crate) enum Break {
 impl Break {
     /// Each fault, with a strategy whose output can have it.
     pub(crate) const ALL: &[(Self, &str)] = &[
-        (Self::DropRelocate, "statepoint-example"),
-        (Self::SwapBase, "statepoint-example"),
+        (Self::DropRelocate, "relocating"),
+        (Self::SwapBase, "relocating"),
         (Self::OmitSlot, "slots"),
         (Self::OmitRoot, "shadow"),
         (Self::DropReload, "slots"),

@@ -28,7 +28,8 @@ define void @one_after_the_other(ptr addrspace(1) %first) gc "moving" {
 ; [moving] 1 gc.relocate
 ; [pinned] 0 gc.relocate
 ; [pinned] 0 load
-; [pinned] store ptr addrspace(1) %object .. @collect .. store ptr addrspace(1) null
+; [pinned] 1 store
+; [pinned] 1 "deopt"
 define void @passes_on(ptr addrspace(1) %object) gc "moving" {
   call void @collect()
   call void @take(ptr addrspace(1) %object)
@@ -127,4 +128,62 @@ pad:
   br label %done
 done:
   ret void
+}
+
+; [slots shadow] br i1 %early .. store ptr addrspace(1) %object .. @collect
+define ptr addrspace(1) @stores_only_where_it_collects(ptr addrspace(1) %object, i1 %early) gc "moving" {
+  br i1 %early, label %leave, label %work
+leave:
+  ret ptr addrspace(1) %object
+work:
+  call void @collect()
+  ret ptr addrspace(1) %object
+}
+
+declare void @collect_rarely() cold
+
+; [slots] 2 store ptr addrspace(1)
+; [slots] 2 load ptr addrspace(1), ptr %slot
+; [slots] store ptr addrspace(1) %object .. loop: .. slow: .. store ptr addrspace(1) %node .. @collect_rarely .. load .. load .. latch:
+define void @keeps_a_cold_call_out_of_its_loop(ptr addrspace(1) %object, i1 %stop, i1 %more) gc "moving" {
+entry:
+  br label %loop
+loop:
+  %node = phi ptr addrspace(1) [ %object, %entry ], [ %next, %latch ]
+  br i1 %stop, label %slow, label %latch
+slow:
+  call void @collect_rarely()
+  br label %latch
+latch:
+  store i64 0, ptr addrspace(1) %object
+  %next = load ptr addrspace(1), ptr addrspace(1) %node
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+
+; [slots] 0 phi
+; [slots] 2 store ptr addrspace(1)
+; [slots] 1 load ptr addrspace(1), ptr %slot
+define ptr addrspace(1) @merges_in_one_slot(ptr addrspace(1) %object, i1 %other) gc "moving" {
+entry:
+  call void @collect()
+  br i1 %other, label %step, label %join
+step:
+  %next = load ptr addrspace(1), ptr addrspace(1) null
+  br label %join
+join:
+  %either = phi ptr addrspace(1) [ %object, %entry ], [ %next, %step ]
+  call void @collect()
+  ret ptr addrspace(1) %either
+}
+
+; [moving] 0 gc.relocate
+; [moving] 1 load
+define ptr addrspace(1) @takes_slots_where_they_are_cheaper(ptr addrspace(1) %object) gc "moving" {
+  call void @collect()
+  call void @collect()
+  call void @collect()
+  call void @collect()
+  ret ptr addrspace(1) %object
 }

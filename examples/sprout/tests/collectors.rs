@@ -48,7 +48,7 @@ fn library(workspace: &str, folder: &str, name: &str) -> PathBuf {
 
 /// `strategy` is a configuration file and a name in it.
 fn run_programs(strategy: Option<(&str, &str)>, linked: &[&Path], settings: &[(&str, &str)]) {
-    for name in ["trees", "closures", "table"] {
+    for name in ["trees", "closures", "table", "structures"] {
         let scratch = TempDir::new().unwrap();
         let [ir, object, program] = ["a.ll", "a.o", "a.out"].map(|file| scratch.path().join(file));
         let source = project_file(&format!("examples/sprout/programs/{name}.sprout"));

@@ -42,6 +42,8 @@ pub struct StrategySpec {
     pub infer_leaves: bool,
     /// Functions that return a new, zeroed object.
     pub allocators: Vec<String>,
+    /// Under `statepoint` roots, whether a function gets relocates even where slots are cheaper.
+    pub prefer_relocates: bool,
     /// Under `statepoint` roots, a function that needs more relocates than this for each of its
     /// safepoints, on average, uses stack slots.
     pub relocate_limit: u32,
@@ -74,6 +76,7 @@ impl Default for StrategySpec {
             leaf: NamePatterns::default(),
             infer_leaves: true,
             allocators: Vec::new(),
+            prefer_relocates: false,
             relocate_limit: 64,
             table_format: TableFormat::Erlang,
             library_text: None,

@@ -222,7 +222,7 @@ impl Liveness {
 
     /// Visits each safepoint with the variables that are live there and not at the next in its block,
     /// which keeps this linear, and with how many are live in all.
-    fn visit_crossings(
+    pub(super) fn visit_crossings(
         &self,
         body: &Body,
         cfg: &Cfg,

@@ -168,7 +168,15 @@ impl Work {
                 self.done.is_coroutine = true;
                 roots::coroutine::lower(scope, body, begin, &now.cfg, &now.safepoints, is_root)?
             }
-            None => roots::lower_roots(scope, body, &now.cfg, &now.safepoints, is_root, cache)?,
+            None => roots::lower_roots(
+                scope,
+                body,
+                &now.cfg,
+                &now.safepoints,
+                is_root,
+                self.first_emitted,
+                cache,
+            )?,
         };
         for inst in holds
             .filter(|_| self.done.roots.are_pinned)

@@ -113,7 +113,13 @@ impl Findings {
         }
         let found = &mut self.on_paths;
         // Where nothing moves, lowering keeps these alive.
-        let is_wrapper = || subject.context.global(subject.id).name().starts_with(b"tenure.");
+        let is_wrapper = || {
+            subject
+                .context
+                .global(subject.id)
+                .name()
+                .starts_with(b"tenure.")
+        };
         let is_seen_to = (stage == Stage::Lowered || is_wrapper()) && !subject.strategy.moves();
         if !is_seen_to {
             contracts::check_variadic_calls(subject, &mut self.anywhere);

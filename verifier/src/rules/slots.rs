@@ -8,12 +8,15 @@ use tenure_core::ir::{Inst, Intrinsic, Opcode};
 
 use crate::analysis::{
     Access, Bounds, Epochs, Kind, Loss, MemoryFlow, Reach, Reports, SafepointSet, Safepoints,
-    Subject, references_in,
+    SlotStates, Subject, references_in,
 };
-use crate::codes::UNREPORTED_SLOT;
+use crate::codes::{UNINITIALIZED_ROOT, UNREPORTED_SLOT};
 
 /// A read of more references than this is followed as one.
 const FOLLOWED_APART: usize = 32;
+
+/// Following all the slots of an object takes time for the whole function, so it is done for this many.
+const MOST_ARRAYS: usize = 4;
 
 pub(super) fn check(
     subject: &Subject,
@@ -22,8 +25,28 @@ pub(super) fn check(
     found: &mut Vec<Diagnostic>,
 ) {
     let mut watch = Watch::new(subject, safepoints, Some(reports));
+    let mut arrays = 0;
     for (object, memory) in subject.accesses().objects().iter().enumerate() {
-        let mut losses = watch.losses(object);
+        let states = || SlotStates::of(subject, safepoints, object, reports.of(object));
+        let states = (arrays < MOST_ARRAYS).then(states).flatten();
+        arrays += usize::from(states.is_some());
+        let mut losses = match states {
+            Some(ref states) if states.are_reads_safe => Vec::new(),
+            _ => watch.losses(object),
+        };
+        if let Some((safepoint, offset)) = states.and_then(|it| it.reported_spoiled)
+            && losses.is_empty()
+            && found.iter().all(|it| it.code != UNINITIALIZED_ROOT.name)
+        {
+            let name = subject.body.describe(memory.address);
+            let message = format!(
+                "this reports offset {offset} of {name}, which may hold garbage, or a reference that an earlier safepoint left out"
+            );
+            let finding = subject.error(UNINITIALIZED_ROOT, safepoint, message);
+            found.push(
+                finding.help("report a slot at every safepoint from its store to its last use"),
+            );
+        }
         // A callee may not read what it is given, so it is blamed only for want of anything better.
         let is_certain = |&(read, _): &(Inst, Loss)| {
             subject

@@ -13,6 +13,30 @@ define ptr addrspace(1) @run_covers_one_of_two(ptr addrspace(1) %p) gc "strict" 
   ret ptr addrspace(1) %a
 }
 
+define ptr addrspace(1) @reports_only_the_slots_in_use(ptr addrspace(1) %p) gc "strict" {
+  %slots = alloca [2 x ptr addrspace(1)]
+  %at = ptrtoint ptr %slots to i64
+  %second = getelementptr ptr addrspace(1), ptr %slots, i64 1
+  store ptr addrspace(1) %p, ptr %slots
+  %t = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, ptr elementtype(void ()) @collect, i32 0, i32 0, i32 0, i32 0) [ "deopt"(i64 %at, i64 0, i64 1, i64 8, i32 2119041025) ]
+  %a = load ptr addrspace(1), ptr %slots
+  store ptr addrspace(1) %a, ptr %second
+  %u = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, ptr elementtype(void ()) @collect, i32 0, i32 0, i32 0, i32 0) [ "deopt"(i64 %at, i64 8, i64 1, i64 8, i32 2119041025) ]
+  %b = load ptr addrspace(1), ptr %second
+  ret ptr addrspace(1) %b
+}
+
+define void @reports_a_slot_that_was_left_out(ptr addrspace(1) %p) gc "strict" {
+  %slots = alloca [2 x ptr addrspace(1)]
+  %at = ptrtoint ptr %slots to i64
+  %second = getelementptr ptr addrspace(1), ptr %slots, i64 1
+  store ptr addrspace(1) %p, ptr %slots
+  store ptr addrspace(1) %p, ptr %second
+  %t = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, ptr elementtype(void ()) @collect, i32 0, i32 0, i32 0, i32 0) [ "deopt"(i64 %at, i64 0, i64 1, i64 8, i32 2119041025) ]
+  %u = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, ptr elementtype(void ()) @collect, i32 0, i32 0, i32 0, i32 0) [ "deopt"(i64 %at, i64 0, i64 2, i64 8, i32 2119041025) ] ; error: uninitialized-root
+  ret void
+}
+
 define ptr addrspace(1) @reported_at_one_of_two(ptr addrspace(1) %p) gc "strict" {
   %slot = alloca ptr addrspace(1)
   store ptr addrspace(1) %p, ptr %slot

@@ -30,9 +30,18 @@ pub trait Live {
     /// Gives each of the values a slot, and returns the kind of each slot.
     fn assign_slots(&mut self, body: &Body) -> Vec<Reference>;
 
-    /// Keeps each value in its slot, and reloads it if objects move. `slots` are their addresses,
-    /// which must hold null at [`Live::start`].
+    /// Keeps each value in its slot across safepoints, and reloads it if objects move. `slots` are
+    /// their addresses, which must hold null at [`Live::start`].
     fn spill(&mut self, body: &mut Body, slots: &[Value]) -> Result<(), Diagnostic>;
+
+    /// The same for a back end that reports only the slots in use. It returns each safepoint with a
+    /// bit for each of those, and the others need no null. With over 64 slots it is [`Live::spill`].
+    #[doc(hidden)]
+    fn spill_sparsely(
+        &mut self,
+        body: &mut Body,
+        slots: &[Value],
+    ) -> Result<Option<Vec<(Inst, u64)>>, Diagnostic>;
 
     /// The other way: has `relocator` rewrite each safepoint, and gives later uses its copies.
     fn relocate(

@@ -3,6 +3,7 @@
 pub(super) mod coroutine;
 mod declared;
 mod exits;
+mod heat;
 mod regions;
 mod relocate;
 mod slots;
@@ -16,6 +17,7 @@ use tenure_core::strategy::{
     Cache, Declared, Exits, Live, Optimization, Reading, Reference, Region, Relocator, Unwinding,
 };
 
+use self::heat::Heat;
 use self::regions::Regions;
 use self::slots::Slots;
 use self::spill::Spiller;
@@ -36,13 +38,15 @@ pub(super) struct Outcome {
 }
 
 /// The function must be prepared, with no derived pointer live across a safepoint, and `cfg` its graph.
-/// `is_root` tells whether a value must be reported wherever it is live.
+/// `is_root` tells whether a value must be reported wherever it is live. Instructions from
+/// `first_emitted` on come from hooks.
 pub(super) fn lower_roots(
     scope: &Scope,
     body: &mut Body,
     cfg: &Cfg,
     safepoints: &Safepoints,
     is_root: impl Fn(&Body, Value) -> bool,
+    first_emitted: usize,
     cache: &mut Cache,
 ) -> Result<Outcome, Diagnostic> {
     let back_end = scope.strategy.roots();
@@ -82,6 +86,7 @@ pub(super) fn lower_roots(
         regions,
         declared,
         start,
+        first_emitted,
         reloads: !scope.strategy.allows(
             Optimization::SkipRelocation,
             scope.context,
@@ -114,10 +119,48 @@ struct Function<'a> {
     regions: Regions,
     declared: Vec<Declared>,
     start: Inst,
+    first_emitted: usize,
     reloads: bool,
     slots: Option<Slots>,
     cache: &'a mut Cache,
     outcome: Outcome,
+}
+
+impl Function<'_> {
+    fn keep_in_slots(
+        &mut self,
+        body: &mut Body,
+        addresses: &[Value],
+        reports_all: bool,
+    ) -> Result<(), Diagnostic> {
+        let (scope, kinds) = (self.scope, self.assign_slots(body));
+        check_slots(scope, body, &kinds, addresses)?;
+        self.outcome.are_pinned = !self.reloads;
+        let Some(slots) = &self.slots else {
+            return Ok(());
+        };
+        let spiller = Spiller {
+            scope,
+            cfg: self.cfg,
+            safepoints: self.safepoints,
+            liveness: &self.liveness,
+            heat: &Heat::new(
+                scope.context,
+                body,
+                self.cfg,
+                self.safepoints,
+                self.first_emitted,
+            ),
+            slots,
+            addresses,
+            start: self.start,
+            reloads: self.reloads,
+            // Stores and reloads on each cold path would grow with the square of a wide function's size.
+            is_eager: !self.reloads || slots.is_wide(),
+            reports_all,
+        };
+        spiller.spill(body)
+    }
 }
 
 impl Live for Function<'_> {
@@ -167,23 +210,19 @@ impl Live for Function<'_> {
     }
 
     fn spill(&mut self, body: &mut Body, addresses: &[Value]) -> Result<(), Diagnostic> {
-        let (scope, kinds) = (self.scope, self.assign_slots(body));
-        check_slots(scope, body, &kinds, addresses)?;
-        self.outcome.are_pinned = !self.reloads;
-        let Some(slots) = &self.slots else {
-            return Ok(());
-        };
-        let spiller = Spiller {
-            scope,
-            cfg: self.cfg,
-            safepoints: self.safepoints,
-            liveness: &self.liveness,
-            slots,
-            addresses,
-            start: self.start,
-            reloads: self.reloads,
-        };
-        spiller.spill(body)
+        self.keep_in_slots(body, addresses, true)
+    }
+
+    fn spill_sparsely(
+        &mut self,
+        body: &mut Body,
+        addresses: &[Value],
+    ) -> Result<Option<Vec<(Inst, u64)>>, Diagnostic> {
+        self.assign_slots(body);
+        let slots = self.slots.as_ref().filter(|it| !it.is_wide());
+        let in_use = slots.map(|it| it.in_use(body, self.cfg, self.safepoints, &self.liveness));
+        self.keep_in_slots(body, addresses, in_use.is_none())?;
+        Ok(in_use)
     }
 
     fn relocate(

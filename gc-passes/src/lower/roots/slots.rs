@@ -2,10 +2,14 @@
 //!
 //! Two SSA values are live together only if one is live where the other is defined. So a walk in
 //! dominance order, which takes any free slot at each definition, needs no interference graph.
+//! A phi and its inputs take the same slot where they can, so that nothing is copied on their edges.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 
 use smallvec::SmallVec;
 use tenure_core::analysis::{Cfg, Groups};
-use tenure_core::ir::{Body, Inst};
+use tenure_core::ir::{Body, Inst, Opcode};
 use tenure_core::strategy::Reference;
 
 use crate::lower::liveness::{Event, LiveSet, Liveness, Safepoints};
@@ -26,7 +30,7 @@ pub(super) struct Slots {
     pub(super) kinds: Vec<Reference>,
     /// For each block, in order, where a variable gives up its slot.
     pub(super) releases: Groups<Release>,
-    /// For each block, what is live at its end.
+    /// For each block, in order, what is live at its end.
     pub(super) live_out: Groups<Variable>,
 }
 
@@ -44,7 +48,9 @@ impl Slots {
         for &block in cfg.order() {
             let key = block.index() as u32;
             liveness.live_out(body, block, &mut live);
+            let first = live_out.len();
             live_out.extend(live.members().iter().map(|&variable| (key, variable)));
+            live_out[first..].sort_unstable();
             let release = |inst, is_after| {
                 move |variable| {
                     (
@@ -73,6 +79,7 @@ impl Slots {
         let releases = Groups::new(body.block_count(), &releases);
         let mut of = vec![SmallVec::new(); liveness.values.len()];
         let mut pool = Pool::default();
+        let mut kin = Kin::new(body, liveness);
         for &block in cfg.order() {
             pool.enter_block(
                 liveness.live_in[block.index()]
@@ -91,7 +98,14 @@ impl Slots {
                     && let Some(kind) = scope.reference(body.type_of(value))
                 {
                     let lanes = scope.context.lane_count(body.type_of(value)).unwrap_or(1);
-                    of[variable as usize] = (0..lanes).map(|_| pool.take(kind)).collect();
+                    let liked = kin
+                        .liked(body, liveness, &of, variable)
+                        .find(|&it| lanes == 1 && pool.claim(it, kind));
+                    of[variable as usize] = match liked {
+                        Some(slot) => [slot].into(),
+                        None => (0..lanes).map(|_| pool.take(kind)).collect(),
+                    };
+                    kin.note(variable, of[variable as usize].first().copied());
                 }
             }
         }
@@ -102,14 +116,93 @@ impl Slots {
             live_out: Groups::new(body.block_count(), &live_out),
         }
     }
+
+    /// Whether a word has too few bits to tell which slots are in use.
+    pub(super) fn is_wide(&self) -> bool {
+        self.kinds.len() > u64::BITS as usize
+    }
+
+    /// Each safepoint, with a bit for each slot that is in use during it. They must not be wide.
+    pub(super) fn in_use(
+        &self,
+        body: &Body,
+        cfg: &Cfg,
+        safepoints: &Safepoints,
+        liveness: &Liveness,
+    ) -> Vec<(Inst, u64)> {
+        let (mut found, mut live) = (Vec::new(), LiveSet::new(liveness.values.len()));
+        for &block in cfg.order().iter().filter(|&&it| safepoints.any_in(it)) {
+            liveness.live_out(body, block, &mut live);
+            liveness.walk_back(body, block, safepoints, &mut live, |event, live| {
+                if let Event::Safepoint(inst) = event {
+                    let slots = live.members().iter().flat_map(|&it| &self.of[it as usize]);
+                    found.push((inst, slots.fold(0, |bits, slot| bits | 1 << slot)));
+                }
+            });
+        }
+        found
+    }
 }
 
-/// The free slots during a walk through one block.
+/// The variables that phis join.
+struct Kin {
+    /// For each variable, the first phi that takes it.
+    heirs: Vec<Option<Variable>>,
+    /// For each phi, its own slot, or else the one that its first input got.
+    slots: Vec<Option<u32>>,
+}
+
+impl Kin {
+    fn new(body: &Body, liveness: &Liveness) -> Self {
+        let mut heirs = vec![None; liveness.values.len()];
+        for (phi, &value) in (0..).zip(&liveness.values) {
+            let inputs = body
+                .defined_by(value, Opcode::Phi)
+                .map(|it| body.incoming(it));
+            for input in inputs
+                .into_iter()
+                .flatten()
+                .filter_map(|it| liveness.variable(body, it.0))
+            {
+                heirs[input as usize].get_or_insert(phi);
+            }
+        }
+        Self {
+            slots: vec![None; heirs.len()],
+            heirs,
+        }
+    }
+
+    /// The slots that would save a variable a copy, best first.
+    fn liked(
+        &self,
+        body: &Body,
+        liveness: &Liveness,
+        of: &[SmallVec<[u32; 1]>],
+        variable: Variable,
+    ) -> impl Iterator<Item = u32> {
+        let phi = body.defined_by(liveness.values[variable as usize], Opcode::Phi);
+        let inputs = phi.into_iter().flat_map(|it| body.incoming(it));
+        let inputs =
+            inputs.filter_map(|it| of[liveness.variable(body, it.0)? as usize].first().copied());
+        let heir = self.heirs[variable as usize].and_then(|it| self.slots[it as usize]);
+        inputs.chain(heir)
+    }
+
+    fn note(&mut self, variable: Variable, slot: Option<u32>) {
+        self.slots[variable as usize] = slot;
+        if let Some(heir) = self.heirs[variable as usize] {
+            self.slots[heir as usize] = self.slots[heir as usize].or(slot);
+        }
+    }
+}
+
+/// The free slots during a walk through one block. The lowest goes first, so those in use stay close.
 #[derive(Default)]
 struct Pool {
     kinds: Vec<Reference>,
-    /// For each slot, the last visit that found it taken.
-    held_on_entry: Vec<u32>,
+    /// For each slot, the visit during which it is taken.
+    taken: Vec<u32>,
     visit: u32,
     shelves: SmallVec<[Shelf; 1]>,
 }
@@ -120,7 +213,8 @@ struct Shelf {
     all: Vec<u32>,
     /// So many have been looked at during this visit.
     searched: usize,
-    released: Vec<u32>,
+    /// Some may have been taken again.
+    released: BinaryHeap<Reverse<u32>>,
 }
 
 impl Pool {
@@ -130,7 +224,7 @@ impl Pool {
             shelf.searched = 0;
             shelf.released.clear();
         }
-        held.for_each(|&slot| self.held_on_entry[slot as usize] = self.visit);
+        held.for_each(|&slot| self.taken[slot as usize] = self.visit);
     }
 
     fn shelf_of(&mut self, kind: Reference) -> usize {
@@ -140,32 +234,43 @@ impl Pool {
                 kind,
                 all: Vec::new(),
                 searched: 0,
-                released: Vec::new(),
+                released: BinaryHeap::new(),
             });
             self.shelves.len() - 1
         })
     }
 
     fn release(&mut self, slot: u32) {
+        self.taken[slot as usize] = 0;
         let shelf = self.shelf_of(self.kinds[slot as usize]);
-        self.shelves[shelf].released.push(slot);
+        self.shelves[shelf].released.push(Reverse(slot));
+    }
+
+    /// Takes a slot if it is free and of this kind.
+    fn claim(&mut self, slot: u32, kind: Reference) -> bool {
+        self.kinds[slot as usize] == kind
+            && std::mem::replace(&mut self.taken[slot as usize], self.visit) != self.visit
     }
 
     fn take(&mut self, kind: Reference) -> u32 {
-        let shelf = self.shelf_of(kind);
-        let shelf = &mut self.shelves[shelf];
-        shelf.released.pop().unwrap_or_else(|| {
-            let is_held = |&slot: &u32| self.held_on_entry[slot as usize] == self.visit;
-            while shelf.all.get(shelf.searched).is_some_and(is_held) {
-                shelf.searched += 1;
+        let place = self.shelf_of(kind);
+        loop {
+            let shelf = &mut self.shelves[place];
+            let slot = shelf.released.pop().map_or_else(
+                || {
+                    if shelf.searched == shelf.all.len() {
+                        shelf.all.push(self.kinds.len() as u32);
+                        self.kinds.push(kind);
+                        self.taken.push(0);
+                    }
+                    shelf.searched += 1;
+                    shelf.all[shelf.searched - 1]
+                },
+                |Reverse(slot)| slot,
+            );
+            if self.claim(slot, kind) {
+                return slot;
             }
-            if shelf.searched == shelf.all.len() {
-                shelf.all.push(self.kinds.len() as u32);
-                self.kinds.push(kind);
-                self.held_on_entry.push(0);
-            }
-            shelf.searched += 1;
-            shelf.all[shelf.searched - 1]
-        })
+        }
     }
 }

@@ -1,199 +1,270 @@
-//! Keeps references in their slots: a store after each definition, a reload before the first use
-//! after a safepoint, and a null before a safepoint in each slot whose value has died.
+//! Keeps references in their slots across safepoints, with few stores and reloads.
+//!
+//! A live variable always has a current copy, or is stored in its slot, or both. A safepoint needs it
+//! stored and ends its copy; a use needs a copy. One walk in reverse postorder adds what is missing.
+//! Each block decides how it wants its variables, and its edges get their code afterwards.
+
+mod advice;
+mod dead_slots;
+mod edges;
 
 use tenure_core::analysis::Cfg;
 use tenure_core::diagnostic::Diagnostic;
-use tenure_core::emit::Anchors;
 use tenure_core::ir::{Block, Body, Inst, Opcode, Value};
 
+use self::advice::Advice;
+use self::dead_slots::DeadSlots;
+use self::edges::Edges;
+use super::heat::Heat;
 use super::slots::{Release, Slots};
 use crate::lower::liveness::{LiveSet, Liveness, Safepoints};
 use crate::lower::scope::{Scope, no_place_after};
 use crate::lower::ssa::Variable;
-
-/// Dead slots are nulled at the end of a block when more than this many would be carried on.
-const MOST_CARRIED: usize = 32;
 
 pub(super) struct Spiller<'a> {
     pub(super) scope: &'a Scope<'a>,
     pub(super) cfg: &'a Cfg,
     pub(super) safepoints: &'a Safepoints,
     pub(super) liveness: &'a Liveness,
+    pub(super) heat: &'a Heat,
     pub(super) slots: &'a Slots,
-    /// The address of each slot. All of them hold null when `start` is reached.
+    /// The address of each slot.
     pub(super) addresses: &'a [Value],
     pub(super) start: Inst,
     pub(super) reloads: bool,
+    /// Whether each value is stored where it is made, and reloaded only where it is used.
+    pub(super) is_eager: bool,
+    /// Whether every safepoint reports every slot. All of them then hold null when `start` is reached.
+    pub(super) reports_all: bool,
 }
 
-/// What changes during the walk.
-struct State {
+#[derive(Clone, Copy)]
+struct Whereabouts {
+    copy: Option<Value>,
+    is_stored: bool,
+}
+
+struct Walk<'a> {
+    spiller: &'a Spiller<'a>,
+    advice: Advice,
     /// For each variable, a copy and the stretch between safepoints during which it is right.
     copies: Vec<(u32, Value)>,
     stretch: u32,
-    /// The slots that may hold a dead reference.
-    dead: LiveSet,
-    /// For each block, those that it leaves to its successors.
-    carried: Vec<Vec<u32>>,
+    /// The live variables that are not in their slots.
+    unstored: LiveSet,
+    /// Those of them to store as soon as there is room.
+    due: Vec<Variable>,
+    dead: Option<DeadSlots<'a>>,
+    edges: Edges,
 }
 
 impl Spiller<'_> {
     pub(super) fn spill(&self, body: &mut Body) -> Result<(), Diagnostic> {
-        let mut state = State {
-            copies: self
-                .liveness
-                .values
-                .iter()
-                .map(|&value| (0, value))
-                .collect(),
+        let values = &self.liveness.values;
+        let has_no_place = |value: &&Value| {
+            let end = value.as_inst().and_then(|it| body.last(body.block_of(it)?));
+            body.defined_by(**value, Opcode::CallBr).is_some()
+                || end.is_some_and(|it| body.opcode(it).is_pad())
+        };
+        if let Some(&value) = values.iter().find(has_no_place) {
+            return Err(no_place_after(body, value));
+        }
+        let mut walk = Walk {
+            spiller: self,
+            advice: Advice::new(self, body),
+            copies: values.iter().map(|&value| (0, value)).collect(),
             stretch: 0,
-            dead: LiveSet::new(self.slots.kinds.len()),
-            carried: vec![Vec::new(); body.block_count()],
+            unstored: LiveSet::new(values.len()),
+            due: Vec::new(),
+            dead: self.reports_all.then(|| DeadSlots::new(self, body)),
+            edges: Edges::new(body),
         };
         for &block in self.cfg.order() {
-            self.spill_block(body, block, &mut state);
+            walk.enter(body, block);
+            walk.block(body, block);
+            walk.leave(block);
         }
-        let mut anchors = Anchors::default();
-        // Last, so that the walk does not take these for uses.
-        for (value, slots) in self.liveness.values.iter().zip(&self.slots.of) {
-            let anchor = value
-                .as_inst()
-                .map_or(Some(self.start), |_| anchors.after(body, *value));
-            let mut builder = self
-                .scope
-                .before(body, anchor.ok_or_else(|| no_place_after(body, *value))?);
-            let lanes = self
-                .scope
-                .context
-                .lane_count(builder.body().type_of(*value));
-            for (lane, &slot) in (0..).zip(slots) {
-                let scalar = lanes.map_or(*value, |_| builder.extract_lane(*value, lane));
-                builder.store(scalar, self.addresses[slot as usize]);
-            }
+        if self.reloads {
+            walk.connect(body);
         }
         Ok(())
     }
 
-    fn slots_of(&self, variables: &[Variable]) -> impl Iterator<Item = u32> {
-        variables
-            .iter()
-            .flat_map(|&it| &self.slots.of[it as usize])
-            .copied()
+    fn share_slot(&self, one: Option<Variable>, other: Option<Variable>) -> bool {
+        let slots = |variable| &self.slots.of[variable as usize];
+        one.zip(other)
+            .is_some_and(|(one, other)| slots(one) == slots(other))
     }
 
-    fn spill_block(&self, body: &mut Body, block: Block, state: &mut State) {
-        state.stretch += 1;
-        state.dead.clear();
-        for from in self.cfg.predecessors(block).iter().map(|from| from.index()) {
-            let held = self.slots_of(&self.slots.live_out[from]);
-            for slot in held.chain(state.carried[from].iter().copied()) {
-                state.dead.insert(slot);
-            }
+    fn store(&self, body: &mut Body, value: Value, variable: Variable, anchor: Inst) {
+        let lanes = self.scope.context.lane_count(body.type_of(value));
+        let mut builder = self.scope.before(body, anchor);
+        for (lane, &slot) in (0..).zip(&self.slots.of[variable as usize]) {
+            let scalar = lanes.map_or(value, |_| builder.extract_lane(value, lane));
+            builder.store(scalar, self.addresses[slot as usize]);
         }
-        self.slots_of(&self.liveness.live_in[block.index()])
-            .for_each(|slot| state.dead.remove(slot));
+    }
+
+    fn reload(&self, body: &mut Body, variable: Variable, anchor: Inst) -> Value {
+        let original = self.liveness.values[variable as usize];
+        let (context, ty) = (self.scope.context, body.type_of(original));
+        let mut builder = self.scope.before(body, anchor);
+        let mut whole = builder.zero(ty);
+        for (lane, &slot) in (0..).zip(&self.slots.of[variable as usize]) {
+            let scalar = builder.load(context.scalar_type(ty), self.addresses[slot as usize]);
+            whole = context
+                .lane_count(ty)
+                .map_or(scalar, |_| builder.insert_lane(whole, scalar, lane));
+        }
+        body.name_after(whole, original);
+        whole
+    }
+}
+
+impl Walk<'_> {
+    fn whereabouts(&self, variable: Variable) -> Whereabouts {
+        let (stretch, copy) = self.copies[variable as usize];
+        Whereabouts {
+            copy: (stretch == self.stretch || !self.spiller.reloads).then_some(copy),
+            is_stored: !self.unstored.contains(variable),
+        }
+    }
+
+    fn set(&mut self, block: Block, variable: Variable, now: Whereabouts) {
+        if let Some(copy) = now.copy {
+            self.copies[variable as usize] = (self.stretch, copy);
+        }
+        if !now.is_stored {
+            self.unstored.insert(variable);
+            let is_due = self.advice.stored_in[variable as usize] == Some(block);
+            self.due.extend(is_due.then_some(variable));
+        }
+        self.dead.iter_mut().for_each(|dead| dead.take(variable));
+    }
+
+    fn enter(&mut self, body: &mut Body, block: Block) {
+        let Spiller {
+            cfg,
+            liveness,
+            reloads,
+            ..
+        } = *self.spiller;
+        self.stretch += 1;
+        self.unstored.clear();
+        self.dead.iter_mut().for_each(|dead| dead.enter(block));
+        let sources = cfg.predecessors(block);
+        let is_call = |&from: &Block| {
+            body.last(from)
+                .is_some_and(|it| self.spiller.safepoints.contains(it))
+        };
+        let is_pad = body
+            .first_after_phis(block)
+            .is_some_and(|it| body.opcode(it).is_pad())
+            || sources.len() > 1 && sources.iter().any(is_call);
+        for &variable in liveness.live_in[block.index()].iter().filter(|_| reloads) {
+            let now = self.arrive(body, block, variable, is_pad);
+            self.set(block, variable, now);
+        }
+        // The result of an `invoke` is first known here.
+        if let &[from] = sources
+            && let Some(variable) = body.last(from).and_then(|it| liveness.variable(body, it))
+            && !is_pad
+            && self.advice.stored_in[variable as usize] == Some(from)
+        {
+            self.unstored.insert(variable);
+            self.due.push(variable);
+        }
         for param in body.params().filter(|_| Some(block) == body.entry()) {
-            self.define(body, param, state);
+            self.define(body, block, param);
         }
-        let mut ending = &self.slots.releases[block.index()];
+    }
+
+    fn block(&mut self, body: &mut Body, block: Block) {
+        let Spiller {
+            safepoints,
+            slots,
+            start,
+            ..
+        } = *self.spiller;
+        let mut ending = &slots.releases[block.index()];
+        let mut has_frame = Some(block) != body.entry();
         let mut next = body.first(block);
         while let Some(inst) = next {
             next = body.next(inst);
-            if body.opcode(inst) != Opcode::Phi {
-                (0..body.operands(inst).len())
-                    .for_each(|it| self.refresh(body, inst, it, inst, state));
+            let (opcode, is_safepoint) = (body.opcode(inst), safepoints.contains(inst));
+            has_frame |= inst == start;
+            if has_frame && opcode != Opcode::Phi && !opcode.is_pad() {
+                let mut due = std::mem::take(&mut self.due);
+                due.drain(..).for_each(|it| self.store(body, it, inst));
+                self.due = due;
             }
-            for &(phi, position) in self.liveness.edge_uses[block.index()]
-                .iter()
-                .take_while(|_| next.is_none())
+            if opcode != Opcode::Phi {
+                (0..body.operands(inst).len()).for_each(|it| self.refresh(body, inst, it));
+            }
+            self.release(&mut ending, inst, false);
+            while let Some(&variable) = self.unstored.members().last().filter(|_| is_safepoint) {
+                self.store(body, variable, inst);
+            }
+            if let Some(dead) = &mut self.dead
+                && (is_safepoint || next.is_none() && dead.must_settle(body, block, inst))
             {
-                self.refresh(body, phi, position as usize, inst, state);
+                dead.null(body, inst);
             }
-            self.release(&mut ending, inst, false, state);
-            if self.safepoints.contains(inst)
-                || next.is_none() && self.must_settle(body, block, inst, state)
-            {
-                self.null_dead_slots(body, inst, state);
-            }
-            self.release(&mut ending, inst, true, state);
-            state.stretch += u32::from(self.safepoints.contains(inst));
-            self.define(body, inst.into(), state);
+            self.release(&mut ending, inst, true);
+            self.stretch += u32::from(is_safepoint);
+            self.define(body, block, inst.into());
         }
-        state.carried[block.index()] = state.dead.members().to_vec();
+        self.due.clear();
+        self.dead.iter_mut().for_each(|dead| dead.leave(block));
     }
 
-    fn release(&self, ending: &mut &[Release], inst: Inst, is_after: bool, state: &mut State) {
+    fn store(&mut self, body: &mut Body, variable: Variable, anchor: Inst) {
+        if self.unstored.contains(variable) {
+            self.unstored.remove(variable);
+            self.spiller
+                .store(body, self.copies[variable as usize].1, variable, anchor);
+        }
+    }
+
+    fn release(&mut self, ending: &mut &[Release], inst: Inst, is_after: bool) {
         while let [next, rest @ ..] = *ending
             && (next.inst, next.is_after) == (inst, is_after)
         {
-            self.slots_of(&[next.variable])
-                .for_each(|slot| _ = state.dead.insert(slot));
+            self.unstored.remove(next.variable);
+            self.dead
+                .iter_mut()
+                .for_each(|dead| dead.release(next.variable));
             *ending = rest;
         }
     }
 
-    /// A loop header has been walked already, so nothing can be carried to it.
-    fn must_settle(&self, body: &Body, block: Block, terminator: Inst, state: &State) -> bool {
-        let is_behind = |next| self.cfg.position(next) <= self.cfg.position(block);
-        let is_crowded = state.dead.members().len() > MOST_CARRIED;
-        !body.opcode(terminator).is_pad()
-            && body
-                .successors(block)
-                .any(|next| is_crowded || is_behind(next))
-    }
-
-    fn null_dead_slots(&self, body: &mut Body, anchor: Inst, state: &mut State) {
-        let mut builder = self.scope.before(body, anchor);
-        for &slot in state.dead.members() {
-            let null = builder.zero(
-                self.scope
-                    .context
-                    .pointer_type(self.slots.kinds[slot as usize].space),
-            );
-            builder.store(null, self.addresses[slot as usize]);
-        }
-        state.dead.clear();
-    }
-
-    fn define(&self, body: &Body, value: Value, state: &mut State) {
-        if let Some(variable) = self.liveness.variable(body, value) {
-            state.copies[variable as usize] = (state.stretch, value);
-            self.slots_of(&[variable])
-                .for_each(|slot| state.dead.remove(slot));
+    fn define(&mut self, body: &Body, block: Block, value: Value) {
+        if let Some(variable) = self.spiller.liveness.variable(body, value) {
+            let now = match body
+                .defined_by(value, Opcode::Phi)
+                .filter(|_| !self.spiller.is_eager)
+            {
+                Some(phi) => self.merge(body, block, phi, variable),
+                None => Whereabouts {
+                    copy: Some(value),
+                    is_stored: false,
+                },
+            };
+            self.set(block, variable, now);
         }
     }
 
-    /// Makes an operand a current copy, reloaded before `anchor` if there is none.
-    fn refresh(
-        &self,
-        body: &mut Body,
-        user: Inst,
-        position: usize,
-        anchor: Inst,
-        state: &mut State,
-    ) {
-        let original = body.operands(user)[position];
-        let Some(variable) = self
+    /// Makes an operand a current copy, which is reloaded if there is none.
+    fn refresh(&mut self, body: &mut Body, user: Inst, position: usize) {
+        if let Some(variable) = self
+            .spiller
             .liveness
-            .variable(body, original)
-            .filter(|_| self.reloads)
-        else {
-            return;
-        };
-        let copy = &mut state.copies[variable as usize];
-        if copy.0 != state.stretch {
-            let (context, ty) = (self.scope.context, body.type_of(original));
-            let mut builder = self.scope.before(body, anchor);
-            let mut whole = builder.zero(ty);
-            for (lane, slot) in (0..).zip(self.slots_of(&[variable])) {
-                let scalar = builder.load(context.scalar_type(ty), self.addresses[slot as usize]);
-                whole = context
-                    .lane_count(ty)
-                    .map_or(scalar, |_| builder.insert_lane(whole, scalar, lane));
-            }
-            body.name_after(whole, original);
-            *copy = (state.stretch, whole);
+            .variable(body, body.operands(user)[position])
+        {
+            let copy = self.whereabouts(variable).copy;
+            let copy = copy.unwrap_or_else(|| self.spiller.reload(body, variable, user));
+            self.copies[variable as usize] = (self.stretch, copy);
+            body.operands_mut(user)[position] = copy;
         }
-        body.operands_mut(user)[position] = copy.1;
     }
 }

@@ -6,18 +6,17 @@ mod folding;
 mod frame_anchors;
 mod mapped_code;
 mod run_list;
+mod slot_array;
 mod wrapper;
 
 use std::cell::LazyCell;
 
 use tenure_core::Context;
-use tenure_core::analysis::{Run, Target};
+use tenure_core::analysis::Target;
 use tenure_core::diagnostic::Diagnostic;
-use tenure_core::emit::{announce_stack_map, entry_alloca, zero_memory};
+use tenure_core::emit::announce_stack_map;
 use tenure_core::ir::{Attribute, Body, GlobalId, Inst, ModuleId, Opcode, Type, Value, attr};
-use tenure_core::strategy::{
-    BackEnd, Live, Optimization, Reading, Reference, Relocator, Scope, StrategySpec,
-};
+use tenure_core::strategy::{BackEnd, Live, Optimization, Reading, Relocator, Scope, StrategySpec};
 
 use self::calls::{Memo, Statepoints};
 use self::folding::Opaque;
@@ -27,7 +26,7 @@ use super::SHADOW_STACK;
 
 #[derive(PartialEq)]
 pub(super) enum Statepoint {
-    /// With `gc.relocate`, where `llc` is known to get that right, and else in slots.
+    /// With `gc.relocate`, where that is cheap and `llc` is known to get it right, and else in slots.
     Relocating,
     InSlots,
 }
@@ -48,15 +47,14 @@ impl BackEnd for Statepoint {
         let cached = live.swap_cache(None).and_then(|it| it.downcast().ok());
         let mut memo: Box<Memo> = cached.unwrap_or_default();
         let mut runs = RunList::new(scope, body, live);
-        if self.relocates(scope, body, live) {
+        let wants_relocates = *self == Self::Relocating && prefers_relocates(scope, live);
+        if wants_relocates && relocates(scope, body, live) {
             live.relocate(body, &mut Statepoints::new(scope, &mut memo, runs))?;
         } else {
-            if *self == Self::Relocating {
+            if wants_relocates {
                 live.note_fallback();
             }
-            let kinds = live.assign_slots(body);
-            let slots = slot_array(scope, body, &kinds, live.start(), &mut runs);
-            live.spill(body, &slots)?;
+            slot_array::spill(scope, body, live, &mut runs)?;
             let mut statepoints = Statepoints::new(scope, &mut memo, runs);
             for &call in live.safepoints() {
                 statepoints.wrap(body, call, &[])?;
@@ -95,14 +93,18 @@ impl BackEnd for Statepoint {
     }
 }
 
-impl Statepoint {
-    fn relocates(&self, scope: &Scope, body: &Body, live: &dyn Live) -> bool {
-        let (strategy, skip) = (scope.strategy, Optimization::SkipRelocation);
-        let moves = || !strategy.allows(skip, scope.context, scope.function);
-        *self == Self::Relocating
-            && (live.values().is_empty()
-                || moves() && !strategy.mixes_encodings() && can_relocate(scope, body, live))
-    }
+/// `llc` reloads every relocate, and slots need a reload only for a use. That makes no difference to a
+/// function whose values cross about one safepoint each, and relocates leave an optimiser more freedom.
+fn prefers_relocates(scope: &Scope, live: &dyn Live) -> bool {
+    let (relocates, values) = (live.set_sizes().0, live.values().len());
+    scope.strategy.spec().prefer_relocates || relocates <= values + values / 2 + 2
+}
+
+fn relocates(scope: &Scope, body: &Body, live: &dyn Live) -> bool {
+    let (strategy, skip) = (scope.strategy, Optimization::SkipRelocation);
+    let moves = || !strategy.allows(skip, scope.context, scope.function);
+    live.values().is_empty()
+        || moves() && !strategy.mixes_encodings() && can_relocate(scope, body, live)
 }
 
 /// Whether `llc` can tell the strategy's references from other pointers: LLVM's statepoint strategies
@@ -149,45 +151,4 @@ fn can_relocate(scope: &Scope, body: &Body, live: &dyn Live) -> bool {
         .iter()
         .filter(|&&it| body.opcode(it) == Opcode::Invoke);
     is_few && invokes.into_iter().all(can_unwind) && live.values().iter().all(is_spillable)
-}
-
-/// Adds a nulled array of slots to the frame and to `runs`. Returns the address of each.
-fn slot_array(
-    scope: &Scope,
-    body: &mut Body,
-    kinds: &[Reference],
-    start: Inst,
-    runs: &mut RunList,
-) -> Vec<Value> {
-    if kinds.is_empty() {
-        return Vec::new();
-    }
-    let (context, count) = (scope.context, kinds.len() as u64);
-    let (ty, stride) = (
-        context.array_type(scope.reference_type(), count),
-        scope.layout.size_of(context, scope.reference_type()),
-    );
-    let mut builder = scope.before(body, start);
-    let (array, size) = (
-        entry_alloca(&mut builder, ty, "slots"),
-        builder.int(Type::I64, (count * stride) as i64),
-    );
-    zero_memory(scope, &mut builder, array, size);
-    let spaces = Vec::from_iter(kinds.iter().map(|it| scope.strategy.root_space(it.space)));
-    let mut offset = 0;
-    for alike in spaces.chunk_by(|a, b| a == b) {
-        let run = Run {
-            offset,
-            count: alike.len() as u64,
-            stride,
-            space: alike[0],
-        };
-        runs.add(&mut builder, array, &Vec::from_iter(run.groups()));
-        offset += run.count * stride;
-    }
-    let slot = |index| {
-        let slot = builder.member_address(ty, array, &[index]);
-        builder.named(slot, "slot")
-    };
-    (0..count as u32).map(slot).collect()
 }

@@ -16,14 +16,20 @@ pub(super) struct RunList {
     scoped: Vec<(Value, Vec<Run>)>,
     /// For each of those safepoints, places in `scoped`.
     living: FxHashMap<Inst, Vec<u32>>,
+    /// The address of the array of slots, and the runs of it that each safepoint reports.
+    slots: Option<(Value, FxHashMap<Inst, Vec<Run>>)>,
     /// The cell, the table and the runs of each dynamic region.
     dynamic: Vec<(Value, Value, Vec<Run>)>,
 }
 
-fn append_groups(builder: &mut Builder, object: Value, runs: &[Run], operands: &mut Vec<Value>) {
-    // The cast also tells the optimiser that the memory escapes.
+/// The cast also tells the optimiser that the memory escapes.
+fn address_of(builder: &mut Builder, object: Value) -> Value {
     let address = builder.cast(Opcode::PtrToInt, object, Type::I64);
     builder.body().name_after(address, object);
+    address
+}
+
+fn append_groups(builder: &mut Builder, address: Value, runs: &[Run], operands: &mut Vec<Value>) {
     for run in runs {
         operands.push(address);
         operands.extend(
@@ -66,7 +72,23 @@ impl RunList {
 
     /// Has every safepoint report these runs.
     pub(super) fn add(&mut self, builder: &mut Builder, object: Value, runs: &[Run]) {
-        append_groups(builder, object, runs, &mut self.fixed);
+        let address = address_of(builder, object);
+        append_groups(builder, address, runs, &mut self.fixed);
+    }
+
+    /// Has each safepoint report its own runs of the array of slots.
+    pub(super) fn add_slots(
+        &mut self,
+        builder: &mut Builder,
+        array: Value,
+        runs: impl Iterator<Item = (Inst, Vec<Run>)>,
+    ) {
+        self.slots = Some((address_of(builder, array), runs.collect()));
+    }
+
+    fn slots_at(&self, safepoint: Inst) -> Option<(Value, &[Run])> {
+        let (address, runs) = self.slots.as_ref()?;
+        Some((*address, runs.get(&safepoint)?))
     }
 
     fn living_at(&self, safepoint: Inst) -> impl Iterator<Item = &(Value, Vec<Run>)> {
@@ -78,7 +100,8 @@ impl RunList {
     pub(super) fn count_at(&self, safepoint: Inst) -> usize {
         let scoped = self.living_at(safepoint).map(|(_, runs)| runs.len());
         let dynamic = self.dynamic.iter().map(|(.., runs)| runs.len());
-        self.fixed.len() / 4 + scoped.chain(dynamic).sum::<usize>()
+        let slots = self.slots_at(safepoint).map_or(0, |(_, runs)| runs.len());
+        self.fixed.len() / 4 + slots + scoped.chain(dynamic).sum::<usize>()
     }
 
     /// Appends the groups, without the tag. The builder is before the statepoint.
@@ -90,7 +113,11 @@ impl RunList {
     ) {
         // Cast here, the address is a place in the frame to `llc`, and needs no slot of its own.
         for (object, runs) in self.living_at(safepoint) {
-            append_groups(builder, *object, runs, operands);
+            let address = address_of(builder, *object);
+            append_groups(builder, address, runs, operands);
+        }
+        if let Some((address, runs)) = self.slots_at(safepoint) {
+            append_groups(builder, address, runs, operands);
         }
         operands.extend_from_slice(&self.fixed);
         for (cell, table, runs) in &self.dynamic {

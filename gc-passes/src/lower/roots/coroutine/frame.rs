@@ -10,6 +10,7 @@ use super::Coroutine;
 use super::phases::Outlook;
 use super::registered::Registered;
 use crate::lower::liveness::Liveness;
+use crate::lower::roots::heat::Heat;
 use crate::lower::roots::slots::Slots;
 use crate::lower::roots::spill::Spiller;
 use crate::lower::scope::Scope;
@@ -80,10 +81,14 @@ pub(super) fn spill(
         cfg,
         safepoints,
         liveness: &liveness,
+        heat: &Heat::new(scope.context, body, cfg, safepoints, usize::MAX),
         slots: &slots,
         addresses: &addresses,
         start: coroutine.after_begin,
         reloads: true,
+        // A store that waited for its suspension could find the frame gone.
+        is_eager: true,
+        reports_all: true,
     };
     spiller.spill(body)?;
     leave_alone_when_gone(coroutine, body, &addresses.iter().copied().collect())?;
