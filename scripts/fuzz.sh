@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 usage() {
-  echo "usage: $0 {read|lower|stack_map} [SECONDS [LIBFUZZER_OPTION...]]" >&2
+  echo "usage: $0 {read|lower|stack_map|compact_table} [SECONDS [LIBFUZZER_OPTION...]]" >&2
   echo "       $0 replay" >&2
   exit 2
 }
@@ -33,6 +33,16 @@ seed_with_stack_maps() {
   done
 }
 
+# An object has a section for each function, which a linker joins.
+seed_with_compact_tables() {
+  local object=fuzz/target/seed.o
+  for program in tests/programs/*.ll; do
+    cargo run -q -- compile "$program" -o "$object"
+    ld.lld-22 -shared "$object" -o - |
+      llvm-objcopy-22 --dump-section "tenure_roots=$1/${program##*/}" - /dev/null
+  done
+}
+
 fuzz() {
   local target=$1 seconds=${2:-600} corpus=fuzz/corpus/$1
   shift $(($# < 2 ? $# : 2))
@@ -40,6 +50,7 @@ fuzz() {
   mkdir -p "$corpus" "fuzz/artifacts/$target"
   case $target in
     stack_map) seed_with_stack_maps "$corpus" ;;
+    compact_table) seed_with_compact_tables "$corpus" ;;
     *) seed_with_assembly "$corpus" ;;
   esac
   "$programs/$target" "$corpus" -max_total_time="$seconds" -timeout=10 -max_len=16384 \
@@ -88,7 +99,7 @@ replay() {
 }
 
 case ${1:-} in
-  read | lower | stack_map) fuzz "$@" ;;
+  read | lower | stack_map | compact_table) fuzz "$@" ;;
   replay) replay ;;
   *) usage ;;
 esac

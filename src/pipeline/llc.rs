@@ -47,6 +47,13 @@ impl Pipeline {
         let llc = Llc {
             tool: &tool,
             options,
+            triple: self
+                .context
+                .module(module)
+                .triple
+                .as_deref()
+                .filter(|it| !it.is_empty())
+                .map(|it| format!("-mtriple={}", String::from_utf8_lossy(it))),
             text: text.map_err(Error::io("write", "a temporary file"))?,
         };
         let output = self.phase("llc", |_| llc.command()?.output());
@@ -89,6 +96,8 @@ fn is_complaint(line: &str) -> bool {
 struct Llc<'a> {
     tool: &'a Path,
     options: &'a CompileOptions,
+    /// Only as an option does `llc` complete a short triple. In the module, `x86_64-windows-msvc` means ELF.
+    triple: Option<String>,
     text: File,
 }
 
@@ -104,6 +113,7 @@ impl Llc<'_> {
                 "-function-sections",
                 "-data-sections",
             ])
+            .args(&self.triple)
             .args(&self.options.llc_arguments)
             .args(["-filetype=obj", "-", "-o", "-"])
             .env("LLVM_DISABLE_SYMBOLIZATION", "1")

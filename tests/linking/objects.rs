@@ -1,4 +1,4 @@
-//! The files of `programs/`, lowered apart and put together by a native linker or by `tenure link`.
+//! The files of `programs/`, lowered or compiled apart and put together by a native linker or by `tenure link`.
 
 #![cfg(all(
     target_os = "linux",
@@ -15,51 +15,90 @@ declare void @tenure_collect()
 declare void @tenure_print(i64) "gc-leaf-function"
 "#;
 
-/// Lowers each file to `N.ll`, and returns those names.
-fn lower(scratch: &Scratch, names: &[&str]) -> Vec<String> {
-    let lower = |(name, number): (&&str, u32)| {
+/// Copies each file to `N.ll`, and returns those names.
+fn copy(scratch: &Scratch, names: &[&str]) -> Vec<String> {
+    let copy = |(name, number): (&&str, u32)| {
         let source = fs::read_to_string(project_file(&format!("tests/linking/programs/{name}.ll")));
         let file = format!("{number}.ll");
         scratch.write(&file, source.unwrap() + DECLARATIONS);
-        scratch
-            .tenure(&["lower", "--check", &file, "-o", &file])
-            .success();
         file
     };
-    names.iter().zip(0..).map(lower).collect()
+    names.iter().zip(0..).map(copy).collect()
+}
+
+fn lower(scratch: &Scratch, file: &str) {
+    scratch
+        .tenure(&["lower", "--check", file, "-o", file])
+        .success();
+}
+
+/// A way from a module to an object file.
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Route {
+    Clang,
+    ClangThenConvert,
+    Compile,
+}
+
+fn compile(scratch: &Scratch, file: &str, level: &str, route: Route) -> String {
+    let object = format!("{file}.o");
+    let common = [level, file, "-o", &object];
+    if route == Route::Compile {
+        scratch
+            .tenure(&[&["compile"], &common[..]].concat())
+            .success();
+        return object;
+    }
+    lower(scratch, file);
+    let options = ["-fPIC", "-ffunction-sections", "-c"];
+    scratch
+        .llvm("clang", &[&options[..], &common].concat())
+        .success();
+    if route == Route::ClangThenConvert {
+        scratch.tenure(&["convert", &object]).success();
+    }
+    object
 }
 
 /// Compiles the files at alternating levels, so that two copies of a function differ, and runs them
-/// under the stress collector after each linker.
+/// under the stress collector after each route and each linker.
 #[track_caller]
 fn expect(names: &[&str], levels: &[&str], expected: &str) {
-    let scratch = Scratch::new();
-    scratch.write("empty.ll", "");
-    let mut inputs = Vec::new();
-    for (file, level) in lower(&scratch, names).iter().zip(levels.iter().cycle()) {
-        let object = format!("{file}.o");
-        let options = [
-            "-fPIC",
-            "-ffunction-sections",
-            "-c",
-            level,
-            file,
-            "-o",
-            &object,
-        ];
-        scratch.llvm("clang", &options).success();
-        inputs.push(format!("--link={object}"));
-    }
-    for linker in [
-        &["--link=-fuse-ld=bfd"][..],
-        &["--link=-fuse-ld=lld", "--link=-Wl,--icf=all"],
+    use Route::{Clang, ClangThenConvert, Compile};
+    for routes in [
+        &[Clang][..],
+        &[ClangThenConvert],
+        &[Compile],
+        &[Compile, Clang],
     ] {
-        let mut command = scratch.tenure_command();
-        command
-            .env("CC", llvm_tool("clang"))
-            .args(["run", "empty.ll", "--link=-Wl,--gc-sections"]);
-        let printed = run(command.args(linker).args(&inputs)).success();
-        assert_eq!(printed, expected, "{names:?} {levels:?} {linker:?}");
+        if routes.len() > names.len() {
+            continue;
+        }
+        let scratch = Scratch::new();
+        scratch.write("empty.ll", "");
+        let mut inputs = Vec::new();
+        let ways = levels.iter().cycle().zip(routes.iter().cycle());
+        for (file, (level, &route)) in copy(&scratch, names).iter().zip(ways) {
+            inputs.push(format!("--link={}", compile(&scratch, file, level, route)));
+        }
+        for linker in [
+            &["--link=-fuse-ld=bfd"][..],
+            &["--link=-fuse-ld=lld", "--link=-Wl,--icf=all"],
+        ] {
+            let mut command = scratch.tenure_command();
+            command.env("CC", llvm_tool("clang")).args([
+                "run",
+                "empty.ll",
+                "--link=-Wl,--gc-sections",
+            ]);
+            let outcome = run(command.args(linker).args(&inputs));
+            assert_eq!(
+                (outcome.status, &*outcome.stdout),
+                (Some(0), expected),
+                "{names:?} {levels:?} {routes:?} {linker:?}: {}",
+                outcome.stderr
+            );
+        }
     }
 }
 
@@ -87,7 +126,9 @@ fn lowered_copies_of_a_function_link_as_ir() {
         (["named_code", "named_code"], "0\n1\n2\n"),
     ] {
         let scratch = Scratch::new();
-        lower(&scratch, &names);
+        for file in copy(&scratch, &names) {
+            lower(&scratch, &file);
+        }
         scratch
             .tenure(&["link", "0.ll", "1.ll", "-o", "all.ll"])
             .success();
