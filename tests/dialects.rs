@@ -20,7 +20,9 @@ fn compiles_the_lowering_of_its_own_output(version: u32) {
         for strategy in ["busy", "slots", "busy-shadow"] {
             let lower = ["lower", "in.ll", "--gc", strategy, "--check", "-o", name];
             let lenient = ["--allow", "copy-without-barrier"];
-            scratch.tenure_for_judge(&[&lower[..], &lenient].concat()).success();
+            scratch
+                .tenure_for_judge(&[&lower[..], &lenient].concat())
+                .success();
             compile(name);
         }
     }

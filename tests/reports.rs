@@ -131,7 +131,10 @@ fn barrier_after_second_allocation() {
 #[test]
 fn card_address_across_call() {
     let code = Lowered::of("card-address-across-call").code("two_writes");
-    assert_in_order(&code, &["gc.relocate", "ptrtoint", "lshr", "@cards", "store i8 1"]);
+    assert_in_order(
+        &code,
+        &["gc.relocate", "ptrtoint", "lshr", "@cards", "store i8 1"],
+    );
 }
 
 #[test]

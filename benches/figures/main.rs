@@ -6,7 +6,9 @@ mod chart;
 mod heap;
 mod inputs;
 mod measure;
+mod objects;
 mod sections;
+mod walk;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -16,10 +18,11 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 type Section = (&'static str, fn() -> Result<String>);
 
 const PAGE: &str = "docs/performance.md";
-const SECTIONS: [Section; 7] = [
+const SECTIONS: [Section; 8] = [
     ("machine", sections::machine),
+    ("build", objects::build),
+    ("walk", walk::walk),
     ("speed", sections::speed),
-    ("code", sections::code),
     ("growth", sections::growth),
     ("jit", sections::jit),
     ("reclamation", sections::reclamation),

@@ -13,11 +13,11 @@ use crate::{Result, chart, heap, project_file};
 
 const REWRITE: &str = "-passes=rewrite-statepoints-for-gc -S -o theirs.ll";
 
-fn input(shape: &Shape, size: usize) -> Result<Vec<PathBuf>> {
+pub(crate) fn input(shape: &Shape, size: usize) -> Result<Vec<PathBuf>> {
     Ok(shape.write(size, &folder())?)
 }
 
-fn table(header: &str, rows: &[String]) -> String {
+pub(crate) fn table(header: &str, rows: &[String]) -> String {
     let rule = "|---".repeat(header.split('|').count());
     let rows: String = rows.iter().map(|row| format!("| {row} |\n")).collect();
     format!("| {header} |\n{rule}|\n{rows}")
@@ -93,37 +93,6 @@ pub(crate) fn speed() -> Result<String> {
         "LLVM / tenure | CPU time, one job | Wall time | Peak memory",
         &rows,
     ))
-}
-
-pub(crate) fn code() -> Result<String> {
-    const SECTIONS: [(&str, &str); 2] =
-        [(".text", "Machine code"), (".llvm_stackmaps", "Stack maps")];
-    let app = input(&APP, 500)?;
-    let mut listings = Vec::new();
-    for (job, name) in [
-        (Job::llvm("opt", REWRITE)?, "theirs"),
-        (Job::tenure("lower -o ours.ll"), "ours"),
-    ] {
-        job.on(&app).output()?;
-        Job::llvm("llc", &format!("-O2 -filetype=obj {name}.ll -o {name}.o"))?.output()?;
-        listings.push(Job::llvm("llvm-size", &format!("-A {name}.o"))?.output()?);
-    }
-    let mut rows = Vec::new();
-    for (section, title) in SECTIONS {
-        // An object can have several sections of one name.
-        let size = |listing: &str| -> Result<f64> {
-            let words: Vec<_> = listing.split_whitespace().collect();
-            let sizes = words.windows(2).filter(|pair| pair[0] == section);
-            let sizes = sizes.map(|pair| pair[1].parse::<f64>());
-            Ok(sizes.sum::<std::result::Result<_, _>>()?)
-        };
-        let (theirs, ours) = (size(&listings[0])?, size(&listings[1])?);
-        rows.push(format!(
-            "{title} | {theirs} | {ours} | **{:.2}**",
-            ours / theirs
-        ));
-    }
-    Ok(table("Bytes | LLVM | tenure | tenure / LLVM", &rows))
 }
 
 pub(crate) fn growth() -> Result<String> {
