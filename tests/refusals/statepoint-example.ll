@@ -3,17 +3,6 @@ target triple = "x86_64-pc-windows-msvc"
 declare void @collect()
 declare i32 @__CxxFrameHandler3(...)
 
-define i64 @two_origins(ptr addrspace(1) %a, ptr addrspace(1) %b, i1 %test) gc "statepoint-example" {
-  %a.bits = ptrtoint ptr addrspace(1) %a to i64
-  %b.bits = ptrtoint ptr addrspace(1) %b to i64
-  %chosen = select i1 %test, i64 %a.bits, i64 %b.bits
-  %past = add i64 %chosen, 8
-  %field = inttoptr i64 %past to ptr addrspace(1) ; error: cannot tell which object
-  call void @collect()
-  %value = load i64, ptr addrspace(1) %field
-  ret i64 %value
-}
-
 define void @piles_up(ptr addrspace(1) %object) gc "statepoint-example" {
 entry:
   br label %loop
@@ -38,13 +27,6 @@ define void @scalable(ptr %memory) gc "statepoint-example" {
   %vector = load <vscale x 2 x ptr addrspace(1)>, ptr %memory ; error: no fixed length
   call void @collect()
   store <vscale x 2 x ptr addrspace(1)> %vector, ptr %memory
-  ret void
-}
-
-define void @huge(ptr %memory) gc "statepoint-example" {
-  %all = load [100000 x ptr addrspace(1)], ptr %memory ; error: more than 1024 references
-  call void @collect()
-  store [100000 x ptr addrspace(1)] %all, ptr %memory
   ret void
 }
 

@@ -50,7 +50,10 @@ fn library(workspace: &str, folder: &str, name: &str) -> PathBuf {
 fn run_programs(strategy: Option<(&str, &str)>, linked: &[&Path], settings: &[(&str, &str)]) {
     // The others have no `tenure_own_frame`.
     let generators = strategy.is_none().then_some("generators");
-    for name in ["trees", "closures", "table"].into_iter().chain(generators) {
+    for name in ["trees", "closures", "table", "structures"]
+        .into_iter()
+        .chain(generators)
+    {
         let scratch = TempDir::new().unwrap();
         let [ir, object, program] = ["a.ll", "a.o", "a.out"].map(|file| scratch.path().join(file));
         let source = project_file(&format!("examples/sprout/programs/{name}.sprout"));
