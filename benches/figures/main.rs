@@ -8,6 +8,7 @@ mod inputs;
 mod measure;
 mod objects;
 mod sections;
+mod values;
 mod walk;
 
 use std::path::{Path, PathBuf};
@@ -18,10 +19,11 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 type Section = (&'static str, fn() -> Result<String>);
 
 const PAGE: &str = "docs/performance.md";
-const SECTIONS: [Section; 8] = [
+const SECTIONS: [Section; 9] = [
     ("machine", sections::machine),
     ("build", objects::build),
     ("walk", walk::walk),
+    ("values", values::values),
     ("speed", sections::speed),
     ("growth", sections::growth),
     ("jit", sections::jit),

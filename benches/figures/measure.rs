@@ -43,6 +43,10 @@ impl Job {
         Self(vec![env!("CARGO_BIN_EXE_tenure").into()]).with(arguments)
     }
 
+    pub(crate) fn program(path: PathBuf) -> Self {
+        Self(vec![path.into()])
+    }
+
     pub(crate) fn llvm(tool: &str, arguments: &str) -> Result<Self> {
         Ok(Self(vec![tenure::llvm::find_tool(tool)?.into()]).with(arguments))
     }
