@@ -1,4 +1,4 @@
-//! The compiler of Sprout, a small language with records, arrays, closures and generators.
+//! The compiler of Sprout, a small language with records, arrays, closures, generators and tagged integers.
 //!
 //! It builds plain loads, stores and calls. Roots, polls and barriers come from the strategy that
 //! the command line names.
@@ -8,14 +8,16 @@ mod generator;
 mod heap;
 mod program;
 mod syntax;
+mod tagged;
 mod types;
 
 use std::error::Error;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
 use tenure::Pipeline;
+use tenure::strategy::{Config, Registry};
 
 /// Compiles a Sprout program to lowered LLVM assembly.
 #[derive(Parser)]
@@ -36,16 +38,35 @@ struct Arguments {
     output: PathBuf,
 }
 
+/// One that knows the strategy `sprout`: that of the collector, with the language's encoding of values.
+fn pipeline(arguments: &Arguments) -> Result<Pipeline, Box<dyn Error>> {
+    let own = Path::new("<sprout>");
+    let collector = match &arguments.config {
+        Some(config) => Config::load(config, Registry::linked()?)?.registry,
+        None => Registry::linked()?,
+    };
+    let text = format!(
+        "[strategy.sprout]\nextends = {:?}\n{}",
+        arguments.gc,
+        tagged::ENCODING
+    );
+    Ok(Pipeline::with_registry(
+        Config::parse(text.as_bytes(), own, collector)?.registry,
+    ))
+}
+
 fn compile(arguments: &Arguments) -> Result<(), Box<dyn Error>> {
     let path = arguments.source.display();
     let text =
         std::fs::read_to_string(&arguments.source).map_err(|why| format!("{path}: {why}"))?;
-    let mut pipeline = match &arguments.config {
-        Some(config) => Pipeline::with_config(config)?,
-        None => Pipeline::new()?,
+    let mut pipeline = pipeline(arguments)?;
+    let gc = if arguments.no_lower {
+        &arguments.gc
+    } else {
+        "sprout"
     };
     let mut module = syntax::parse(&text)
-        .and_then(|forms| program::compile(pipeline.context_mut(), &forms, &arguments.gc))
+        .and_then(|forms| program::compile(pipeline.context_mut(), &forms, gc))
         .map_err(|mistake| format!("{path}:{mistake}"))?;
     if !arguments.no_lower {
         pipeline.lower(module)?;

@@ -50,7 +50,7 @@ fn library(workspace: &str, folder: &str, name: &str) -> PathBuf {
 fn run_programs(strategy: Option<(&str, &str)>, linked: &[&Path], settings: &[(&str, &str)]) {
     // The others have no `tenure_own_frame`.
     let generators = strategy.is_none().then_some("generators");
-    for name in ["trees", "closures", "table", "structures"]
+    for name in ["trees", "closures", "table", "structures", "numbers"]
         .into_iter()
         .chain(generators)
     {
@@ -175,6 +175,10 @@ fn mistakes_are_reported_with_their_line() {
         (
             "(define (main) int\n(next 1))",
             ":2: error: expected a generator",
+        ),
+        (
+            "(define (main) int\n(small? (big 1)))",
+            ":2: error: expected an object, found int",
         ),
         (
             "(record R)",
