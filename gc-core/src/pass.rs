@@ -32,6 +32,7 @@ impl Report {
     }
 
     /// Whether any finding is an error.
+    #[doc(hidden)]
     pub fn has_errors(&self) -> bool {
         self.diagnostics.iter().any(Diagnostic::is_error)
     }

@@ -348,6 +348,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Says that a call never throws, so that lowering leaves it a `call`.
+    #[doc(hidden)]
     pub fn make_nounwind(&mut self, call: Value) {
         if let Some(inst) = call.as_inst() {
             let details = self.context.edit_details(self.body.details(inst), |it| {

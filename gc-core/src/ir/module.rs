@@ -132,6 +132,7 @@ impl Context {
 
     /// The global called `name`, made by `create` if there is none. Threads may call this at once; a
     /// new global appears in the module at the next [`Context::admit_required_globals`].
+    #[doc(hidden)]
     pub fn require_global(
         &self,
         module: ModuleId,

@@ -51,6 +51,7 @@ impl Context {
     /// The roots are those that `is_root` picks, and those that are pinned or kept by an outside
     /// operand. The members of a comdat live or die together. Where metadata mentions a removed
     /// global, it gets `null`.
+    #[doc(hidden)]
     pub fn remove_unreachable(
         &mut self,
         module: ModuleId,

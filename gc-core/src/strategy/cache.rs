@@ -21,6 +21,7 @@ impl Context {
     }
 
     /// Interns the name of a strategy, which need not exist.
+    #[doc(hidden)]
     pub fn gc_name(&self, name: impl AsRef<[u8]>) -> GcName {
         let name = name.as_ref();
         let create = || (name.into(), OnceCell::new());

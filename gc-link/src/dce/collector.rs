@@ -37,6 +37,7 @@ impl Collector {
     }
 
     /// Whether the context has grown as much as the policy asks. It takes constant time.
+    #[doc(hidden)]
     pub fn is_due(&self, context: &Context) -> bool {
         let growth = context.census().total().saturating_sub(self.survivors);
         let share = self.survivors.saturating_mul(self.policy.growth_percent) / 100;

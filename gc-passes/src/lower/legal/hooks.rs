@@ -6,8 +6,8 @@ use tenure_core::analysis::CallGraph;
 use tenure_core::diagnostic::{Diagnostic, excerpt};
 use tenure_core::ir::{Body, Inst, ModuleId, Opcode};
 
+use super::unmanaged;
 use crate::lower::barriers::Access;
-use crate::lower::plan::reach_of_hooks;
 use crate::lower::scope::{Scope, Shared};
 
 /// A poll that stops its thread by a fault has no call, and only calls become safepoints.
@@ -57,7 +57,7 @@ fn trap_without_call(context: &Context, body: &Body) -> Option<Inst> {
     trap
 }
 
-/// A function without `gc` gets no barriers. Hooks, what they call, and declared leaves are the runtime's.
+/// A function without `gc` gets no barriers.
 pub(super) fn check_unmanaged_accesses(
     context: &Context,
     module: ModuleId,
@@ -65,14 +65,9 @@ pub(super) fn check_unmanaged_accesses(
     shared: &Shared,
     found: &mut Vec<Diagnostic>,
 ) {
-    let runtime = reach_of_hooks(context, module, |strategy| strategy.hooks());
     let mut blamed = FxHashSet::default();
-    for (function, judge, is_leaf) in graph.functions() {
-        if !is_leaf
-            && context.strategy_name_of(function).is_none()
-            && !runtime.contains_key(&function)
-            && let Some(strategy) = judge.and_then(|name| context.strategy(name).ok())
-            && strategy.watched().any()
+    for (function, strategy) in unmanaged::functions(context, module, graph) {
+        if strategy.watched().any()
             && let Some(body) = context.global(function).body()
             && let scope = Scope::new(context, function, strategy, shared)
             && let Some(access) = first_watched(&scope, body)

@@ -15,8 +15,30 @@ use crate::lower::plan::reach_of_hooks;
 use crate::lower::prepare::prepare_for_summary;
 use crate::lower::provenance::Provenance;
 use crate::lower::scope::{Scope, Shared};
+use tenure_core::ir::GlobalId;
+use tenure_core::strategy::GcStrategy;
 
-/// Hooks, what they call, and declared leaves are the runtime's.
+/// The program's functions without `gc`, each with the strategy that judges it. Hooks, what they call, and
+/// declared leaves are the runtime's.
+pub(super) fn functions<'a>(
+    context: &'a Context,
+    module: ModuleId,
+    graph: &'a CallGraph,
+) -> impl Iterator<Item = (GlobalId, &'a dyn GcStrategy)> {
+    let runtime = reach_of_hooks(context, module, |strategy| strategy.hooks());
+    graph
+        .functions()
+        .filter_map(move |(function, judge, is_leaf)| {
+            let is_unmanaged = !is_leaf
+                && context.strategy_name_of(function).is_none()
+                && !runtime.contains_key(&function);
+            Some((
+                function,
+                context.strategy(judge.filter(|_| is_unmanaged)?).ok()?,
+            ))
+        })
+}
+
 pub(super) fn check_escapes(
     context: &Context,
     module: ModuleId,
@@ -24,14 +46,9 @@ pub(super) fn check_escapes(
     shared: &Shared,
     found: &mut Vec<Diagnostic>,
 ) {
-    let runtime = reach_of_hooks(context, module, |strategy| strategy.hooks());
     let mut seen = FxHashSet::default();
-    for (function, judge, is_leaf) in graph.functions() {
-        if !is_leaf
-            && context.strategy_name_of(function).is_none()
-            && !runtime.contains_key(&function)
-            && let Some(strategy) = judge.and_then(|name| context.strategy(name).ok())
-            && let Some(body) = context.global(function).body()
+    for (function, strategy) in functions(context, module, graph) {
+        if let Some(body) = context.global(function).body()
             && body
                 .params()
                 .any(|it| strategy.holds_references(context, body.type_of(it)))

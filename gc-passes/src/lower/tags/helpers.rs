@@ -3,7 +3,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::Context;
-use tenure_core::ir::{Body, Builder, GlobalId, Linkage, ModuleId, Opcode, TailKind, Type, attr};
+use tenure_core::ir::{
+    Body, Builder, GlobalId, Linkage, ModuleId, Opcode, TailKind, Type, TypeKind, attr,
+};
 use tenure_core::strategy::{GcStrategy, Optimization};
 
 use crate::calls::may_have_cycle;
@@ -93,8 +95,22 @@ fn is_helper(context: &Context, function: GlobalId, body: &Body) -> bool {
         }
         opcode => opcode.is_cast() && (is_reference(inst.into()) || is_reference(body.input(inst))),
     });
+    // A union or a copy converts in memory.
+    let ends = || {
+        body.params().map(|it| body.type_of(it)).chain(
+            context
+                .signature(context.global(function).value_type)
+                .map(|it| it.result),
+        )
+    };
+    let is_float = |ty| matches!(context.type_kind(ty), TypeKind::Float(_));
+    let puns = ends().any(|it| strategy.is_reference(context, it))
+        && ends().any(|it| is_float(it) || it == Type::I64)
+        && !body
+            .all_insts()
+            .any(|it| body.opcode(it) == Opcode::Load && is_reference(body.accessed(it)));
     let mut calls = body.all_insts().filter_map(|it| body.call(context, it));
-    converts
+    (converts || puns)
         && !may_have_cycle(body)
         && calls.all(|it| it.intrinsic().is_some_and(|it| !it.may_collect()))
 }

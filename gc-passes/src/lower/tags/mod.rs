@@ -22,6 +22,7 @@ use tenure_core::ir::{
 };
 
 use self::addressing::{Addressing, accessed};
+use self::bits::Bits;
 pub(super) use self::hashes::may_be_hashed;
 pub(super) use self::helpers::{open_helpers, remove_helpers};
 use self::knowledge::{Knowledge, Known, Use};
@@ -30,6 +31,7 @@ pub(super) use self::puns::spell_out_puns;
 pub(super) use self::tagging::{recode, untag, untagged_source};
 pub(super) use self::untagged::{bare_bases, check_bare_bases};
 use super::scope::Scope;
+use super::ssa::Forwarding;
 
 /// What an operand is found to be.
 #[derive(Clone, Copy, PartialEq)]
@@ -39,6 +41,7 @@ enum Finding {
 }
 
 pub(super) fn mark(scope: &Scope, body: &mut Body, cfg: &Cfg) {
+    fold_constants(scope, body, cfg);
     let addressing = Addressing::find(scope, body);
     let tests = Tests::find(scope, body, cfg, &addressing);
     let knowledge = Knowledge::solve(scope, body, cfg, &addressing, &tests);
@@ -71,6 +74,26 @@ pub(super) fn mark(scope: &Scope, body: &mut Body, cfg: &Cfg) {
         copier.replace(scope, body, user, position, finding);
     }
     tagging::mark(scope, body, taggings);
+}
+
+/// An inlined helper computes its masks from constants, and the later stages know only those that are one.
+fn fold_constants(scope: &Scope, body: &mut Body, cfg: &Cfg) {
+    let mut forwarding = Forwarding::default();
+    for inst in Vec::from_iter(cfg.order().iter().flat_map(|&it| body.insts(it))) {
+        let ty = body.type_of(inst);
+        let mut constant = |it| Bits::of_constant(scope, body, forwarding.resolve(it));
+        if matches!(scope.context.type_kind(ty), TypeKind::Int(_))
+            && bits::operation(scope, body, inst).is_some()
+            && let Some(number) = Bits::of_inst(scope, body, inst, &mut constant).value()
+        {
+            forwarding.set(
+                inst,
+                body.import(scope.context, scope.context.int(ty, number.cast_signed())),
+            );
+            body.remove(inst);
+        }
+    }
+    forwarding.apply(body);
 }
 
 /// Turns a call of `tenure.immediate` into a marked cast.

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use tenure_core::ir::{Body, Inst, Intrinsic, Opcode, Symbol, Type, Value};
 
 use super::bits::width;
-use crate::lower::provenance::reinterpret;
+use crate::lower::provenance::{constant_offset, reinterpret};
 use crate::lower::scope::Scope;
 use crate::lower::ssa::Forwarding;
 
@@ -17,6 +17,22 @@ pub(crate) fn spell_out_puns(scope: &Scope, body: &mut Body) {
         let ty = alloca.and_then(|it| body.allocated_type(context, it));
         ty.is_some_and(|it| scope.layout.size_of(context, it) == size)
     };
+    // A struct around the word is no obstacle.
+    let mut forwarding = Forwarding::default();
+    for gep in Vec::from_iter(
+        body.all_insts()
+            .filter(|&it| body.opcode(it) == Opcode::GetElementPtr),
+    ) {
+        let whole = forwarding.resolve(body.input(gep));
+        if is_word(body, whole)
+            && body.type_of(gep) == body.type_of(whole)
+            && constant_offset(scope, body, gep) == Some(0)
+        {
+            forwarding.set(gep, whole);
+            body.remove(gep);
+        }
+    }
+    forwarding.apply(body);
     let moved = |body: &Body, inst| match (body.opcode(inst), body.operands(inst)) {
         (Opcode::Load, &[address]) => Some((address, body.type_of(inst))),
         (Opcode::Store, &[value, address]) => Some((address, body.type_of(value))),

@@ -42,6 +42,12 @@ pub(super) fn find(
         else {
             return None;
         };
+        let is_address = |it| knowledge.at_definition(it).origin.object.is_some();
+        let (raw, tag) = if is_address(tag) {
+            (tag, raw)
+        } else {
+            (raw, tag)
+        };
         let (raw, bits) = (uncast(scope, body, raw), knowledge.at_definition(tag).bits);
         let typed = [result.into(), raw].into_iter().map(|it| body.type_of(it));
         let tags = scope.tags(typed.into_iter().find(|&it| scope.is_reference(it))?)?;
@@ -93,23 +99,32 @@ pub(super) fn uncast(scope: &Scope, body: &Body, value: Value) -> Value {
 /// The pointers through which a word is accessed at an offset that leaves no room for a tag.
 pub(super) fn accessed_untagged(scope: &Scope, body: &Body) -> FxHashSet<Value> {
     let word = scope.layout.size_of(scope.context, scope.reference_type());
-    let pointer = |inst: Inst| {
+    let moves_words = |&inst: &Inst| {
         let moved = match body.opcode(inst) {
             Opcode::Store => body.stored(inst),
+            Opcode::Call => return true,
             _ => inst.into(),
         };
-        let &[address] = accessed(scope, body, inst) else {
-            return None;
-        };
+        scope.layout.size_of(scope.context, body.type_of(moved)) >= word
+    };
+    let pointer = |&address: &Value| {
         let (pointer, offset) = match body.defined_by(address, Opcode::GetElementPtr) {
-            Some(gep) => (body.input(gep), constant_offset(scope, body, gep)? as u64),
+            Some(gep) => (
+                body.input(gep),
+                constant_offset(scope, body, gep)?.unsigned_abs(),
+            ),
             None => (address, 0),
         };
-        let is_word = scope.layout.size_of(scope.context, body.type_of(moved)) >= word;
-        (is_word && offset.is_multiple_of(word) && (offset as i64).unsigned_abs() >> 32 == 0)
-            .then_some(pointer)
+        (offset.is_multiple_of(word) && offset >> 32 == 0).then_some(pointer)
     };
-    body.all_insts().filter_map(pointer).collect()
+    let accesses = body
+        .all_insts()
+        .filter(|&it| !accessed(scope, body, it).is_empty());
+    accesses
+        .filter(moves_words)
+        .flat_map(|it| accessed(scope, body, it))
+        .filter_map(pointer)
+        .collect()
 }
 
 pub(super) fn mark(scope: &Scope, body: &mut Body, taggings: Vec<Tagging>) {
