@@ -119,7 +119,7 @@ pub(super) fn contradictions(spec: &StrategySpec) -> Vec<Contradiction> {
         }
     }
     let mut listed = spec.address_spaces.iter();
-    if !spec.space.is_empty() && listed.all(|&it| spec.is_derived_space(it)) {
+    if spec.space.values().any(|it| it.derived) && listed.all(|&it| spec.is_derived_space(it)) {
         let message = "derived spaces need one of `address-spaces` that is not derived";
         blame(&["space", "address-spaces"], message.into());
     }
