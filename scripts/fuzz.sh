@@ -81,7 +81,7 @@ replay() {
     if [[ $before == *"unsupported GC"* ]]; then
       before=
     fi
-    if [[ $before == *"unrecognized architecture"* ]]; then
+    if [[ $before == *"unrecognized architecture"* || $before == *"failed to infer data layout"* ]]; then
       rm "$input" "$output"
     elif [[ -n $before ]] &&
       ! opt-22 -passes=verify -disable-output "$input" 2>/dev/null; then

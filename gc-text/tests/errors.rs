@@ -214,3 +214,14 @@ fn the_uses_of_a_broken_definition_are_not_blamed() {
     let text = "@p = global ptr @g\n@q = external global %T\n@g = global ‸1\n%T = type 2";
     assert_refused(text, "syntax", "a type");
 }
+
+#[test]
+fn what_only_looks_like_llvm() {
+    let misspelt = [("call void ‸@llvm.lifetima.start.p0(ptr %p)", "not defined")];
+    assert_all_refused("undefined-name", &[], &misspelt);
+    assert_all_refused(
+        "type-mismatch",
+        &[("declare ‸void* @f()", "pointed to")],
+        &[],
+    );
+}

@@ -8,6 +8,7 @@ use super::body::{BodyParser, LastCall, UndeclaredCall};
 use super::cursor::Name;
 use super::error::Result;
 use super::globals::set_param;
+use super::intrinsic_names::may_be_intrinsic;
 use super::verbatim::spelling;
 
 impl<'a> BodyParser<'a> {
@@ -98,7 +99,9 @@ impl<'a> BodyParser<'a> {
         if after.rest().starts_with(b"@llvm.") || after.rest().starts_with(b"@\"llvm.") {
             let name = after.name_after(b'@')?;
             let globals = self.parser.scope.globals.as_ref();
-            if !globals.is_some_and(|globals| globals.contains_key(&name)) {
+            if !globals.is_some_and(|globals| globals.contains_key(&name))
+                && may_be_intrinsic(name.text())
+            {
                 self.parser.input = after;
                 self.operands.push(Value::param(0));
                 return Ok(Some(name));

@@ -17,6 +17,7 @@ mod error;
 mod expressions;
 mod globals;
 mod instructions;
+mod intrinsic_names;
 mod limits;
 mod locals;
 mod messages;

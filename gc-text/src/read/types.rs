@@ -53,6 +53,9 @@ impl Parser<'_> {
             if self.input.eat(b'(') {
                 ty = self.nested(|parser| parser.function_type(at, ty))?;
             } else if self.input.peek() == b'*' || self.input.is_at_word("addrspace") {
+                if [Type::VOID, Type::LABEL].contains(&ty) {
+                    return Err(self.wrong_sort(at, ty, "a type that can be pointed to"));
+                }
                 let space = self.address_space()?;
                 self.input.expect(b'*')?;
                 self.type_uses.forget_since(mark);
