@@ -63,8 +63,12 @@ fn for_each_seed(default_count: u64, check: impl Fn(u64) + Sync) {
 /// Runs `check` on the program of a seed, and saves the program if that fails.
 fn with_program(seed: u64, strategy: &str, check: impl FnOnce(&str)) {
     let text = program::generate(seed, banned(strategy));
-    if let Err(panic) = catch_unwind(AssertUnwindSafe(|| check(&text))) {
-        save(&format!("seed-{seed}-{strategy}.ll"), &text);
+    save_on_failure(&format!("seed-{seed}-{strategy}.ll"), &text, check);
+}
+
+fn save_on_failure(name: &str, text: &str, check: impl FnOnce(&str)) {
+    if let Err(panic) = catch_unwind(AssertUnwindSafe(|| check(text))) {
+        save(name, text);
         resume_unwind(panic);
     }
 }
@@ -167,19 +171,24 @@ fn lowered_programs_print_the_same_while_objects_move() {
 #[ignore = "needs LLVM"]
 fn references_survive_any_graph() {
     for_each_seed(3, |seed| {
-        let (scratch, text) = (Scratch::new(), tangles::generate(seed));
-        save(&format!("tangle-{seed}.ll"), &text);
-        let expected = expected_output(&scratch, &text);
-        for strategy in ["statepoint-example", "slots", "shadow", "pinned", "polled"] {
-            let lowered = Unit::lower(&text, strategy, false).text();
-            let verdict = Unit::read(&lowered).verify();
-            verdict.unwrap_or_else(|error| panic!("lowered under {strategy}: {error}"));
-            scratch.write("lowered.ll", lowered);
-            let level = ["-O2", "-O0"][seed as usize % 2];
-            let outcome = scratch.judge("lowered.ll", level, settings(strategy));
-            assert!(counter(&outcome, "collections") > 0, "{}", outcome.stderr);
-            assert_eq!(outcome.success(), expected, "{strategy}");
-        }
+        save_on_failure(
+            &format!("tangle-{seed}.ll"),
+            &tangles::generate(seed),
+            |text| {
+                let scratch = Scratch::new();
+                let expected = expected_output(&scratch, text);
+                for strategy in ["statepoint-example", "slots", "shadow", "pinned", "polled"] {
+                    let lowered = Unit::lower(text, strategy, false).text();
+                    let verdict = Unit::read(&lowered).verify();
+                    verdict.unwrap_or_else(|error| panic!("lowered under {strategy}: {error}"));
+                    scratch.write("lowered.ll", lowered);
+                    let level = ["-O2", "-O0"][seed as usize % 2];
+                    let outcome = scratch.judge("lowered.ll", level, settings(strategy));
+                    assert!(counter(&outcome, "collections") > 0, "{}", outcome.stderr);
+                    assert_eq!(outcome.success(), expected, "{strategy}");
+                }
+            },
+        );
     });
 }
 
