@@ -239,3 +239,37 @@ fn refuses_what_it_cannot_run() {
     );
     run_program("define i32 @main() { ret i64 0 }", &[]).with_status(1);
 }
+
+#[test]
+#[ignore = "needs LLVM"]
+fn finds_the_roots_of_an_object_that_llvm_lowered() {
+    let scratch = folder_with(
+        r#"declare void @foreign()
+define i32 @main() gc "statepoint-example" {
+  call void @foreign()
+  ret i32 0
+}"#,
+    );
+    let foreign = r#"define void @foreign() uwtable gc "statepoint-example" {
+  %box = call ptr addrspace(1) @tenure_alloc(i64 0, i64 8)
+  store i64 9, ptr addrspace(1) %box
+  call void @tenure_collect()
+  %kept = load i64, ptr addrspace(1) %box
+  call void @tenure_print(i64 %kept)
+  ret void
+}"#;
+    scratch.write("foreign.ll", format!("{foreign}{DECLARATIONS}"));
+    let rewrite = [
+        "-passes=rewrite-statepoints-for-gc",
+        "foreign.ll",
+        "-o",
+        "foreign.bc",
+    ];
+    scratch.llvm("opt", &rewrite).success();
+    let compile = ["-filetype=obj", "-relocation-model=pic", "foreign.bc"];
+    scratch.llvm("llc", &compile).success();
+    let printed = scratch
+        .tenure(&["run", "in.ll", "--link=foreign.o"])
+        .success();
+    assert_eq!(printed, "9\n");
+}

@@ -92,7 +92,7 @@ impl Run {
         }
         let scratch = tempfile::Builder::new().prefix("tenure-run-").tempdir();
         let scratch = scratch.map_err(Error::io("create", "a temporary folder"))?;
-        let (options, mut objects) = (self.llc.with_table(Table::Compact), Vec::new());
+        let (options, mut objects) = (self.llc.with_table(self.table()), Vec::new());
         let mut encodings = Encodings::default();
         for file in &self.files {
             let module = driver.read_for_lowering(file, &self.input)?;
@@ -113,6 +113,15 @@ impl Run {
         self.link(scratch.path(), &objects)?;
         driver.exit_with(self.start_child(scratch.path())?);
         Ok(())
+    }
+
+    /// Beside a compact table, the runtime would not find the stack maps that other tools made.
+    fn table(&self) -> Table {
+        let has_map = |bytes: Vec<u8>| memchr::memmem::find(&bytes, b".llvm_stackmaps\0").is_some();
+        match self.link.iter().any(|it| fs::read(it).is_ok_and(has_map)) {
+            true => Table::Llvm,
+            false => Table::Compact,
+        }
     }
 
     fn link(&self, folder: &Path, objects: &[PathBuf]) -> Result<(), Error> {

@@ -58,3 +58,26 @@ define i64 @gets_back(ptr addrspace(1) %p, ptr addrspace(1) %q, i1 %first) gc "s
 }
 
 declare void @collect()
+
+define ptr addrspace(1) @this_or_its_field(ptr addrspace(1) %this, i1 %other) gc "strict" {
+  %field = load ptr addrspace(1), ptr addrspace(1) %this
+  %either = select i1 %other, ptr addrspace(1) %field, ptr addrspace(1) %this
+  ret ptr addrspace(1) %either
+}
+
+define ptr addrspace(1) @just_this(ptr addrspace(1) %this) gc "strict" {
+  ret ptr addrspace(1) %this
+}
+
+define void @chooses_among_bases(ptr addrspace(1) %a, ptr addrspace(1) %b, i1 %test) gc "strict" {
+  %same = call ptr addrspace(1) @just_this(ptr addrspace(1) %a)
+  %one = select i1 %test, ptr addrspace(1) %same, ptr addrspace(1) %b
+  %base = call ptr addrspace(1) @this_or_its_field(ptr addrspace(1) %one, i1 %test)
+  store ptr addrspace(1) %base, ptr addrspace(1) %b
+  %inside = getelementptr i8, ptr addrspace(1) %a, i64 8
+  %still = call ptr addrspace(1) @just_this(ptr addrspace(1) %inside)
+  %other = select i1 %test, ptr addrspace(1) %still, ptr addrspace(1) %b
+  %place = call ptr addrspace(1) @this_or_its_field(ptr addrspace(1) %other, i1 %test)
+  store ptr addrspace(1) %place, ptr addrspace(1) %b ; error: interior-pointer
+  ret void
+}

@@ -27,7 +27,7 @@ pub(crate) enum Offset {
 }
 
 impl Offset {
-    const BASE: Self = Self::Exact(0);
+    pub(super) const BASE: Self = Self::Exact(0);
 
     fn or(self, scope: &Scope, other: Self) -> Self {
         let is_start = |offset| match offset {
@@ -142,7 +142,7 @@ impl Offsets {
 }
 
 /// What an instruction adds to its operand at `position`.
-fn step(scope: &Scope, body: &Body, inst: Inst, position: usize) -> Offset {
+pub(super) fn step(scope: &Scope, body: &Body, inst: Inst, position: usize) -> Offset {
     let operands = body.operands(inst);
     let constant = |at: usize| uniform_int(scope, body, *operands.get(at)?);
     let fits = |changed: i64, most| changed & !spare_bits(scope) < most;

@@ -6,11 +6,13 @@
 
 use std::collections::hash_map::Entry;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
+use tenure_core::analysis::Groups;
 use tenure_core::ir::{Body, DetailsId, Inst, Opcode, Symbol, Type, Value};
 
 use super::Provenance;
+use super::offsets::{Offset, step};
 use super::source::inputs;
 use crate::lower::prepare::define_shuffle;
 use crate::lower::scope::Scope;
@@ -46,12 +48,15 @@ impl Provenance {
         if pending.is_empty() && self.unknown.is_empty() {
             return;
         }
-        let users = tenure_core::analysis::Groups::new(body.inst_count(), &flows);
+        let users = Groups::new(body.inst_count(), &flows);
+        if !choices.is_empty() {
+            let displaced = self.displaced(scope, body, &pending, &users);
+            let spoiled = choices.iter().filter(|it| displaced.contains(it));
+            self.unknown.extend(spoiled.map(|&it| (it, it)));
+        }
         let mut order = Vec::new();
         while let Some(merge) = pending.pop() {
-            if choices.binary_search(&merge).is_ok() {
-                self.unknown.insert(merge, merge);
-            } else if !self.twins.contains_key(&merge) {
+            if choices.binary_search(&merge).is_err() && !self.twins.contains_key(&merge) {
                 order.push((merge, self.create_twin(scope, body, merge)));
                 pending.extend(&users[merge.index()]);
             }
@@ -76,6 +81,49 @@ impl Provenance {
         }
         self.collapsed
             .collapse(body, order.iter().map(|&(_, twin)| twin));
+    }
+
+    /// The merges, from among `derived` and their users, that may differ from a base. What a call gives
+    /// back unchanged is derived, and does not.
+    fn displaced(
+        &self,
+        scope: &Scope,
+        body: &Body,
+        derived: &[Inst],
+        users: &Groups<Inst>,
+    ) -> FxHashSet<Inst> {
+        let mut known = FxHashMap::default();
+        let mut is_displaced = |mut value: Value| {
+            let mut passed = Vec::new();
+            let verdict = loop {
+                let (Some(inst), Some(derivation)) = (value.as_inst(), self.derivation(value))
+                else {
+                    break super::is_offset_constant(scope, body, value);
+                };
+                match (known.get(&inst), derivation.parent.map(|it| it as usize)) {
+                    (Some(&verdict), _) => break verdict,
+                    (_, Some(at)) if step(scope, body, inst, at) == Offset::BASE => {
+                        value = body.operands(inst)[at]
+                    }
+                    _ => break true,
+                }
+                passed.push(inst);
+            };
+            known.extend(passed.into_iter().map(|it| (it, verdict)));
+            verdict
+        };
+        let mut pending = derived.to_vec();
+        pending.retain(|&merge| {
+            base_type(scope, body.type_of(merge)) != body.type_of(merge)
+                || inputs(scope, body, merge).any(|at| is_displaced(body.operands(merge)[at]))
+        });
+        let mut found = FxHashSet::default();
+        while let Some(merge) = pending.pop() {
+            if found.insert(merge) {
+                pending.extend(&users[merge.index()]);
+            }
+        }
+        found
     }
 
     fn create_twin(&mut self, scope: &Scope, body: &mut Body, merge: Inst) -> Inst {
