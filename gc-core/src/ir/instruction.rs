@@ -1,5 +1,7 @@
 //! All of an instruction that is not its opcode, type or operands. Instructions share these.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use super::{AttributeList, Bytes, ThinList, Type, Word};
 use crate::Context;
 
@@ -68,6 +70,13 @@ pub struct CallDetails {
     pub bundles: Vec<Bundle>,
 }
 
+impl CallDetails {
+    /// Whether its convention lets a tail call move the stack pointer.
+    pub fn guarantees_tail_calls(&self) -> bool {
+        matches!(self.convention.as_str(), "tailcc" | "swifttailcc")
+    }
+}
+
 /// The shape of an operand bundle.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Bundle {
@@ -88,10 +97,17 @@ impl Context {
     /// The handle of some details.
     #[doc(hidden)]
     pub fn intern_details(&self, details: &Details) -> DetailsId {
-        DetailsId(
-            self.details
-                .intern_compact(details, || (details.clone(), ())),
-        )
+        let create = || {
+            (self.has_tail_conventions).fetch_or(details.call.guarantees_tail_calls(), Relaxed);
+            (details.clone(), ())
+        };
+        DetailsId(self.details.intern_compact(details, create))
+    }
+
+    /// False only if no call has a convention that guarantees tail calls.
+    #[doc(hidden)]
+    pub fn may_guarantee_tail_calls(&self) -> bool {
+        self.has_tail_conventions.load(Relaxed)
     }
 
     /// The details behind a handle.

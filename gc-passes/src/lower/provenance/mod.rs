@@ -276,6 +276,19 @@ impl Provenance {
         if let Some(cause) = self.unknown_behind(value) {
             return Some(Interior::Unknown(cause));
         }
+        // Most that leave are a base that a leaf has handed back, for which no offset need be solved.
+        let same = |&value: &Value| {
+            let (inst, position) = (value.as_inst()?, self.parent(value.as_inst()?)?);
+            (offsets::step(scope, body, inst, position) == Offset::BASE)
+                .then(|| body.operands(inst)[position])
+        };
+        let origin = std::iter::successors(Some(value), same).take(4).last()?;
+        if !self.is_derived(origin)
+            && !origin.is_constant()
+            && body.type_of(origin) == body.type_of(value)
+        {
+            return None;
+        }
         match self
             .is_derived(value)
             .then(|| self.offset(scope, body, cfg, value))?

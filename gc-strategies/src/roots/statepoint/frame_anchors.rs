@@ -21,7 +21,7 @@ pub(super) fn anchor_frames(context: &mut Context, module: ModuleId, mapped: &[G
             .iter()
             .for_each(|&function| keep_frame_pointer(context, function));
     }
-    if !target.is_elf {
+    if !target.is_elf || !context.may_guarantee_tail_calls() {
         return;
     }
     let mapped = FxHashSet::from_iter(mapped);
@@ -55,7 +55,7 @@ fn waits_for_tail_calls(context: &Context, body: &Body) -> bool {
                     .is_some_and(|it| body.opcode(it) == Opcode::Ret)
             };
             let leaves = matches!(call.tail, Some(TailKind::Tail | TailKind::MustTail));
-            matches!(call.convention.as_str(), "tailcc" | "swifttailcc") && !(leaves && is_last())
+            call.guarantees_tail_calls() && !(leaves && is_last())
         }
     })
 }
