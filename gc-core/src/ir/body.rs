@@ -250,6 +250,16 @@ impl Body {
     /// The operand by which this body refers to a constant or a global.
     #[doc(hidden)]
     pub fn import(&mut self, context: &Context, constant: Constant) -> Value {
+        /// Up to this many, a search is faster than an index.
+        const FEW: usize = 48;
+        if self.constant_entries.is_none() && self.constants.len() < FEW {
+            let known = self.constants.iter().rposition(|it| it.0 == constant);
+            return Value::constant(known.unwrap_or_else(|| {
+                self.constants
+                    .push((constant, context.constant(constant).ty));
+                self.constants.len() - 1
+            }));
+        }
         let entries = self.constant_entries.get_or_insert_with(|| {
             let entries = self.constants.iter().enumerate();
             let entries = entries.map(|(entry, &(held, _))| (held, Value::constant(entry)));

@@ -50,9 +50,12 @@ pub(super) fn derive_again(
         let value = Inst::from_index(index).into();
         (provenance.is_derived(value) || provenance.unknown_behind(value).is_some())
             && (scope.is_reference(body.type_of(value)) || uses.has_value(value))
-            && !provenance.is_foreign(value)
     }));
-    if !keep_distant_uses(body, cfg, safepoints, &mut may_cross) {
+    keep_distant_uses(body, cfg, safepoints, &mut may_cross);
+    for (index, crosses) in may_cross.iter_mut().enumerate().filter(|it| *it.1) {
+        *crosses = !provenance.is_foreign(Inst::from_index(index).into());
+    }
+    if !may_cross.contains(&true) {
         return Ok(0);
     }
     let is_tracked = |value: Value| {
@@ -218,13 +221,8 @@ fn report_lost(
     }
 }
 
-/// Most derived pointers are used at once. Unmarks those, and returns whether any mark is left.
-fn keep_distant_uses(
-    body: &Body,
-    cfg: &Cfg,
-    safepoints: &Safepoints,
-    marks: &mut Vec<bool>,
-) -> bool {
+/// Most derived pointers are used at once. Unmarks those.
+fn keep_distant_uses(body: &Body, cfg: &Cfg, safepoints: &Safepoints, marks: &mut Vec<bool>) {
     let mut born = vec![0; marks.len()];
     let mut distant = vec![false; marks.len()];
     let mut stretch = 0;
@@ -245,7 +243,6 @@ fn keep_distant_uses(
         }
     }
     *marks = distant;
-    marks.contains(&true)
 }
 
 /// `llc` takes a reference in `"deopt"` for a base, unless a relocate says otherwise.

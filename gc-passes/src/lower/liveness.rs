@@ -147,7 +147,10 @@ impl Liveness {
     ) -> Result<Self, Diagnostic> {
         let insts = cfg.order().iter().flat_map(|&block| body.insts(block));
         let locals = body.params().chain(insts.map(Value::from));
-        let values: Vec<Value> = locals.filter(|&value| is_tracked(value)).collect();
+        let mut values = Vec::with_capacity(body.local_count() / 2);
+        locals
+            .filter(|&value| is_tracked(value))
+            .for_each(|value| values.push(value));
         let mut liveness = Self {
             variables: vec![UNTRACKED; body.local_count()],
             values,
@@ -183,7 +186,7 @@ impl Liveness {
         let home = |value: &Value| value.as_inst().map_or(body.entry(), |it| body.block_of(it));
         let mut mentions = Mentions {
             definitions: (0..).zip(self.values.iter().filter_map(home)).collect(),
-            exposed_uses: Vec::new(),
+            exposed_uses: Vec::with_capacity(body.local_count()),
         };
         let mut edge_uses = Vec::new();
         for &block in cfg.order() {
@@ -286,9 +289,10 @@ impl Liveness {
             .flat_map(|next| &self.live_in[next.index()]);
         let edge_uses = self.edge_uses[block.index()].iter();
         let merged = edge_uses.filter_map(|&edge_use| self.used_on_edge(body, edge_use));
-        for variable in onward.copied().chain(merged) {
-            live.insert(variable);
-        }
+        onward
+            .copied()
+            .chain(merged)
+            .for_each(|variable| _ = live.insert(variable));
     }
 
     /// Takes `live` from the end of a block to its start.

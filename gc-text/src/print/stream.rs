@@ -1,11 +1,13 @@
 //! Gets text to the writer in order, while only a few pieces of it are in memory.
 
 use std::io;
+use std::ops::RangeInclusive;
 
 use super::printer::Printer;
 
-/// The lines, roughly, that one thread prints at once.
-const PIECE_LINES: usize = 512;
+/// The lines, roughly, that one thread prints at once. Few take less memory, and many less waiting.
+const PIECE_LINES: RangeInclusive<usize> = 512..=4096;
+const PIECES: usize = 256;
 const PIECES_PER_THREAD: usize = 4;
 pub(super) const FLUSH_BYTES: usize = 128 << 10;
 
@@ -28,10 +30,11 @@ fn flush(printer: &mut Printer, writer: &mut dyn io::Write) -> io::Result<()> {
 }
 
 fn split_into_pieces<T>(items: &[T], lines: impl Fn(&T) -> usize) -> Vec<&[T]> {
-    let mut total = 0;
+    let share = items.iter().map(&lines).sum::<usize>() / PIECES;
+    let (most, mut total) = (share.clamp(*PIECE_LINES.start(), *PIECE_LINES.end()), 0);
     let ends_piece = |item: &T| {
-        total = if total >= PIECE_LINES { 0 } else { total } + lines(item);
-        total >= PIECE_LINES
+        total = if total >= most { 0 } else { total } + lines(item);
+        total >= most
     };
     items.split_inclusive(ends_piece).collect()
 }

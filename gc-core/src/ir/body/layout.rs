@@ -184,8 +184,18 @@ impl Body {
     }
 
     /// The instructions of all blocks, in order.
+    #[inline]
     pub fn all_insts(&self) -> impl Iterator<Item = Inst> {
-        self.blocks().flat_map(|block| self.insts(block))
+        // Every pass has such a loop, and `flat_map` makes a slow one.
+        let (mut block, mut next) = (self.first_block, NONE);
+        std::iter::from_fn(move || {
+            while next == NONE {
+                let record = self.blocks.get(block as usize)?;
+                (block, next) = (record.next, record.first);
+            }
+            let following = self.insts[next as usize].next;
+            Some(Inst(std::mem::replace(&mut next, following)))
+        })
     }
 
     /// The phis that begin a block.

@@ -198,7 +198,8 @@ impl Walk<'_> {
                 due.drain(..).for_each(|it| self.store(body, it, inst));
                 self.due = due;
             }
-            if opcode != Opcode::Phi {
+            let is_variable = |&it: &Value| self.spiller.liveness.variable(body, it).is_some();
+            if opcode != Opcode::Phi && body.operands(inst).iter().any(is_variable) {
                 (0..body.operands(inst).len()).for_each(|it| self.refresh(body, inst, it));
             }
             self.release(&mut ending, inst, false);

@@ -15,7 +15,7 @@ use tenure_core::strategy::{Relocator, Scope};
 
 use super::call_shape::{CallShape, Circumstances};
 use super::llc_knows_references;
-use super::run_list::RunList;
+use super::run_list::{Integers, RunList};
 use super::wrapper::{make_wrapper, pass_error_in_slot};
 
 /// The most operands that `llc` can describe in one record, less some for its header.
@@ -56,7 +56,7 @@ pub(super) struct Statepoints<'a> {
     caller: Caller,
     runs: RunList,
     wrappers: FxHashMap<(DetailsId, Type, Option<GlobalId>), GlobalId>,
-    small_numbers: Vec<Value>,
+    integers: Integers,
     operands: Vec<Value>,
 }
 
@@ -195,17 +195,14 @@ impl<'a> Statepoints<'a> {
             memo,
             runs,
             wrappers: FxHashMap::default(),
-            small_numbers: Vec::new(),
+            integers: Integers::default(),
             operands: Vec::new(),
         }
     }
 
     fn number(&mut self, body: &mut Body, number: usize) -> Value {
-        let context = self.scope.context;
-        let missing = self.small_numbers.len()..=number;
-        self.small_numbers
-            .extend(missing.map(|it| body.import(context, context.int(Type::I32, it as i64))));
-        self.small_numbers[number]
+        self.integers
+            .get(self.scope.context, body, Type::I32, number as i64)
     }
 
     fn intrinsic(&mut self, callee: Type) -> GlobalId {
@@ -299,9 +296,10 @@ impl<'a> Statepoints<'a> {
         }
         if self.runs.count_at(inst) > 0 || is_like_tag {
             let operands = deopt.get_or_insert_default();
-            self.runs.append_to(inst, &mut builder, operands);
-            operands
-                .push(builder.int(Type::I32, Bundle::RUN_TAG + self.runs.count_at(inst) as i64));
+            self.runs
+                .append_to(inst, &mut builder, &mut self.integers, operands);
+            let tag = Bundle::RUN_TAG + self.runs.count_at(inst) as i64;
+            operands.push(self.integers.get(context, builder.body(), Type::I32, tag));
         }
     }
 
@@ -319,7 +317,7 @@ impl<'a> Statepoints<'a> {
         let zero = self.number(body, 0);
         let header = [
             body.import(context, intrinsic),
-            body.import(context, context.int(Type::I64, shape.id as i64)),
+            self.integers.get(context, body, Type::I64, shape.id as i64),
             if shape.patch_bytes == 0 {
                 zero
             } else {

@@ -1,6 +1,8 @@
 //! The runs that end the `"deopt"` bundle of each statepoint.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use tenure_core::Context;
 use tenure_core::analysis::Run;
 use tenure_core::emit::entry_alloca;
 use tenure_core::ir::{Body, Builder, Inst, Opcode, Type, Value};
@@ -29,11 +31,41 @@ fn address_of(builder: &mut Builder, object: Value) -> Value {
     address
 }
 
-fn append_groups(builder: &mut Builder, address: Value, runs: &[Run], operands: &mut Vec<Value>) {
+/// The integers that one function's statepoints repeat, so that each is interned once.
+#[derive(Default)]
+pub(super) struct Integers(SmallVec<[(Type, i64, Value); 24]>);
+
+impl Integers {
+    pub(super) fn get(
+        &mut self,
+        context: &Context,
+        body: &mut Body,
+        ty: Type,
+        number: i64,
+    ) -> Value {
+        if let Some(known) = self.0.iter().find(|it| (it.1, it.0) == (number, ty)) {
+            return known.2;
+        }
+        let value = body.import(context, context.int(ty, number));
+        if self.0.len() < self.0.inline_size() {
+            self.0.push((ty, number, value));
+        }
+        value
+    }
+}
+
+fn append_groups(
+    builder: &mut Builder,
+    integers: &mut Integers,
+    address: Value,
+    runs: &[Run],
+    operands: &mut Vec<Value>,
+) {
     for run in runs {
         operands.push(address);
         operands.extend(
-            [run.offset, run.count, run.stride].map(|it| builder.int(Type::I64, it as i64)),
+            [run.offset, run.count, run.stride]
+                .map(|it| integers.get(builder.context(), builder.body(), Type::I64, it as i64)),
         );
     }
 }
@@ -73,7 +105,13 @@ impl RunList {
     /// Has every safepoint report these runs.
     pub(super) fn add(&mut self, builder: &mut Builder, object: Value, runs: &[Run]) {
         let address = address_of(builder, object);
-        append_groups(builder, address, runs, &mut self.fixed);
+        append_groups(
+            builder,
+            &mut Integers::default(),
+            address,
+            runs,
+            &mut self.fixed,
+        );
     }
 
     /// Has each safepoint report its own runs of the array of slots.
@@ -109,15 +147,16 @@ impl RunList {
         &self,
         safepoint: Inst,
         builder: &mut Builder,
+        integers: &mut Integers,
         operands: &mut Vec<Value>,
     ) {
         // Cast here, the address is a place in the frame to `llc`, and needs no slot of its own.
         for (object, runs) in self.living_at(safepoint) {
             let address = address_of(builder, *object);
-            append_groups(builder, address, runs, operands);
+            append_groups(builder, integers, address, runs, operands);
         }
         if let Some((address, runs)) = self.slots_at(safepoint) {
-            append_groups(builder, address, runs, operands);
+            append_groups(builder, integers, address, runs, operands);
         }
         operands.extend_from_slice(&self.fixed);
         for (cell, table, runs) in &self.dynamic {
