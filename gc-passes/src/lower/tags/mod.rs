@@ -251,7 +251,7 @@ impl Copier {
                 builder.attach(copy, scope.shared.immediate_mark);
                 Some(copy.into())
             }
-            Finding::Immediate => self.immediate(scope, body, value, user, anchor),
+            Finding::Immediate => self.immediate(scope, body, value, anchor),
         });
         if let Some(copy) = copy {
             self.on_edges
@@ -265,29 +265,10 @@ impl Copier {
         scope: &Scope,
         body: &mut Body,
         value: Value,
-        user: Inst,
         anchor: Inst,
     ) -> Option<Value> {
-        let (ty, mut bits) = (body.type_of(value), self.integer(scope, body, value)?);
-        let target = body.block_of(user).map(Value::from);
-        let branch =
-            (anchor != user).then(|| (body.opcode(anchor), body.operands(anchor).to_vec()));
+        let (ty, bits) = (body.type_of(value), self.integer(scope, body, value)?);
         let mut builder = scope.before(body, anchor);
-        // A poll before the branch would report the copy on its other edge too.
-        match branch
-            .as_ref()
-            .map(|(opcode, operands)| (*opcode, &operands[..]))
-        {
-            Some((Opcode::Br, &[condition, then, otherwise])) if then != otherwise => {
-                let zero = builder.zero(scope.address_type(ty));
-                bits = match Some(then) == target {
-                    true => builder.select(condition, bits, zero),
-                    false => builder.select(condition, zero, bits),
-                };
-            }
-            Some((Opcode::Switch, _)) if !scope.is_immediate(builder.body(), value) => return None,
-            _ => {}
-        }
         let copy = builder.cast(Opcode::IntToPtr, bits, ty);
         mark_immediate(scope, &mut builder, copy);
         body.name_after(copy, value);
