@@ -13,6 +13,7 @@ mod intrinsics;
 mod keep_coroutines;
 mod legal;
 mod liveness;
+mod operands;
 mod owners;
 pub(crate) mod plan;
 mod plugin_passes;

@@ -6,16 +6,14 @@ use tenure_core::emit::declare_overload;
 use tenure_core::ir::{Body, Builder, DetailsId, Inst, Intrinsic, Opcode, Value};
 
 use super::Spaces;
+use crate::lower::operands::accessed_positions;
 use crate::lower::ssa::Forwarding;
 
 /// The positions of the operands that an instruction takes as addresses.
 fn addresses(context: &Context, body: &Body, inst: Inst) -> std::ops::Range<usize> {
-    use Intrinsic::{Memcpy, Memmove, Memset};
-    match (body.opcode(inst), body.intrinsic(context, inst)) {
-        (Opcode::Load | Opcode::AtomicRmw | Opcode::CmpXchg | Opcode::GetElementPtr, _) => 0..1,
-        (Opcode::Store, _) | (_, Some(Memset)) => 1..2,
-        (_, Some(Memcpy | Memmove)) => 1..3,
-        _ => 0..0,
+    match body.opcode(inst) {
+        Opcode::GetElementPtr => 0..1,
+        _ => accessed_positions(context, body, inst),
     }
 }
 

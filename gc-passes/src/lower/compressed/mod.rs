@@ -21,6 +21,7 @@ use tenure_core::strategy::Compressed;
 pub(super) use self::legal::check_module;
 use self::retype::Retyper;
 use super::liveness::{Liveness, Safepoints};
+use super::operands::needed_before;
 use super::scope::{Scope, no_place_after};
 
 /// How each narrow space is compressed.
@@ -101,15 +102,7 @@ pub(super) fn widen_across_safepoints(
             else {
                 continue;
             };
-            let edge = body
-                .operands(user)
-                .get(position + 1)
-                .and_then(|it| it.as_block());
-            let edge = edge.filter(|_| body.opcode(user) == Opcode::Phi);
-            let (anchor, ty) = (
-                edge.and_then(|it| body.last(it)).unwrap_or(user),
-                body.type_of(value),
-            );
+            let (anchor, ty) = (needed_before(body, user, position), body.type_of(value));
             let compress = || {
                 scope
                     .before(body, anchor)

@@ -179,6 +179,13 @@ impl Provenance {
         Some(self.derivation(inst.into())?.parent? as usize)
     }
 
+    /// That operand, if the instruction leaves its address as it is.
+    fn unchanged_from(&self, scope: &Scope, body: &Body, inst: Inst) -> Option<Value> {
+        let position = self.parent(inst)?;
+        (offsets::step(scope, body, inst, position) == Offset::BASE)
+            .then(|| body.operands(inst)[position])
+    }
+
     /// The base or the merge that a value comes from.
     #[inline]
     pub(super) fn root(&self, value: Value) -> Value {
@@ -277,11 +284,7 @@ impl Provenance {
             return Some(Interior::Unknown(cause));
         }
         // Most that leave are a base that a leaf has handed back, for which no offset need be solved.
-        let same = |&value: &Value| {
-            let (inst, position) = (value.as_inst()?, self.parent(value.as_inst()?)?);
-            (offsets::step(scope, body, inst, position) == Offset::BASE)
-                .then(|| body.operands(inst)[position])
-        };
+        let same = |&value: &Value| self.unchanged_from(scope, body, value.as_inst()?);
         let origin = std::iter::successors(Some(value), same).take(4).last()?;
         if !self.is_derived(origin)
             && !origin.is_constant()

@@ -12,7 +12,6 @@ use tenure_core::analysis::Groups;
 use tenure_core::ir::{Body, DetailsId, Inst, Opcode, Symbol, Type, Value};
 
 use super::Provenance;
-use super::offsets::{Offset, step};
 use super::source::inputs;
 use crate::lower::prepare::define_shuffle;
 use crate::lower::scope::Scope;
@@ -96,18 +95,18 @@ impl Provenance {
         let mut is_displaced = |mut value: Value| {
             let mut passed = Vec::new();
             let verdict = loop {
-                let (Some(inst), Some(derivation)) = (value.as_inst(), self.derivation(value))
+                let Some(inst) = value.as_inst().filter(|_| self.derivation(value).is_some())
                 else {
                     break super::is_offset_constant(scope, body, value);
                 };
-                match (known.get(&inst), derivation.parent.map(|it| it as usize)) {
-                    (Some(&verdict), _) => break verdict,
-                    (_, Some(at)) if step(scope, body, inst, at) == Offset::BASE => {
-                        value = body.operands(inst)[at]
-                    }
-                    _ => break true,
+                if let Some(&verdict) = known.get(&inst) {
+                    break verdict;
                 }
+                let Some(parent) = self.unchanged_from(scope, body, inst) else {
+                    break true;
+                };
                 passed.push(inst);
+                value = parent;
             };
             known.extend(passed.into_iter().map(|it| (it, verdict)));
             verdict

@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashSet;
 use tenure_core::analysis::Groups;
-use tenure_core::ir::{Body, Inst, Intrinsic, Opcode, Type, Value};
+use tenure_core::ir::{Body, Inst, Opcode, Type, Value};
 
+use crate::lower::operands::accessed_positions;
 use crate::lower::provenance::constant_offset;
 use crate::lower::scope::Scope;
 
@@ -20,14 +21,7 @@ pub(super) struct Addressing {
 
 /// The addresses that an instruction goes through.
 pub(super) fn accessed<'a>(scope: &Scope, body: &'a Body, inst: Inst) -> &'a [Value] {
-    use Intrinsic::{Memcpy, Memmove, Memset};
-    let operands = body.operands(inst);
-    match (body.opcode(inst), body.intrinsic(scope.context, inst)) {
-        (Opcode::Load | Opcode::AtomicRmw | Opcode::CmpXchg, _) => &operands[..1],
-        (Opcode::Store, _) | (_, Some(Memset)) => &operands[1..2],
-        (_, Some(Memcpy | Memmove)) => &operands[1..3],
-        _ => &[],
-    }
+    &body.operands(inst)[accessed_positions(scope.context, body, inst)]
 }
 
 fn is_merge(body: &Body, inst: Inst) -> bool {

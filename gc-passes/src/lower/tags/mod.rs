@@ -30,6 +30,7 @@ use self::proofs::Tests;
 pub(super) use self::puns::spell_out_puns;
 pub(super) use self::tagging::{recode, untag, untagged_source};
 pub(super) use self::untagged::{bare_bases, check_bare_bases};
+use super::operands::needed_before;
 use super::scope::Scope;
 use super::ssa::Forwarding;
 
@@ -232,14 +233,7 @@ impl Copier {
             body.operands(user)[position],
             body.opcode(user) == Opcode::Phi,
         );
-        let from = body
-            .operands(user)
-            .get(position + 1)
-            .and_then(|it| it.as_block());
-        let anchor = from
-            .filter(|_| is_phi)
-            .and_then(|it| body.last(it))
-            .unwrap_or(user);
+        let anchor = needed_before(body, user, position);
         if body.opcode(anchor).is_pad() || value == anchor.into() {
             return;
         }
