@@ -89,6 +89,8 @@ const CASES: &[(&str, &str, &str, bool)] = &[
     ("native.leave = 'leave'", "", "@leave", true),
     ("off-heap.add = 'add'", "off-heap.remove = 'remove'", "set both", false),
     ("off-heap.remove = 'remove'", "off-heap.add = 'add'", "set both", false),
+    ("pins.pin = 'pin'", "pins.unpin = 'unpin'", "set both", false),
+    ("pins.unpin = 'unpin'", "pins.pin = 'pin'", "set both", false),
     ("arguments-kept-by = 'caller'", "moving = false\nroots = 'stack-slots'", "%old, ptr %slot", false),
     ("barriers.elide = ['fresh-object']", "barriers.post-write = 'after'\nallocators = ['new']", "call void @after", false),
 ];

@@ -13,10 +13,12 @@ pub use lower::{FormCheck, Lowering, Rehearsal, StackMapFate, explain, keep_coro
 /// The codes of the errors that only lowering gives, and that users may allow.
 pub const ALLOWABLE_ERRORS: &[&str] = &[
     "copy-without-barrier",
+    "pinned-without-barrier",
     "unlisted-global",
     "unlisted-space",
     "unregistered-memory",
     "untyped-copy",
+    "use-after-unpin",
 ];
 
 /// The passes that can run by themselves.

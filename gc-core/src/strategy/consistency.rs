@@ -147,6 +147,10 @@ pub(super) fn contradictions(spec: &StrategySpec) -> Vec<Contradiction> {
         let message = "set both `off-heap.add` and `off-heap.remove`, or neither";
         blame(&["off-heap.add", "off-heap.remove"], message.into());
     }
+    if spec.pins.pin.is_some() != spec.pins.unpin.is_some() {
+        let message = "set both `pins.pin` and `pins.unpin`, or neither";
+        blame(&["pins.pin", "pins.unpin"], message.into());
+    }
     if let Some(hook) = &spec.poll.hook
         && spec.leaf.matches(hook.as_bytes())
     {

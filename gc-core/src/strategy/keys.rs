@@ -78,6 +78,13 @@ impl dyn GcStrategy {
         hooks.add.as_deref().zip(hooks.remove.as_deref())
     }
 
+    /// The functions that pin and unpin an object.
+    #[doc(hidden)]
+    pub fn pin_hooks(&self) -> Option<(&str, &str)> {
+        let hooks = &self.spec().pins;
+        hooks.pin.as_deref().zip(hooks.unpin.as_deref())
+    }
+
     /// Whether code that has statepoints already may go without its polls.
     #[doc(hidden)]
     pub fn has_optional_polls(&self) -> bool {

@@ -61,6 +61,9 @@ pub struct StrategySpec {
     pub native: Native,
     /// How the collector learns of references outside the heap and the stack, as in a coroutine's frame.
     pub off_heap: OffHeap,
+    /// The collector's functions that keep an object in its place.
+    #[doc(hidden)]
+    pub pins: Pins,
 }
 
 impl Default for StrategySpec {
@@ -84,16 +87,18 @@ impl Default for StrategySpec {
             barriers: Barriers::default(),
             native: Native::default(),
             off_heap: OffHeap::default(),
+            pins: Pins::default(),
         }
     }
 }
 
 impl StrategySpec {
-    /// Whether `leaf` lists this function, or it is a barrier or a hook under `off-heap`.
+    /// Whether `leaf` lists this function, or it is a hook that may not collect.
     #[doc(hidden)]
     pub fn lists_as_leaf(&self, name: &[u8]) -> bool {
-        let mut hooks = self.barriers.roles().chain(self.off_heap.roles());
-        self.leaf.matches(name) || hooks.any(|(.., hook)| hook.as_bytes() == name)
+        let hooks = self.barriers.roles().chain(self.off_heap.roles());
+        let mut hooks = hooks.map(|it| it.2).chain(self.pins.unpin.as_deref());
+        self.leaf.matches(name) || hooks.any(|hook| hook.as_bytes() == name)
     }
 
     /// The names of all the functions that lowering may call.
@@ -113,6 +118,8 @@ impl StrategySpec {
             ("poll.hook", poll, &self.poll.hook),
             ("native.enter", HookRole::Plain, &self.native.enter),
             ("native.leave", HookRole::Plain, &self.native.leave),
+            ("pins.pin", HookRole::Pin, &self.pins.pin),
+            ("pins.unpin", HookRole::Unpin, &self.pins.unpin),
         ]);
         let allocators = self.allocators.iter();
         let allocators = allocators.map(|hook| ("allocators", HookRole::Allocator, &**hook));
@@ -145,6 +152,8 @@ pub enum HookRole {
     Allocator,
     AddRoots,
     RemoveRoots,
+    Pin,
+    Unpin,
 }
 
 fn set<'a, const N: usize>(
@@ -350,6 +359,21 @@ impl OffHeap {
             ("off-heap.remove", HookRole::RemoveRoots, &self.remove),
         ])
     }
+}
+
+/// The collector's functions that keep an object in its place. Pins are counted.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, expecting = "a table")]
+#[non_exhaustive]
+pub struct Pins {
+    /// `ptr (ref object)`: keeps the object alive and in its place, and returns its address. It may collect.
+    #[serde(with = "removable")]
+    #[schemars(with = "Removable")]
+    pub pin: Option<String>,
+    /// `void (ptr address)`: undoes one pin. It may not collect.
+    #[serde(with = "removable")]
+    #[schemars(with = "Removable")]
+    pub unpin: Option<String>,
 }
 
 /// A kind of place to poll.

@@ -132,6 +132,13 @@ impl Hooks {
         // In the caller's frame, a slot that held a barrier's `slot` would be reported as a root.
         let callee = match is_leaf && keeps_references_in_memory(context, &body, strategy) {
             true => Err("it keeps references in stack memory"),
+            false
+                if strategy
+                    .pin_hooks()
+                    .is_some_and(|it| it.0.as_bytes() == name) =>
+            {
+                Err("its result would be taken for an address that moves")
+            }
             false => Callee::new(context, function, body),
         };
         let mut hook = Hook {

@@ -64,6 +64,8 @@ impl Role {
                 Some(&[PTR, I64, I64]),
             ),
             HookRole::RemoveRoots => ("void (ptr first)", VOID, Some(&[PTR])),
+            HookRole::Pin => ("ptr (ref object)", PTR, Some(&[REF])),
+            HookRole::Unpin => ("void (ptr address)", VOID, Some(&[PTR])),
             HookRole::Allocator => ("ref (...)", REF, None),
         };
         Self {

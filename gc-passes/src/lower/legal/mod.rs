@@ -7,6 +7,7 @@ pub(super) mod escapes;
 mod globals;
 mod hooks;
 mod memory;
+mod pins;
 mod spaces;
 mod unmanaged;
 mod words;
@@ -51,6 +52,7 @@ pub(super) fn check(
     if !scope.strategy.is_hook(scope.name()) {
         escapes::check(planned, provenance);
         memory::check_strays(planned);
+        pins::check(scope, body)?;
     }
     if features.reinterprets || features.copies {
         words::check(planned, provenance, features)?;
