@@ -27,6 +27,7 @@ fn sprout() -> Result<PathBuf> {
     for name in SPROUT_PROGRAMS {
         let mut sprout = Command::new(env!("CARGO"));
         sprout.args(["run", "--quiet", "-p", "sprout", "--", "--no-lower"]);
+        sprout.arg("--gc=statepoint-example");
         sprout.arg(format!("examples/sprout/programs/{name}.sprout"));
         fs::write(
             folder().join("built.ll"),

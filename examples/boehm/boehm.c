@@ -1,129 +1,170 @@
-// The entry points of examples/mmtk, on Boehm's collector. Link with -lgc.
+// The functions of tenure_gc.h, on Boehm's collector. Compile it with the program, and link with -lgc.
 #define _GNU_SOURCE
 #define GC_THREADS
 #include <gc/gc.h>
+#include <gc/gc_inline.h>
 #include <gc/gc_mark.h>
-#include <stdint.h>
+#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
+
+#include "../../gc-runtime/include/tenure_gc.h"
 
 static _Noreturn void fail(const char *message) {
-  fprintf(stderr, "tenure-boehm: error: %s\n", message);
-  exit(70);
+  fflush(NULL);
+  fprintf(stderr, "tenure: error: %s\n", message);
+  _Exit(70);
 }
 
-// The collector scans aligned words of globals by itself, but no thread-local or malloc memory.
-// Its own list of roots is too short for these, which change only under its lock.
-static struct { char **slots; size_t count, room; } registered;
-static GC_push_other_roots_proc push_stacks;
-
-typedef struct { char *address; size_t count, stride; } Group;
-extern const Group __start_tenure_globals[] __attribute__((weak)), __stop_tenure_globals[] __attribute__((weak));
-
-static void push_slot(const char *slot) {
-  void *reference;
-  memcpy(&reference, slot, sizeof reference);
-  GC_push_all_eager(&reference, &reference + 1);
+static void *checked(void *memory) {
+  if (!memory) fail("the system is out of memory");
+  return memory;
 }
 
-static void push_roots(void) {
-  for (size_t i = 0; i < registered.count; i++) push_slot(registered.slots[i]);
-  for (const Group *group = __start_tenure_globals; group < __stop_tenure_globals; group++)
-    if (((uintptr_t)group->address | group->stride) % sizeof(void *))
-      for (size_t i = 0; i < group->count; i++) push_slot(group->address + i * group->stride);
-  if (push_stacks) push_stacks();
+// The tables below change only under the collector's lock, which a collection holds.
+#define LOCKED(statement) (GC_alloc_lock(), (statement), GC_alloc_unlock())
+
+static uintptr_t tag_bits;
+static size_t prefix;
+static bool has_layout;
+
+#include "roots.h"
+#include "threads.h"
+#include "ties.h"
+
+// ---- The layout. Objects are scanned conservatively, so little of it matters.
+
+void tenure_use_tags(uint32_t space, uint64_t mask, uint64_t immediate_bits, const uint64_t *tags, size_t count) {
+  (void)space, (void)immediate_bits;
+  uint64_t used = count ? 0 : mask;
+  for (size_t i = 0; i < count; i++) used |= tags[i];
+  if (used >= 16 || (mask & 16 && mask % 32 == 31))
+    fail("Boehm's collector follows only tags in the low four bits of a reference, so it cannot have NaN-boxing");
+  tag_bits |= mask % 16;
 }
 
-// The priority puts this ahead of the program's own constructors, which may allocate.
-__attribute__((constructor(101))) static void start(void) {
-  GC_INIT();
-  push_stacks = GC_get_push_other_roots();
-  GC_set_push_other_roots(push_roots);
+void tenure_use_compression(uint32_t shift, uint64_t *base) {
+  (void)shift, (void)base;
+  fail("Boehm's collector cannot follow compressed references");
 }
 
-void *tenure_alloc(size_t references, size_t bytes) {
+void tenure_use_barrier(int32_t is_present) { (void)is_present; }
+
+void tenure_use_layout(size_t bytes, TenureSize size, TenureTrace trace) {
+  (void)size, (void)trace;
+  prefix = bytes, has_layout = true;
+}
+
+void tenure_use_shapes(size_t bytes, uint64_t index_mask, const TenureShape *shapes, size_t count) {
+  (void)index_mask, (void)shapes, (void)count;
+  prefix = bytes, has_layout = true;
+}
+
+// ---- Allocating
+
+static _Atomic TenureOutOfMemory on_out_of_memory;
+
+static char *allocate(size_t bytes, bool has_references) {
+  // A tagged reference must point inside even an empty object.
+  size_t size = bytes > prefix + tag_bits ? bytes : prefix + tag_bits;
+  for (;;) {
+    char *memory = has_references ? GC_MALLOC(size) : GC_MALLOC_ATOMIC(size);
+    if (memory) return has_references ? memory : memset(memory, 0, size);
+    TenureOutOfMemory handler = on_out_of_memory;
+    if (!handler || !handler(bytes)) fail("the heap is full");
+  }
+}
+
+TenureRef tenure_alloc(size_t references, size_t bytes) {
   size_t size;
+  if (has_layout) fail("this program has its own layout, so it must call tenure_new, not tenure_alloc");
   if (__builtin_mul_overflow(references, sizeof(void *), &size) || __builtin_add_overflow(size, bytes, &size))
     fail("tenure_alloc asks for more than the address space");
-  void *object = references ? GC_MALLOC(size) : GC_MALLOC_ATOMIC(size);
-  if (!object) fail("the heap is full; GC_MAXIMUM_HEAP_SIZE sets its size");
-  return references ? object : memset(object, 0, size);
+  return allocate(size, references);
 }
 
+TenureRef tenure_new(uint64_t header, size_t bytes) {
+  if (!has_layout) fail("call tenure_use_layout or tenure_use_shapes before tenure_new");
+  return (char *)memcpy(allocate(bytes, true), &header, sizeof header) + prefix;
+}
+
+void tenure_write(TenureRef object, TenureRef slot, TenureRef value) { (void)object, (void)slot, (void)value; }
+void tenure_copy(TenureRef object, TenureRef destination, size_t bytes) { (void)object, (void)destination, (void)bytes; }
 void tenure_poll(void) {}
 void tenure_collect(void) { GC_gcollect(); }
-void tenure_print(int64_t number) { printf("%lld\n", (long long)number); }
+void tenure_limit_heap(size_t bytes) { GC_set_max_heap_size(bytes ? bytes : 1); }
+void tenure_on_out_of_memory(TenureOutOfMemory handler) { on_out_of_memory = handler; }
 
-static void *add_slot(void *slot) {
-  if (registered.count == registered.room) {
-    registered.room = 2 * registered.room + 64;
-    registered.slots = realloc(registered.slots, registered.room * sizeof *registered.slots);
-    if (!registered.slots) fail("the system is out of memory");
-  }
-  return registered.slots[registered.count++] = slot;
+uint64_t tenure_hash(TenureRef object) {
+  uint64_t bits = (uintptr_t)(GC_base(object) ? GC_base(object) : object) * 0x9E3779B97F4A7C15u;
+  return bits ^ bits >> 29;
 }
 
-void tenure_add_root(void **slot) { GC_call_with_alloc_lock(add_slot, slot); }
+// ---- Watching
 
-// One block holds a spawned thread's stack and the executable's thread-local variables.
-static void *forget_own_slots(void *attributes) {
-  void *start;
-  size_t size, kept = 0;
-  pthread_attr_getstack(attributes, &start, &size);
-  for (size_t i = 0; i < registered.count; i++)
-    if ((uintptr_t)registered.slots[i] - (uintptr_t)start >= size) registered.slots[kept++] = registered.slots[i];
-  registered.count = kept;
-  return NULL;
+static TenureStatistics totals;
+static bool is_logged;
+
+static uint64_t now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_sec * UINT64_C(1000000000) + time.tv_nsec;
 }
 
-// GC_INIT counts as the first.
-uint64_t tenure_collections(void) { return GC_get_gc_no() - 1; }
+static void on_event(GC_EventType event) {
+  static uint64_t began;
+  if (event == GC_EVENT_START) began = now();
+  if (event == GC_EVENT_MARK_END) settle_ties();
+  if (event != GC_EVENT_END) return;
+  free_dead_ties();
+  struct GC_prof_stats_s heap;
+  GC_get_prof_stats_unsafe(&heap, sizeof heap);
+  uint64_t pause = now() - began;
+  totals.full_collections = ++totals.collections;
+  totals.pause_nanoseconds += pause;
+  if (pause > totals.longest_pause_nanoseconds) totals.longest_pause_nanoseconds = pause;
+  totals.heap_bytes = heap.heapsize_full - heap.free_bytes_full;
+  if (is_logged)
+    fprintf(stderr, "tenure: collection %llu, full: %llu KiB, %.3f ms\n", (unsigned long long)totals.collections,
+            (unsigned long long)totals.heap_bytes >> 10, pause / 1e6);
+}
 
 static void count_one(void *object, size_t size, void *count) {
   (void)object, (void)size;
   ++*(uint64_t *)count;
 }
 
-static void *count_marked(void *count) {
-  GC_enumerate_reachable_objects_inner(count_one, count);
-  return NULL;
-}
-
 // An upper bound: whatever looks like a pointer keeps an object alive.
 uint64_t tenure_live_objects(void) {
   uint64_t count = 0;
-  GC_call_with_alloc_lock(count_marked, &count);
+  LOCKED(GC_enumerate_reachable_objects_inner(count_one, &count));
   return count;
 }
 
-typedef struct {
-  pthread_t id;
-  int64_t (*body)(int64_t), value;
-} Thread;
-
-static void *run(void *data) {
-  Thread *thread = data;
-  thread->value = thread->body(thread->value);
-  pthread_attr_t attributes;
-  if (pthread_getattr_np(pthread_self(), &attributes)) fail("cannot find the stack of a thread");
-  GC_call_with_alloc_lock(forget_own_slots, &attributes);
-  pthread_attr_destroy(&attributes);
-  return NULL;
+uint64_t tenure_collections(void) {
+  uint64_t count;
+  LOCKED(count = totals.collections);
+  return count;
 }
 
-Thread *tenure_spawn(int64_t (*body)(int64_t), int64_t argument) {
-  Thread *thread = malloc(sizeof *thread);
-  if (thread) *thread = (Thread){.body = body, .value = argument};
-  if (!thread || pthread_create(&thread->id, NULL, run, thread)) fail("cannot start a thread");
-  return thread;
+void tenure_statistics(TenureStatistics *statistics) {
+  LOCKED(*statistics = totals);
+  statistics->live_objects = tenure_live_objects();
 }
 
-int64_t tenure_join(Thread *thread) {
-  pthread_join(thread->id, NULL);
-  int64_t result = thread->value;
-  free(thread);
-  return result;
-}
+void tenure_print(int64_t number) { printf("%lld\n", (long long)number); }
 
-void *tenure_blocking(void *(*body)(void *), void *data) { return GC_do_blocking(body, data); }
+// The priority puts this ahead of the program's own constructors, which may allocate.
+__attribute__((constructor(101))) static void start(void) {
+  const char *log = getenv("TENURE_GC_LOG");
+  is_logged = log && *log && strcmp(log, "0");
+  GC_INIT();
+  GC_set_warn_proc(GC_ignore_warn_proc);
+  // Without this, it gives up at its limit before it has collected.
+  GC_set_max_retries(2);
+  GC_set_on_collection_event(on_event);
+  start_roots();
+  start_threads();
+}

@@ -3,7 +3,8 @@
 //! [`stackmap`] decodes LLVM's stack maps, on any host. The rest needs x86-64 or AArch64 Linux:
 //! [`capture`] freezes a thread's frames, [`Roots`] hands their references to a collector,
 //! [`Fibers`] keeps the stacks that are suspended, and [`stress`] is a collector that exposes lost
-//! references. C has the same calls in `include/tenure_runtime.h`.
+//! references. C has the same calls in `include/tenure_runtime.h`. [`collector`] has what the stress
+//! collector shares with the one that a program ships with.
 //!
 //! ```
 //! # #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))] {
@@ -24,6 +25,11 @@ pub mod stackmap;
     any(target_arch = "x86_64", target_arch = "aarch64")
 ))]
 mod capi;
+#[cfg(all(
+    target_os = "linux",
+    any(target_arch = "x86_64", target_arch = "aarch64")
+))]
+pub mod collector;
 #[cfg(all(
     target_os = "linux",
     any(target_arch = "x86_64", target_arch = "aarch64")

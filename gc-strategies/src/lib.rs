@@ -3,16 +3,19 @@
 //! Each strategy is registered at link time, and can be added to a registry by its type.
 
 mod card_marking;
+mod collectors;
 mod compact_table;
 mod conservative;
 mod hooks;
 mod library;
 mod llvm;
 mod load_barrier;
+mod plugin;
 mod roots;
 mod satb;
 
 pub use card_marking::{CardMarking, CardMarkingOptions};
+pub use collectors::{Boehm, Mmtk, MmtkGenerational, Stress};
 pub use compact_table::CompactTable;
 pub use conservative::Conservative;
 pub use llvm::{CoreClr, Erlang, Ocaml, ShadowStack, StatepointExample};

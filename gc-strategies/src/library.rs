@@ -4,9 +4,13 @@ use std::fmt::Write;
 
 use tenure_core::strategy::StrategySpec;
 
-/// Fills each blank. `$ref` is the type of a reference in the strategy's first address space.
+/// Fills each blank. `$ref` is the type of a reference in the strategy's first space of whole ones.
 pub(crate) fn fill(template: &str, spec: &StrategySpec, blanks: &[(&str, String)]) -> String {
-    let space = spec.address_spaces.first().copied().unwrap_or_default();
+    let space = spec
+        .address_spaces
+        .iter()
+        .find(|&&it| spec.is_whole_space(it));
+    let space = space.copied().unwrap_or_default();
     let text = template.replace("$ref", &format!("ptr addrspace({space})"));
     blanks
         .iter()

@@ -1,7 +1,8 @@
 //! LLVM's five strategies, with LLVM's meaning.
 
-use tenure_core::register_plugin;
-use tenure_core::strategy::{GcStrategy, NoOptions, Plugin, Roots, StrategySpec, TableFormat};
+use tenure_core::strategy::{Roots, StrategySpec, TableFormat};
+
+use crate::plugin::plugin;
 
 fn statepoints() -> StrategySpec {
     let mut spec = StrategySpec::default();
@@ -22,30 +23,6 @@ fn frame_table(format: TableFormat) -> Result<StrategySpec, String> {
     let mut spec = declared_roots("gcroot")?;
     spec.table_format = format;
     Ok(spec)
-}
-
-macro_rules! plugin {
-    ($plugin:ident, $name:literal, $summary:literal, $spec:expr) => {
-        #[doc = concat!("`gc \"", $name, "\"`: ", $summary, ".")]
-        #[derive(Debug)]
-        pub struct $plugin;
-
-        impl Plugin for $plugin {
-            const NAME: &str = $name;
-            const SUMMARY: &str = $summary;
-            type Options = NoOptions;
-
-            fn defaults(_: &NoOptions) -> Result<StrategySpec, String> {
-                $spec
-            }
-
-            fn instantiate(spec: StrategySpec, _: NoOptions) -> impl GcStrategy {
-                spec
-            }
-        }
-
-        register_plugin!($plugin);
-    };
 }
 
 plugin!(

@@ -131,7 +131,7 @@ impl Run {
         succeed(link.args(["-Wl,-Bsymbolic", "-Wl,-z,notext", "-lm"]))?;
 
         let source = folder.join("entry_points.c");
-        let written = fs::write(&source, include_str!("run/entry_points.c"));
+        let written = fs::write(&source, host::entry_points());
         written.map_err(Error::io("write", source.display()))?;
         succeed(c_compiler(&folder.join(ENTRY_POINTS))?.arg(source))
     }

@@ -19,6 +19,9 @@ use crate::Error;
 /// Goes before the name of a library's internal variable, which all modules must share.
 const SHARED_PREFIX: &[u8] = b"tenure.library.";
 
+/// A library that defines this function is linked, with its constructors, even into a module that uses no hook.
+const START: &str = "tenure.start";
+
 struct Library {
     /// The first strategy that has it.
     strategy: GcName,
@@ -45,7 +48,7 @@ impl Pipeline {
                 .map_err(|conflict| self.refuse(*conflict))?;
 
             let exposed = expose_namesakes(&mut self.context, module, library);
-            let hooks: Vec<_> = hooks.iter().map(String::as_str).collect();
+            let hooks: Vec<_> = hooks.iter().map(String::as_str).chain([START]).collect();
             self.transform("link", |context, report| {
                 let mut linker = Linker::new(module);
                 linker.add_library(context, library, &name, &hooks, report);

@@ -52,8 +52,8 @@ impl<'f, 'a> Function<'f, 'a> {
         let signature = Signature::new(params, result.clone());
         let mut body = Body::new(&signature.param_types(program.context));
         let mut this = Function::new(program, Builder::new(program.context, &mut body));
-        for (position, (name, _)) in captures.iter().enumerate() {
-            let value = this.load_field(Value::param(0), captures, position);
+        for (position, (name, kind)) in captures.iter().enumerate() {
+            let value = this.load_field(Value::param(0), position, kind);
             this.bind(name, value, true);
         }
         for (position, (name, kind)) in (1..).zip(params) {
@@ -119,6 +119,13 @@ impl<'f, 'a> Function<'f, 'a> {
             ("yield", [value]) => self.yield_value(form, value),
             ("next", [generator]) => self.advance(generator),
             ("current", [generator]) => self.current(generator),
+            ("weak", [object]) => self.weak(object),
+            ("target", [weak]) => self.target(weak),
+            ("finalize", [object, action]) => self.finalize(object, action),
+            ("run-finalizers", []) => Ok((
+                self.call_external("tenure_run_finalizers", Type::I64, &[]),
+                Kind::Int,
+            )),
             ("small", [object, number]) => self.small(object, number),
             ("big", [object]) => self.big(object),
             ("small?", [value]) => self.is_small(value),

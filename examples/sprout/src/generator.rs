@@ -81,7 +81,7 @@ impl<'a> Function<'_, 'a> {
         let roots = self.call_external("tenure.frame_roots", Type::PTR, &[]);
         let owner = Value::param(OWNER);
         self.builder.call(own_frame, &[owner, roots, memory]);
-        let address = self.word_address(owner, 1);
+        let address = self.field_address(owner, 1);
         self.builder.store(handle, address);
         handle
     }
@@ -102,7 +102,8 @@ impl<'a> Function<'_, 'a> {
         let Yields { kind, leave } =
             yields.ok_or_else(|| form.mistake("only a generator can yield"))?;
         let value = self.expect(value, &kind)?;
-        self.builder.store(value, Value::param(OWNER));
+        let address = self.field_address(Value::param(OWNER), 0);
+        self.builder.store(value, address);
         self.suspend(leave, false);
         Ok(self.int(0))
     }
@@ -118,7 +119,7 @@ impl<'a> Function<'_, 'a> {
     /// Runs a generator up to its next `yield`, and says whether there was one.
     pub(crate) fn advance(&mut self, generator: &Form<'a>) -> Result<Typed> {
         let (owner, _) = self.open_generator(generator)?;
-        let address = self.word_address(owner, 1);
+        let address = self.field_address(owner, 1);
         let (handle, null) = (
             self.builder.load(Type::PTR, address),
             self.builder.zero(Type::PTR),
@@ -143,7 +144,6 @@ impl<'a> Function<'_, 'a> {
 
     pub(crate) fn current(&mut self, generator: &Form<'a>) -> Result<Typed> {
         let (owner, element) = self.open_generator(generator)?;
-        let ty = element.lower(self.program.context);
-        Ok((self.builder.load(ty, owner), element))
+        Ok(self.load_field(owner, 0, &element))
     }
 }

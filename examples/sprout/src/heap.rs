@@ -1,65 +1,51 @@
-//! Records, arrays and closures. An object is its references, then its other words.
-//!
-//! An array is the pair `(elements, length)`, and a closure the pair `(environment, code)`.
+//! Records, arrays and closures. A closure is the pair `(environment, code)`.
 
 use tenure::ir::{GlobalId, Opcode, Type, Value};
 
 use crate::expression::{Function, Typed};
+use crate::layout::{LENGTH_SHIFT, Shape, WORD};
 use crate::syntax::{Form, Result};
 use crate::types::{Kind, Signature, reference};
 
 const LONGEST_ARRAY: i64 = 1 << 28;
 
-/// The word of an object that holds the field at `position`.
-fn word_of<'k>(kinds: impl Iterator<Item = &'k Kind>, position: usize) -> i64 {
-    let mut order: Vec<_> = kinds.map(|kind| *kind == Kind::Int).zip(0..).collect();
-    order.sort_unstable();
-    order.iter().take_while(|&&(_, at)| at != position).count() as i64
-}
-
 impl<'a> Function<'_, 'a> {
-    fn allocate(&mut self, references: Value, words: Value) -> Value {
+    fn allocate(&mut self, header: Value, bytes: Value) -> Value {
         let result = reference(self.program.context);
-        let allocator = self
-            .program
-            .external("tenure_alloc", result, &[Type::I64; 2]);
-        let (word_size, _) = self.int(8);
-        let bytes = self.builder.binary(Opcode::Mul, words, word_size);
-        self.builder.call(allocator, &[references, bytes])
+        self.call_external("tenure_new", result, &[header, bytes])
     }
 
-    pub(crate) fn word_address(&mut self, object: Value, word: i64) -> Value {
-        let (index, _) = self.int(word);
-        self.builder.gep(Type::I64, object, &[index])
+    pub(crate) fn field_address(&mut self, object: Value, position: usize) -> Value {
+        self.builder.offset(object, (1 + position as i64) * WORD)
     }
 
     pub(crate) fn object(&mut self, fields: &[Typed]) -> Value {
-        let kinds = || fields.iter().map(|(_, kind)| kind);
-        let words = kinds().filter(|&kind| *kind == Kind::Int).count() as i64;
-        let (references, words) = (self.int(fields.len() as i64 - words).0, self.int(words).0);
-        let object = self.allocate(references, words);
+        let shape = Shape::Fields(fields.iter().map(|it| it.1 != Kind::Int).collect());
+        let (header, _) = self.int(self.program.shapes.number(shape));
+        let (bytes, _) = self.int((1 + fields.len() as i64) * WORD);
+        let object = self.allocate(header, bytes);
         for (position, &(value, _)) in fields.iter().enumerate() {
-            let address = self.word_address(object, word_of(kinds(), position));
+            let address = self.field_address(object, position);
             self.builder.store(value, address);
         }
         object
     }
 
-    pub(crate) fn load_field(&mut self, object: Value, of: &[(&str, Kind)], at: usize) -> Typed {
-        let address = self.word_address(object, word_of(of.iter().map(|(_, kind)| kind), at));
-        let kind = of[at].1.clone();
-        (
-            self.builder.load(kind.lower(self.program.context), address),
-            kind,
-        )
+    pub(crate) fn load_field(&mut self, object: Value, position: usize, kind: &Kind) -> Typed {
+        let address = self.field_address(object, position);
+        let ty = kind.lower(self.program.context);
+        (self.builder.load(ty, address), kind.clone())
     }
 
-    /// The reference and the word of an array or a closure.
-    fn open_pair(&mut self, pair: Value, word: Type) -> (Value, Value) {
+    /// The environment and the code of a closure.
+    pub(crate) fn open_pair(&mut self, pair: Value) -> (Value, Value) {
         self.require_object(pair);
-        let first = self.builder.load(reference(self.program.context), pair);
-        let address = self.word_address(pair, 1);
-        (first, self.builder.load(word, address))
+        let [environment, code] = [0, 1].map(|position| self.field_address(pair, position));
+        let ty = reference(self.program.context);
+        (
+            self.builder.load(ty, environment),
+            self.builder.load(Type::PTR, code),
+        )
     }
 
     /// Stops the program unless `condition` holds.
@@ -113,33 +99,37 @@ impl<'a> Function<'_, 'a> {
         let position =
             position.ok_or_else(|| field.mistake(format!("expected a field of {name}")))?;
         self.require_object(object);
-        let word = word_of(fields.iter().map(|(_, kind)| kind), position);
-        let address = self.word_address(object, word);
+        let address = self.field_address(object, position);
         self.access(address, fields[position].1.clone(), value)
     }
 
     pub(crate) fn new_array(&mut self, element: &Form, length: &Form<'a>) -> Result<Typed> {
         let element = self.program.records.kind(element)?;
         let length = self.expect(length, &Kind::Int)?;
-        let (none, longest) = (self.int(0).0, self.int(LONGEST_ARRAY).0);
+        let shape = self
+            .program
+            .shapes
+            .number(Shape::Elements(element != Kind::Int));
+        let [longest, shape, shift, word] =
+            [LONGEST_ARRAY, shape, LENGTH_SHIFT, WORD].map(|it| self.int(it).0);
         let fits = self.builder.icmp("ule", length, longest);
         self.require(fits);
-        let elements = match element {
-            Kind::Int => self.allocate(none, length),
-            _ => self.allocate(length, none),
-        };
-        let kind = Kind::Array(element.into());
-        let pair = self.object(&[(elements, kind.clone()), (length, Kind::Int)]);
-        Ok((pair, kind))
+        let high_half = self.builder.binary(Opcode::Shl, length, shift);
+        let header = self.builder.binary(Opcode::Or, high_half, shape);
+        let elements = self.builder.binary(Opcode::Mul, length, word);
+        let bytes = self.builder.binary(Opcode::Add, elements, word);
+        Ok((self.allocate(header, bytes), Kind::Array(element.into())))
     }
 
     /// The elements of an array, their number and their type.
     pub(crate) fn open_array(&mut self, array: &Form<'a>) -> Result<(Value, Value, Kind)> {
-        let (pair, Kind::Array(element)) = self.expression(array)? else {
+        let (object, Kind::Array(element)) = self.expression(array)? else {
             return Err(array.mistake("expected an array"));
         };
-        let (elements, length) = self.open_pair(pair, Type::I64);
-        Ok((elements, length, *element))
+        self.require_object(object);
+        let (header, (shift, _)) = (self.builder.load(Type::I64, object), self.int(LENGTH_SHIFT));
+        let length = self.builder.binary(Opcode::LShr, header, shift);
+        Ok((self.field_address(object, 0), length, *element))
     }
 
     pub(crate) fn element(
@@ -172,7 +162,7 @@ impl<'a> Function<'_, 'a> {
         let (pair, Kind::Function(signature)) = self.expression(callee)? else {
             return Err(callee.mistake("expected a function"));
         };
-        let (environment, code) = self.open_pair(pair, Type::PTR);
+        let (environment, code) = self.open_pair(pair);
         Ok((code, environment, *signature))
     }
 }

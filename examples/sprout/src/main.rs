@@ -1,4 +1,4 @@
-//! The compiler of Sprout, a small language with records, arrays, closures, generators and tagged integers.
+//! The compiler of Sprout, a small language with records, arrays, closures, generators, weak references and tagged integers.
 //!
 //! It builds plain loads, stores and calls. Roots, polls and barriers come from the strategy that
 //! the command line names.
@@ -6,10 +6,12 @@
 mod expression;
 mod generator;
 mod heap;
+mod layout;
 mod program;
 mod syntax;
 mod tagged;
 mod types;
+mod weak;
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -25,7 +27,7 @@ struct Arguments {
     /// The program.
     source: PathBuf,
     /// The strategy of the collector that it will be linked with.
-    #[arg(long, default_value = "statepoint-example")]
+    #[arg(long, default_value = "stress")]
     gc: String,
     /// A tenure.toml that defines the strategy.
     #[arg(long)]

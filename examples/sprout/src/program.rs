@@ -1,12 +1,13 @@
 //! Declarations: records, functions, and the C `main` that starts the program.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
 
 use tenure::Context;
 use tenure::ir::{Attribute, Body, Builder, GlobalId, Linkage, ModuleId, Opcode, Type};
 
 use crate::expression::Function;
+use crate::layout::{self, Shapes};
 use crate::syntax::{Form, Result};
 use crate::types::{Kind, Records, Signature, reference};
 
@@ -16,6 +17,8 @@ pub(crate) struct Program<'a> {
     module: ModuleId,
     pub(crate) records: Records<'a>,
     pub(crate) functions: HashMap<&'a str, (GlobalId, Signature)>,
+    pub(crate) shapes: Shapes,
+    pub(crate) finalizer: OnceCell<GlobalId>,
     lambdas: Cell<usize>,
     /// The external functions that never collect.
     pub(crate) leaves: RefCell<HashSet<GlobalId>>,
@@ -34,6 +37,8 @@ pub(crate) fn compile(context: &mut Context, file: &Form, gc: &str) -> Result<Mo
         module,
         records: Records::default(),
         functions: HashMap::new(),
+        shapes: Shapes::default(),
+        finalizer: OnceCell::new(),
         lambdas: Cell::new(0),
         leaves: RefCell::default(),
         coroutines: RefCell::default(),
@@ -140,7 +145,8 @@ impl<'a> Program<'a> {
         let mut body = Body::new(&[]);
         let mut builder = Builder::new(self.context, &mut body);
         let entry = builder.block("entry");
-        let environment = builder.at_end(entry).zero(reference(self.context));
+        layout::describe(self, builder.at_end(entry));
+        let environment = builder.zero(reference(self.context));
         let result = builder.call(start, &[environment]);
         let status = builder.cast(Opcode::Trunc, result, Type::I32);
         builder.ret(Some(status));

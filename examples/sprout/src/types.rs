@@ -18,6 +18,7 @@ pub(crate) enum Kind {
     Array(Box<Kind>),
     Function(Box<Signature>),
     Generator(Box<Kind>),
+    Weak(Box<Kind>),
     /// A tagged integer, or an object of this type.
     Either(Box<Kind>),
 }
@@ -40,13 +41,17 @@ pub(crate) fn reference(context: &Context) -> Type {
 }
 
 impl Kind {
-    pub(crate) fn or_integer(self, blamed: &Form) -> Result<Self> {
+    pub(crate) fn object(self, blamed: &Form) -> Result<Self> {
         match self {
             Self::Int | Self::Either(_) => {
                 Err(blamed.mistake(format!("expected an object, found {self}")))
             }
-            _ => Ok(Self::Either(self.into())),
+            _ => Ok(self),
         }
+    }
+
+    pub(crate) fn or_integer(self, blamed: &Form) -> Result<Self> {
+        Ok(Self::Either(self.object(blamed)?.into()))
     }
 
     pub(crate) fn lower(&self, context: &Context) -> Type {
@@ -75,13 +80,14 @@ impl Signature {
 }
 
 impl<'a> Records<'a> {
-    /// `int`, a record's name, `(array T)`, `(generator T)`, `(either T)` or `(fn (T...) T)`.
+    /// `int`, a record's name, `(array T)`, `(generator T)`, `(weak T)`, `(either T)` or `(fn (T...) T)`.
     pub(crate) fn kind(&self, form: &Form) -> Result<Kind> {
         match form.split() {
             _ if form.word == "int" => Ok(Kind::Int),
             _ if self.0.contains_key(form.word) => Ok(Kind::Record(form.word.into())),
             ("array", [element]) => Ok(Kind::Array(self.kind(element)?.into())),
             ("generator", [element]) => Ok(Kind::Generator(self.kind(element)?.into())),
+            ("weak", [object]) => Ok(Kind::Weak(self.kind(object)?.object(object)?.into())),
             ("either", [object]) => self.kind(object)?.or_integer(object),
             ("fn", [params, result]) if params.word.is_empty() => {
                 let params = params.items.iter().map(|param| self.kind(param));
@@ -109,6 +115,7 @@ impl fmt::Display for Kind {
             Self::Record(name) => write!(out, "{name}"),
             Self::Array(element) => write!(out, "(array {element})"),
             Self::Generator(element) => write!(out, "(generator {element})"),
+            Self::Weak(object) => write!(out, "(weak {object})"),
             Self::Either(object) => write!(out, "(either {object})"),
             Self::Function(signature) => {
                 let params: Vec<_> = signature.params.iter().map(Self::to_string).collect();

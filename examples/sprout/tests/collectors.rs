@@ -33,37 +33,32 @@ fn succeed(command: &mut Command) -> String {
     String::from_utf8(stdout).unwrap()
 }
 
-/// Builds the static library of the crate in `folder`, whose workspace is in `workspace`.
-fn library(workspace: &str, folder: &str, name: &str) -> PathBuf {
-    let target = project_file(workspace).join("target");
+fn library(name: &str) -> PathBuf {
     let mut cargo = Command::new(env!("CARGO"));
-    succeed(
-        cargo
-            .current_dir(project_file(folder))
-            .args(["build", "--target-dir"])
-            .arg(&target),
-    );
-    target.join("debug").join(name)
+    succeed(cargo.args(["build", "-ptenure", "-ptenure-stress", "-ptenure-mmtk"]));
+    Path::new(env!("CARGO_BIN_EXE_sprout")).with_file_name(name)
 }
 
-/// `strategy` is a configuration file and a name in it. Without one, it is the stress collector.
-fn run_programs(strategy: Option<(&str, &str)>, linked: &[&Path], settings: &[(&str, &str)]) {
-    // The others have no `tenure_own_frame`.
-    let generators = strategy.is_none().then_some("generators");
-    for name in ["trees", "closures", "table", "structures", "numbers"]
-        .into_iter()
-        .chain(generators)
-    {
+fn run_programs(strategy: &str, linked: &[&Path], settings: &[(&str, &str)]) {
+    for name in [
+        "trees",
+        "closures",
+        "table",
+        "structures",
+        "numbers",
+        "generators",
+        "cache",
+    ] {
         let scratch = TempDir::new().unwrap();
         let [ir, object, program] = ["a.ll", "a.o", "a.out"].map(|file| scratch.path().join(file));
         let source = project_file(&format!("examples/sprout/programs/{name}.sprout"));
-        let mut compiler = sprout();
-        if let Some((config, name)) = strategy {
-            compiler
-                .args(["--gc", name, "--config"])
-                .arg(project_file(config));
-        }
-        succeed(compiler.arg(&source).arg("-o").arg(&ir));
+        succeed(
+            sprout()
+                .args(["--gc", strategy])
+                .arg(&source)
+                .arg("-o")
+                .arg(&ir),
+        );
         let mut llc = Command::new(tenure::llvm::find_tool("llc").unwrap());
         llc.args(["-O2", "-relocation-model=pic", "-filetype=obj", "-o"]);
         succeed(llc.args([&object, &ir]));
@@ -89,29 +84,22 @@ fn run_programs(strategy: Option<(&str, &str)>, linked: &[&Path], settings: &[(&
 #[test]
 #[ignore = "needs LLVM"]
 fn on_the_stress_collector() {
-    run_programs(
-        None,
-        &[&library(".", "gc-runtime/stress", "libtenure_stress.a")],
-        &[],
-    );
+    run_programs("stress", &[&library("libtenure_stress.a")], &[]);
 }
 
 #[test]
 #[ignore = "needs LLVM, and builds MMTk"]
 fn on_mmtk() {
-    let binding = library("examples/mmtk", "examples/mmtk", "libtenure_mmtk.a");
+    let binding = library("libtenure_mmtk.a");
     let plans = [
         ("SemiSpace", "mmtk"),
         ("Immix", "mmtk"),
         ("GenImmix", "mmtk-generational"),
+        ("StickyImmix", "mmtk-generational"),
     ];
     for (plan, strategy) in plans {
         let settings = [("MMTK_PLAN", plan), ("MMTK_GC_TRIGGER", "FixedHeapSize:8m")];
-        run_programs(
-            Some(("examples/mmtk/tenure.toml", strategy)),
-            &[&binding],
-            &settings,
-        );
+        run_programs(strategy, &[&binding], &settings);
     }
 }
 
@@ -119,7 +107,7 @@ fn on_mmtk() {
 #[ignore = "needs LLVM and libgc"]
 fn on_boehm() {
     let linked = [&project_file("examples/boehm/boehm.c"), Path::new("-lgc")];
-    run_programs(Some(("examples/boehm/tenure.toml", "boehm")), &linked, &[]);
+    run_programs("boehm", &linked, &[]);
 }
 
 #[test]
@@ -129,14 +117,11 @@ fn the_front_end_says_nothing_of_roots_or_barriers() {
         compiler
             .arg(project_file("examples/sprout/programs/table.sprout"))
             .args(options);
-        compiler
-            .arg("--config")
-            .arg(project_file("examples/mmtk/tenure.toml"));
         succeed(compiler.args(["--gc", "mmtk-generational"]))
     };
     let (built, lowered) = (compile(&["--no-lower"]), compile(&[]));
     for added in [
-        "gc.relocate",
+        "gc.statepoint",
         "tenure_mmtk_remember",
         "tenure_mmtk_poll_slow",
     ] {
@@ -178,6 +163,10 @@ fn mistakes_are_reported_with_their_line() {
         ),
         (
             "(define (main) int\n(small? (big 1)))",
+            ":2: error: expected an object, found int",
+        ),
+        (
+            "(define (main) int\n(weak 1) 0)",
             ":2: error: expected an object, found int",
         ),
         (

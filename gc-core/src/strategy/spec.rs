@@ -132,7 +132,8 @@ impl StrategySpec {
     }
 
     /// Whether a reference in this space can be a root as it is.
-    pub(super) fn is_whole_space(&self, space: u32) -> bool {
+    #[doc(hidden)]
+    pub fn is_whole_space(&self, space: u32) -> bool {
         (self.space.get(&space)).is_none_or(|it| !it.derived && it.compressed.is_none())
     }
 }

@@ -3,8 +3,9 @@
 use std::ffi::{c_int, c_void};
 use std::{mem, ptr};
 
+use super::STRESS;
 use super::heap::Stray;
-use super::{COLLECTOR, fail};
+use crate::collector::{collections, fail};
 use crate::walk::{Frame, Unwinder, describe};
 
 const SIGNAL_STACK_SIZE: usize = 1 << 20;
@@ -47,12 +48,10 @@ extern "C" fn on_fault(_signal: c_int, info: *mut libc::siginfo_t, context: *mut
     let frame = interrupted_frame(&context.uc_mcontext);
     let on_stack = address.abs_diff(frame.sp()) < STACK_REACH;
     let place = place(frame);
-    let collector = COLLECTOR.try_lock().ok();
-    let heap = collector
-        .as_ref()
-        .and_then(|collector| Some(&collector.as_ref()?.mover.heap));
-    match heap.map(|heap| (heap.classify(address), heap.collections)) {
-        Some((Stray::Revoked(collection), total)) => fail(format_args!(
+    let mover = STRESS.get().and_then(|it| it.mover.try_lock().ok());
+    let total = collections();
+    match mover.map(|it| it.heap.classify(address)) {
+        Some(Stray::Revoked(collection)) => fail(format_args!(
             "stale reference used in {place}: collection {collection} of {total} moved or freed the object at {address:#x}"
         )),
         _ if on_stack => fail(format_args!("stack overflow in {place}")),

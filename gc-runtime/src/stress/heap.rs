@@ -1,37 +1,49 @@
 //! A heap that never uses an address twice.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::{io, mem, ptr};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 
-use super::fail;
-use super::frames::OwnedFrame;
+use crate::collector::{collections, fail, model};
 
 const ALIGNMENT: usize = 16;
 /// A multiple of every page size in use.
 const SEGMENT_GRAIN: usize = 1 << 16;
 const CHECK: usize = 0x5EA1_ED0B_1EC7_F00D;
 
-/// Precedes each object.
+/// Precedes each object, and the prefix that its layout has.
 #[repr(C)]
 struct Header {
-    references: usize,
+    /// With the prefix.
     size: usize,
     moved_to: usize,
+    place: Place,
     /// The object's address, scrambled: it tells the start of an object from any other address.
     check: usize,
+}
+
+/// Addresses are revoked by the segment, so an object that stays needs one to itself.
+#[derive(Clone, Copy, PartialEq)]
+#[repr(usize)]
+enum Place {
+    Shared,
+    Alone,
+    Pinned,
 }
 
 /// The objects made by one collection and by the allocations that follow it.
 #[derive(Default)]
 struct Space {
-    segments: Vec<Range<usize>>,
+    /// The end of each, by its start.
+    segments: BTreeMap<usize, usize>,
     free: Range<usize>,
     objects: Vec<usize>,
+    /// The sizes of the objects.
     bytes: usize,
-    /// By the address of their owner.
-    frames: FxHashMap<usize, OwnedFrame>,
+    /// The same with their headers and gaps.
+    extent: usize,
 }
 
 /// What an address that is not the start of a current object points to.
@@ -49,8 +61,6 @@ pub(super) enum Stray {
 /// Where segments come from.
 #[derive(Default)]
 struct Supply {
-    /// If it is more than the least.
-    alignment: usize,
     /// What is left of the addresses that compressed references can reach.
     reserve: Option<Range<usize>>,
 }
@@ -62,30 +72,57 @@ pub(super) struct Heap {
     next: Space,
     revoked: Vec<(Range<usize>, u64)>,
     supply: Supply,
-    /// The tables of the frames whose owners were copied, until they are traced.
-    pub(super) untraced: Vec<usize>,
-    pub(super) collections: u64,
-    pub(super) survivors: u64,
+    /// The objects that the next collection gives a segment each.
+    to_isolate: FxHashSet<usize>,
+    /// Where the objects of `next` were, in the same order.
+    pub(super) reached: Vec<usize>,
 }
 
 impl Heap {
-    pub(super) fn allocate(&mut self, references: usize, size: usize) -> usize {
-        self.current
-            .place(&mut self.supply, references, size, self.collections)
+    pub(super) fn allocate(&mut self, header: usize, size: usize) -> usize {
+        let object = self.current.place(&mut self.supply, size, Place::Shared);
+        // SAFETY: an object has room for its header.
+        unsafe { ((object - model().prefix()) as *mut usize).write(header) };
+        object
     }
 
-    pub(super) fn align_to(&mut self, alignment: usize) {
-        self.supply.alignment = self.supply.alignment.max(alignment);
+    pub(super) fn objects(&self) -> &[usize] {
+        &self.current.objects
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.current.bytes
+    }
+
+    /// The bytes that the object at `address` was given, with its prefix.
+    pub(super) fn extent_of(&self, address: usize) -> Option<Range<usize>> {
+        // SAFETY: `header` returns valid headers.
+        let size = unsafe { (*self.current.header(address)?).size };
+        let start = address - model().prefix();
+        Some(start..start + size)
+    }
+
+    /// Pins or unpins an object that has a segment to itself, and returns whether it has.
+    pub(super) fn set_pinned(&mut self, object: usize, is_pinned: bool) -> bool {
+        // SAFETY: `header` returns valid headers.
+        let header = self.current.header(object).map(|it| unsafe { &mut *it });
+        let alone = header.filter(|it| it.place != Place::Shared);
+        let place = if is_pinned {
+            Place::Pinned
+        } else {
+            Place::Alone
+        };
+        alone.map(|it| it.place = place).is_some()
+    }
+
+    pub(super) fn isolate(&mut self, object: usize) {
+        self.to_isolate.insert(object);
     }
 
     /// Keeps all objects within `reach` bytes of a base, which it returns.
     pub(super) fn confine(&mut self, reach: usize, is_base_zero: bool) -> usize {
         /// An executable that is not position independent lies below this, with its `brk` heap.
         const LOW: usize = 1 << 31;
-        if self.supply.reserve.is_some() || !self.current.objects.is_empty() || self.collections > 0
-        {
-            fail("call tenure_use_compression once, before the first allocation");
-        }
         let base = match is_base_zero {
             true => map(LOW, reach - LOW, libc::PROT_NONE, libc::MAP_FIXED_NOREPLACE) - LOW,
             false => map(0, reach, libc::PROT_NONE, 0),
@@ -94,72 +131,56 @@ impl Heap {
         base
     }
 
-    /// Copies the object that starts at `address`, once, and returns the copy.
+    /// Copies the object at `address`, once, and returns the copy. A pinned object is its own copy.
     pub(super) fn forward(&mut self, address: usize) -> Option<usize> {
-        // SAFETY: `header` returns valid headers, and a new object is as large as the old one.
-        unsafe {
-            let header = &mut *self.current.header(address)?;
-            if header.moved_to == 0 {
-                header.moved_to = self.next.place(
-                    &mut self.supply,
-                    header.references,
-                    header.size,
-                    self.collections + 1,
-                );
-                ptr::copy_nonoverlapping(
-                    address as *const u8,
-                    header.moved_to as *mut u8,
-                    header.size,
-                );
-                if let Some(frame) = self.current.frames.remove(&address) {
-                    self.untraced.push(frame.table);
-                    self.next.frames.insert(header.moved_to, frame);
-                }
-            }
-            Some(header.moved_to)
+        // SAFETY: `header` returns valid headers.
+        let header = unsafe { &mut *self.current.header(address)? };
+        if header.moved_to != 0 {
+            return Some(header.moved_to);
         }
+        self.reached.push(address);
+        if header.place == Place::Pinned {
+            self.next.segments.extend(self.current.segment(address));
+            self.next.add(address, header.size);
+            header.moved_to = address;
+            return Some(address);
+        }
+        let place = match self.to_isolate.remove(&address) {
+            true => Place::Alone,
+            false => Place::Shared,
+        };
+        header.moved_to = self.next.place(&mut self.supply, header.size, place);
+        let [from, to] = [address, header.moved_to].map(|it| (it - model().prefix()) as *mut u8);
+        // SAFETY: the new object is as large as the old one.
+        unsafe { ptr::copy_nonoverlapping(from, to, header.size) };
+        Some(header.moved_to)
     }
 
-    /// The frames that objects own, unless no object starts at `address`.
-    pub(super) fn frames_if_object(
-        &mut self,
-        address: usize,
-    ) -> Option<&mut FxHashMap<usize, OwnedFrame>> {
-        self.current.header(address)?;
-        Some(&mut self.current.frames)
-    }
-
-    /// The reference fields of the copy with this index, if there are that many so far.
-    pub(super) fn fields_of_copy(&self, index: usize) -> Option<(*mut usize, usize)> {
-        let object = *self.next.objects.get(index)?;
-        // SAFETY: every object has a header.
-        Some((object as *mut usize, unsafe {
-            (*header_of(object)).references
-        }))
+    /// Where this collection has put an object.
+    pub(super) fn copy_of(&self, object: usize) -> Option<usize> {
+        // SAFETY: `header` returns valid headers.
+        Some(unsafe { (*self.current.header(object)?).moved_to }).filter(|&it| it != 0)
     }
 
     /// Ends a collection: the copies become the heap, and any use of an old address faults.
-    pub(super) fn flip(&mut self) {
-        self.collections += 1;
-        self.survivors = self.next.objects.len() as u64;
-        self.current.frames.drain().for_each(|(_, it)| it.free());
-        for segment in mem::replace(&mut self.current, mem::take(&mut self.next)).segments {
-            // Mapping over the segment frees its pages but keeps the addresses taken.
-            map(
-                segment.start,
-                segment.len(),
-                libc::PROT_NONE,
-                libc::MAP_FIXED,
-            );
-            self.revoked.push((segment, self.collections));
+    pub(super) fn flip(&mut self, collection: u64) {
+        self.to_isolate.clear();
+        for object in self.reached.drain(..) {
+            // SAFETY: every object has a header.
+            unsafe { (*header_of(object)).moved_to = 0 };
+        }
+        let old = mem::replace(&mut self.current, mem::take(&mut self.next));
+        for (start, end) in old.segments {
+            if !self.current.segments.contains_key(&start) {
+                // Mapping over the segment frees its pages but keeps the addresses taken.
+                map(start, end - start, libc::PROT_NONE, libc::MAP_FIXED);
+                self.revoked.push((start..end, collection));
+            }
         }
     }
 
     pub(super) fn is_current(&self, address: usize) -> bool {
-        self.current
-            .segments
-            .iter()
-            .any(|segment| segment.contains(&address))
+        self.current.segment(address).is_some()
     }
 
     /// Slow; for messages.
@@ -169,7 +190,7 @@ impl Heap {
                 // SAFETY: every object has a header.
                 address
                     .checked_sub(object)
-                    .filter(|&at| at <= unsafe { (*header_of(object)).size })
+                    .filter(|&at| at + model().prefix() <= unsafe { (*header_of(object)).size })
             };
             let offset = self.current.objects.iter().find_map(inside);
             return offset
@@ -187,29 +208,39 @@ impl Heap {
 }
 
 impl Space {
-    /// A zeroed object. The gap before it varies with `epoch`, so that neighbours move by
-    /// different distances and a pointer derived from the wrong base goes astray.
-    fn place(&mut self, supply: &mut Supply, references: usize, size: usize, epoch: u64) -> usize {
-        let scrambled = (epoch << 20 ^ self.objects.len() as u64).wrapping_mul(CHECK as u64);
-        let alignment = supply.alignment.max(ALIGNMENT);
-        let before = size_of::<Header>().next_multiple_of(alignment)
+    /// A zeroed object. The gap before it varies from one collection to the next, so that neighbours
+    /// move by different distances and a pointer derived from the wrong base goes astray.
+    fn place(&mut self, supply: &mut Supply, size: usize, place: Place) -> usize {
+        let scrambled =
+            (collections() << 20 ^ self.objects.len() as u64).wrapping_mul(CHECK as u64);
+        let (prefix, alignment) = (model().prefix(), model().alignment().max(ALIGNMENT));
+        let before = (size_of::<Header>() + prefix).next_multiple_of(alignment)
             + alignment * (scrambled >> 61) as usize;
         // The extra byte keeps a pointer just past the object inside the segment.
-        let needed = before + (size + 1).next_multiple_of(alignment);
-        if self.free.len() < needed {
-            let length = needed.max(self.bytes).next_multiple_of(SEGMENT_GRAIN);
+        let needed = before + (size - prefix + 1).next_multiple_of(alignment);
+        let mut take = |length: usize| {
+            let length = length.next_multiple_of(SEGMENT_GRAIN);
             let start = supply.take(length);
-            self.free = start..start + length;
-            self.segments.push(self.free.clone());
-        }
-        let object = self.free.start + before;
-        self.free.start += needed;
-        self.bytes += needed;
-        self.objects.push(object);
+            self.segments.insert(start, start + length);
+            start..start + length
+        };
+        let start = match place {
+            Place::Shared => {
+                if self.free.len() < needed {
+                    self.free = take(needed.max(self.extent));
+                }
+                self.extent += needed;
+                self.free.start += needed;
+                self.free.start - needed
+            }
+            _ => take(needed).start,
+        };
+        let object = start + before;
+        self.add(object, size);
         let header = Header {
-            references,
             size,
             moved_to: 0,
+            place,
             check: object ^ CHECK,
         };
         // SAFETY: the header is in the memory just taken.
@@ -217,9 +248,21 @@ impl Space {
         object
     }
 
+    fn add(&mut self, object: usize, size: usize) {
+        self.objects.push(object);
+        self.bytes += size;
+    }
+
+    /// The start and the end of the one that has this address.
+    fn segment(&self, address: usize) -> Option<(usize, usize)> {
+        let (&start, &end) = self.segments.range(..=address).next_back()?;
+        (address < end).then_some((start, end))
+    }
+
     fn header(&self, address: usize) -> Option<*mut Header> {
-        let has_room = |s: &Range<usize>| (s.start + size_of::<Header>()..s.end).contains(&address);
-        if !address.is_multiple_of(ALIGNMENT) || !self.segments.iter().any(has_room) {
+        let (start, _) = self.segment(address)?;
+        let has_room = address - start >= size_of::<Header>() + model().prefix();
+        if !has_room || !address.is_multiple_of(ALIGNMENT) {
             return None;
         }
         let header = header_of(address);
@@ -245,7 +288,7 @@ impl Supply {
 }
 
 fn header_of(object: usize) -> *mut Header {
-    (object - size_of::<Header>()) as *mut Header
+    (object - model().prefix() - size_of::<Header>()) as *mut Header
 }
 
 fn map(address: usize, length: usize, protection: i32, flags: i32) -> usize {

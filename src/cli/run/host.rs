@@ -9,7 +9,7 @@ use std::process::Command;
 use std::sync::OnceLock;
 use std::{io, mem, ptr};
 
-use tenure_runtime::{ShadowFrame, stress};
+use tenure_runtime::{ShadowFrame, collector, stress};
 
 use super::{ENTRY_POINTS, PROGRAM};
 use crate::Error;
@@ -39,35 +39,32 @@ pub(super) fn wait(child: &mut Command) -> io::Result<u8> {
         .map_or(status.code().unwrap_or(0), |signal| SIGNALLED + signal) as u8)
 }
 
+/// C code that gives the collector's functions their names. The loader resolves each to an entry of a table.
+pub(super) fn entry_points() -> String {
+    let symbols = collector::symbols();
+    let mut source = format!("void *tenure_table[{}];\n", symbols.len());
+    for (index, (name, _)) in symbols.iter().enumerate() {
+        source += &format!(
+            "static void (*find_{index}(void))(void) {{ return (void (*)(void))tenure_table[{index}]; }}\n\
+             void {name}(void) __attribute__((ifunc(\"find_{index}\")));\n"
+        );
+    }
+    source
+}
+
 /// Ends the process with the result of the program's `main`. Returns only if that cannot start.
 pub(super) fn load_and_run(
     folder: &Path,
     every: NonZeroU64,
     arguments: impl Iterator<Item = OsString>,
 ) -> Result<(), Error> {
-    let table = [
-        stress::alloc as *const (),
-        stress::poll as *const (),
-        stress::collect as *const (),
-        stress::print as *const (),
-        stress::add_root as *const (),
-        stress::collections as *const (),
-        stress::live_objects as *const (),
-        stress::use_tags as *const (),
-        stress::use_compression as *const (),
-        stress::add_roots as *const (),
-        stress::remove_roots as *const (),
-        stress::own_frame as *const (),
-        stress::enter_fiber as *const (),
-        stress::suspend_fiber as *const (),
-        stress::forget_fiber as *const (),
-    ];
+    let table = Vec::from_iter(collector::symbols().into_iter().map(|(_, address)| address));
     let mut arguments: Vec<_> = arguments.map(|text| c_string(text).into_raw()).collect();
     let count = arguments.len() as c_int;
     arguments.push(ptr::null_mut());
     let program = PROGRAM_PATH.get_or_init(|| c_string(folder.join(PROGRAM)));
 
-    // SAFETY: the table is the one in entry_points.c, and the rest is what the user asked to run.
+    // SAFETY: the table is the one of `entry_points`, and the rest is what the user asked to run.
     unsafe {
         // The program's constructors may allocate, so the collector comes first.
         let entry_points = open(&c_string(folder.join(ENTRY_POINTS)))?;

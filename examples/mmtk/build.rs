@@ -1,4 +1,0 @@
-fn main() {
-    println!("cargo::rerun-if-changed=src/symbols.c");
-    cc::Build::new().file("src/symbols.c").compile("symbols");
-}

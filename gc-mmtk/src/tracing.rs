@@ -1,0 +1,179 @@
+//! Roots, fields and weak references, for MMTk's workers.
+
+use std::mem;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard};
+
+use mmtk::Mutator;
+use mmtk::scheduler::GCWorker;
+use mmtk::util::{Address, ObjectReference, OpaquePointer, VMThread, VMWorkerThread};
+use mmtk::vm::slot::Slot as _;
+use mmtk::vm::{ObjectTracer, ObjectTracerContext, RootsWorkFactory, Scanning, SlotVisitor};
+use tenure_runtime::collector::{Slot, Sweep, Tracer, fail, fibers, model, visit_held, with_roots};
+
+use crate::object::{self, Field};
+use crate::{Tenure, WORD, setup};
+
+/// What one worker has scanned in this collection. Its address names the worker.
+#[derive(Default)]
+#[repr(align(128))]
+struct Scanned {
+    objects: AtomicUsize,
+    fields: AtomicUsize,
+}
+
+static WORKERS: Mutex<Vec<&Scanned>> = Mutex::new(Vec::new());
+static ROOTS: AtomicUsize = AtomicUsize::new(0);
+static SWEEP: Mutex<Option<Sweep>> = Mutex::new(None);
+/// Whether the sweep waits for objects, and those that have been reached since it last asked.
+static IS_WATCHED: AtomicBool = AtomicBool::new(false);
+static REACHED: Mutex<Vec<usize>> = Mutex::new(Vec::new());
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().expect("a panic ends the process")
+}
+
+pub(crate) fn new_worker() -> VMWorkerThread {
+    let scanned: &Scanned = Box::leak(Box::default());
+    lock(&WORKERS).push(scanned);
+    let address = Address::from_ref(scanned);
+    VMWorkerThread(VMThread(OpaquePointer::from_address(address)))
+}
+
+fn total(count: impl Fn(&Scanned) -> &AtomicUsize) -> usize {
+    let workers = lock(&WORKERS);
+    workers.iter().map(|it| count(it).load(Relaxed)).sum()
+}
+
+pub(crate) fn traced_objects() -> usize {
+    total(|it| &it.objects)
+}
+
+/// The work of this collection, as the bytes of small objects that would make as much.
+pub(crate) fn traced_bytes() -> usize {
+    (traced_objects() + total(|it| &it.fields) + ROOTS.load(Relaxed)) * WORD
+}
+
+pub(crate) fn reset_counts() {
+    for scanned in lock(&WORKERS).iter() {
+        scanned.objects.store(0, Relaxed);
+        scanned.fields.store(0, Relaxed);
+    }
+}
+
+#[inline]
+pub(crate) fn note_reached(object: ObjectReference) {
+    #[cold]
+    fn note(object: ObjectReference) {
+        lock(&REACHED).push(object::to_program(object));
+    }
+    if IS_WATCHED.load(Relaxed) {
+        note(object);
+    }
+}
+
+impl Scanning<Tenure> for Tenure {
+    #[inline]
+    fn scan_object<V: SlotVisitor<Field>>(
+        worker: VMWorkerThread,
+        object: ObjectReference,
+        visitor: &mut V,
+    ) {
+        note_reached(object);
+        let (model, mut fields) = (model(), 0);
+        let visit = |slot: Slot| {
+            fields += 1;
+            if model.is_ambiguous() && slot.lacks_space() {
+                fail(
+                    "an immediate of one address space can look like an object of another, so \
+                     the program needs a layout that names the space of each field",
+                );
+            }
+            // Nulls and immediates would only lengthen MMTk's queues.
+            if Field(slot).load().is_some() {
+                visitor.visit_slot(Field(slot));
+            }
+        };
+        // SAFETY: MMTk scans objects where they now lie.
+        unsafe { model.visit_fields(object::to_program(object), visit) };
+        // SAFETY: `new_worker` named the worker after its counts, which are never freed.
+        let scanned: &Scanned = unsafe { worker.0.0.to_address().as_ref() };
+        // Only this worker writes them now, so a locked addition would be wasted.
+        for (count, more) in [(&scanned.objects, 1), (&scanned.fields, fields)] {
+            count.store(count.load(Relaxed) + more, Relaxed);
+        }
+    }
+
+    /// Stacks belong to no thread: all are among the suspended ones.
+    fn scan_roots_in_mutator_thread(
+        _: VMWorkerThread,
+        _: &'static mut Mutator<Tenure>,
+        _: impl RootsWorkFactory<Field>,
+    ) {
+    }
+
+    fn scan_vm_specific_roots(_: VMWorkerThread, mut factory: impl RootsWorkFactory<Field>) {
+        const PACKET_SIZE: usize = 4096;
+        let mut fields = Vec::new();
+        let mut add = |root| fields.push(Field(model().encodings.root(root)));
+        with_roots(|roots| {
+            // SAFETY: the stacks stay suspended until `resume_mutators` has updated derived pointers.
+            unsafe { roots.scan_fibers(fibers(), &mut add) }.unwrap_or_else(|error| fail(error));
+            roots.visit_globals(add);
+        });
+        visit_held(|slot| fields.push(Field(slot)));
+        ROOTS.store(fields.len(), Relaxed);
+        for packet in fields.chunks(PACKET_SIZE) {
+            factory.create_process_roots_work(packet.to_vec());
+        }
+    }
+
+    fn process_weak_refs(
+        worker: &mut GCWorker<Tenure>,
+        context: impl ObjectTracerContext<Tenure>,
+    ) -> bool {
+        let mut current = lock(&SWEEP);
+        let sweep = current.get_or_insert_with(|| Sweep::begin(!setup::is_minor_collection()));
+        // SAFETY: MMTk frees nothing before this has returned false.
+        let goes_on = context.with_tracer(worker, |it| unsafe { sweep.step(&mut Retainer(it)) });
+        if !goes_on {
+            *current = None;
+            IS_WATCHED.store(false, Relaxed);
+            lock(&REACHED).clear();
+        }
+        goes_on
+    }
+
+    fn supports_return_barrier() -> bool {
+        false
+    }
+
+    fn notify_initial_thread_scan_complete(_partial: bool, _: VMWorkerThread) {}
+
+    fn prepare_for_roots_re_scanning() {
+        unreachable!("no supported plan scans roots twice");
+    }
+}
+
+struct Retainer<'a, T>(&'a mut T);
+
+impl<T: ObjectTracer> Tracer for Retainer<'_, T> {
+    fn object(&self, reference: usize) -> Option<usize> {
+        object::in_reference(reference, None).map(object::to_program)
+    }
+
+    fn survivor(&self, object: usize) -> Option<usize> {
+        object::survivor(object::at(object)?).map(object::to_program)
+    }
+
+    unsafe fn retain(&mut self, slot: Slot) {
+        if let Some(object) = Field(slot).load() {
+            Field(slot).store(self.0.trace_object(object));
+        }
+    }
+
+    fn newly_reached(&mut self) -> Vec<usize> {
+        IS_WATCHED.store(true, Relaxed);
+        mem::take(&mut lock(&REACHED))
+    }
+}

@@ -1,0 +1,118 @@
+//! The collectors that have the functions of `tenure_gc.h`.
+
+mod description;
+
+use tenure_core::strategy::{Elision, InteriorPointers, Roots, StrategySpec};
+
+use crate::library::fill;
+use crate::plugin::plugin;
+
+/// The functions of the header that never collect.
+const LEAVES: &[&str] = &[
+    "tenure_add_finalizer",
+    "tenure_add_root",
+    "tenure_collections",
+    "tenure_copy",
+    "tenure_forget_fiber",
+    "tenure_get_weak",
+    "tenure_handle_*",
+    "tenure_hash",
+    "tenure_limit_heap",
+    "tenure_live_objects",
+    "tenure_on_out_of_memory",
+    "tenure_own_frame",
+    "tenure_print",
+    "tenure_set_ephemeron",
+    "tenure_set_weak",
+    "tenure_spawn",
+    "tenure_statistics",
+    "tenure_use_*",
+    "tenure_write",
+];
+
+fn hook(name: &str) -> Option<String> {
+    Some(format!("tenure_{name}"))
+}
+
+fn common() -> StrategySpec {
+    let mut spec = StrategySpec::default();
+    spec.address_spaces = vec![1];
+    spec.leaf = Vec::from_iter(LEAVES.iter().map(|&it| it.to_owned())).into();
+    spec.allocators = vec!["tenure_alloc".to_owned(), "tenure_new".to_owned()];
+    (spec.off_heap.add, spec.off_heap.remove) = (hook("add_roots"), hook("remove_roots"));
+    (spec.pins.pin, spec.pins.unpin) = (hook("pin"), hook("unpin"));
+    spec
+}
+
+fn polled() -> StrategySpec {
+    let mut spec = common();
+    spec.poll.hook = hook("poll");
+    spec
+}
+
+fn generational() -> StrategySpec {
+    let mut spec = polled();
+    (spec.barriers.post_write, spec.barriers.copy) = (hook("write"), hook("copy"));
+    // Large objects start young too.
+    spec.barriers.elide = vec![Elision::FreshObject, Elision::NullValue];
+    spec
+}
+
+/// Boehm's collector scans stacks conservatively and stops threads with signals, so it needs no roots,
+/// polls or barriers.
+fn conservative() -> Result<StrategySpec, String> {
+    let mut spec = common();
+    spec.roots = Roots::named("none")?;
+    spec.moving = false;
+    spec.interior_pointers = InteriorPointers::Allow;
+    Ok(spec)
+}
+
+/// A library of `hooks`, and of a constructor that describes the strategy to the collector.
+fn library(hooks: &[&str], spec: &StrategySpec) -> String {
+    let alignment = description::alignment(spec);
+    let field = description::compression(spec).map_or(8, |_| 4);
+    let blanks = [
+        ("$alignment", alignment.to_string()),
+        ("$padding", (alignment - 1).to_string()),
+        ("$field", field.to_string()),
+    ];
+    fill(&hooks.concat(), spec, &blanks) + &description::constructor(spec)
+}
+
+fn mmtk_library(spec: &StrategySpec) -> String {
+    let barrier = match spec.barriers.post_write {
+        Some(_) => include_str!("mmtk_barrier.ll"),
+        None => "",
+    };
+    library(&[include_str!("mmtk.ll"), barrier], spec)
+}
+
+plugin!(
+    Stress,
+    "stress",
+    "For libtenure_stress.a and tenure run, which audit its write barrier",
+    Ok(generational()),
+    |spec| library(&[], spec)
+);
+plugin!(
+    Mmtk,
+    "mmtk",
+    "For libtenure_mmtk.a, with no write barrier",
+    Ok(polled()),
+    mmtk_library
+);
+plugin!(
+    MmtkGenerational,
+    "mmtk-generational",
+    "For libtenure_mmtk.a, with the write barrier that its fastest plan needs",
+    Ok(generational()),
+    mmtk_library
+);
+plugin!(
+    Boehm,
+    "boehm",
+    "For Boehm's collector, behind the functions of tenure_gc.h",
+    conservative(),
+    |spec| library(&[], spec)
+);
