@@ -54,14 +54,14 @@ pub(crate) fn survivor(object: ObjectReference) -> Option<ObjectReference> {
     is_reached.then(|| object.get_forwarded_object().unwrap_or(object))
 }
 
-/// A root, or a field of an object.
+/// A root.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Field(pub(crate) Slot);
 
 impl mmtk::vm::slot::Slot for Field {
     #[inline]
     fn load(&self) -> Option<ObjectReference> {
-        // SAFETY: fields stay valid until the threads resume.
+        // SAFETY: roots stay valid until the threads resume.
         in_reference(unsafe { model().encodings.load(self.0) }, Some(self.0))
     }
 

@@ -7,7 +7,6 @@ use std::sync::{Mutex, MutexGuard};
 use mmtk::Mutator;
 use mmtk::scheduler::GCWorker;
 use mmtk::util::{Address, ObjectReference, OpaquePointer, VMThread, VMWorkerThread};
-use mmtk::vm::slot::Slot as _;
 use mmtk::vm::{ObjectTracer, ObjectTracerContext, RootsWorkFactory, Scanning, SlotVisitor};
 use tenure_runtime::collector::{Slot, Sweep, Tracer, fail, fibers, model, visit_held, with_roots};
 
@@ -73,29 +72,42 @@ pub(crate) fn note_reached(object: ObjectReference) {
 }
 
 impl Scanning<Tenure> for Tenure {
+    /// Tracing each field at once is faster than queueing it.
+    fn support_slot_enqueuing(_: VMWorkerThread, _: ObjectReference) -> bool {
+        false
+    }
+
+    fn scan_object<V: SlotVisitor<Field>>(_: VMWorkerThread, _: ObjectReference, _: &mut V) {
+        unreachable!("no object has its fields queued");
+    }
+
     #[inline]
-    fn scan_object<V: SlotVisitor<Field>>(
+    fn scan_object_and_trace_edges<T: ObjectTracer>(
         worker: VMWorkerThread,
         object: ObjectReference,
-        visitor: &mut V,
+        tracer: &mut T,
     ) {
         note_reached(object);
-        let (model, mut fields) = (model(), 0);
-        let visit = |slot: Slot| {
-            fields += 1;
-            if model.is_ambiguous() && slot.lacks_space() {
-                fail(
-                    "an immediate of one address space can look like an object of another, so \
-                     the program needs a layout that names the space of each field",
-                );
-            }
-            // Nulls and immediates would only lengthen MMTk's queues.
-            if Field(slot).load().is_some() {
-                visitor.visit_slot(Field(slot));
-            }
-        };
+        let (model, address, mut fields) = (model(), object::to_program(object), 0);
         // SAFETY: MMTk scans objects where they now lie.
-        unsafe { model.visit_fields(object::to_program(object), visit) };
+        unsafe {
+            match model.encodings.are_plain() {
+                true => model.visit_fields(address, |slot| {
+                    fields += 1;
+                    trace_plain(slot.address() as *mut usize, tracer);
+                }),
+                false => model.visit_fields(address, |slot| {
+                    fields += 1;
+                    if model.is_ambiguous() && slot.lacks_space() {
+                        fail(
+                            "an immediate of one address space can look like an object of another, \
+                             so the program needs a layout that names the space of each field",
+                        );
+                    }
+                    trace(slot, tracer);
+                }),
+            }
+        }
         // SAFETY: `new_worker` named the worker after its counts, which are never freed.
         let scanned: &Scanned = unsafe { worker.0.0.to_address().as_ref() };
         // Only this worker writes them now, so a locked addition would be wasted.
@@ -155,6 +167,35 @@ impl Scanning<Tenure> for Tenure {
     }
 }
 
+/// # Safety
+/// The slot must be valid.
+#[inline]
+unsafe fn trace(slot: Slot, tracer: &mut impl ObjectTracer) {
+    let encodings = &model().encodings;
+    // SAFETY: the caller's promise.
+    let reference = unsafe { encodings.load(slot) };
+    if let Some(object) = object::in_reference(reference, Some(slot)) {
+        let [old, new] = [object, tracer.trace_object(object)].map(object::to_program);
+        if new != old {
+            // SAFETY: the caller's promise.
+            unsafe { encodings.store(slot, new | (reference ^ old)) };
+        }
+    }
+}
+
+/// The same for a plain address.
+#[inline]
+unsafe fn trace_plain(slot: *mut usize, tracer: &mut impl ObjectTracer) {
+    // SAFETY: the caller's promise.
+    if let Some(object) = object::at(unsafe { slot.read_unaligned() }) {
+        let traced = tracer.trace_object(object);
+        if traced != object {
+            // SAFETY: the caller's promise.
+            unsafe { slot.write_unaligned(object::to_program(traced)) };
+        }
+    }
+}
+
 struct Retainer<'a, T>(&'a mut T);
 
 impl<T: ObjectTracer> Tracer for Retainer<'_, T> {
@@ -167,9 +208,8 @@ impl<T: ObjectTracer> Tracer for Retainer<'_, T> {
     }
 
     unsafe fn retain(&mut self, slot: Slot) {
-        if let Some(object) = Field(slot).load() {
-            Field(slot).store(self.0.trace_object(object));
-        }
+        // SAFETY: the caller's promise.
+        unsafe { trace(slot, self.0) }
     }
 
     fn newly_reached(&mut self) -> Vec<usize> {

@@ -67,6 +67,12 @@ impl Slot {
 }
 
 impl Encodings {
+    /// Whether each reference is a plain address.
+    #[inline]
+    pub fn are_plain(&self) -> bool {
+        self.tags.is_empty() && self.compression.is_none()
+    }
+
     pub(crate) fn has_tags(&self) -> bool {
         !self.tags.is_empty()
     }
