@@ -16,13 +16,24 @@ define internal void @harmless() gc "s" {
   ret void
 }
 
+define void @g() gc "s" {
+  call void @helper()
+  call REF @new()
+  ret void
+}
+
 define REF @f(REF %old, ptr addrspace(2) %foreign) gc "s" {
 entry:
   %object = call REF @new()
   store REF %old, REF %object
-  br label %loop
+  br label %count
+count:
+  %k = phi i64 [ 0, %entry ], [ %k.next, %count ]
+  %k.next = add i64 %k, 1
+  %counting = icmp ult i64 %k.next, 100
+  br i1 %counting, label %count, label %loop
 loop:
-  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %i = phi i64 [ 0, %count ], [ %next, %loop ]
   call void @helper()
   call void @harmless()
   %next = add i64 %i, 1
@@ -70,9 +81,11 @@ const CASES: &[(&str, &str, &str, bool)] = &[
     ("library = 'hooks.ll'", POLL, "fence", true),
     ("library-text = \"define void @poll() {\\n fence acquire\\n ret void\\n}\"", POLL, "fence", true),
     (POLL, "", "@poll", true),
-    ("poll.at = ['loops']", POLL, "@poll", false),
+    ("poll.at = ['every-entry', 'loops']", POLL, "@poll", true),
     ("poll.only-if-defined = true", POLL, "@poll", false),
     ("poll.max-unpolled-trips = 100", "poll.hook = 'poll'\npoll.at = ['loops']", "@poll", false),
+    ("poll.strip-trips = 0", POLL, "strip", false),
+    ("poll.allocations = false", "poll.hook = 'poll'\nallocators = ['new']", "@poll", true),
     ("barriers.pre-write = 'before'", "", "call void @before", true),
     ("barriers.post-write = 'after'", "", "call void @after", true),
     ("barriers.read = 'heal'", "", "call ptr addrspace(1) @heal", true),

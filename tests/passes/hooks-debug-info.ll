@@ -6,7 +6,7 @@ define void @poll() !dbg !4 {
   ret void, !dbg !7
 }
 
-; [polled] 2 @slow(), !dbg
+; [every-entry] 2 @slow(), !dbg
 define void @outer(i1 %x) gc "plain" !dbg !6 {
 entry:
   br label %loop

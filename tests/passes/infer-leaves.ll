@@ -13,8 +13,8 @@ loop:
   br label %loop
 }
 
-; [plain loops] 1 @empty() #
-; [polled no-inference] 0 #
+; [plain loops polled] 1 @empty() #
+; [every-entry no-inference] 0 #
 ; [plain] 1 @spins() #
 ; [loops] 0 @spins() #
 ; [plain] stats: 5 calls inferred as leaves

@@ -37,7 +37,8 @@ define void @marked_leaf() "gc-leaf-function" gc "plain" {
 }
 
 ; An external function may never poll.
-; [polled] 2 @poll
+; [every-entry] 2 @poll
+; [polled] 1 @poll
 ; [loops] loop: .. @poll .. @external
 define void @calls_external() gc "plain" {
 entry:
@@ -48,7 +49,8 @@ loop:
 }
 
 ; The callee polls at its entry only under one strategy.
-; [polled] 1 @poll
+; [polled] 0 @poll
+; [every-entry] 1 @poll
 ; [loops] loop: .. @poll
 define void @calls_managed() gc "plain" {
 entry:
@@ -64,7 +66,8 @@ right:
   br label %loop
 }
 
-; [polled] 2 @poll
+; [every-entry] 2 @poll
+; [polled] 1 @poll
 define void @calls_managed_on_one_path() gc "plain" {
 entry:
   br label %loop
@@ -80,7 +83,8 @@ define weak void @replaceable() gc "plain" {
   ret void
 }
 
-; [polled] 2 @poll
+; [every-entry] 2 @poll
+; [polled] 1 @poll
 define void @calls_replaceable() gc "plain" {
 entry:
   br label %loop
@@ -199,4 +203,77 @@ pad:
   invoke void @external() to label %done unwind label %pad
 done:
   ret void
+}
+
+; [polled] 0 @poll
+; [every-entry entry-only] 1 @poll
+define i1 @cannot_recurse() gc "plain" {
+  call void @listed_leaf()
+  %test = call i1 @more()
+  ret i1 %test
+}
+
+; [polled] 1 @poll
+; [polled] ret void .. inner: .. @poll .. @early_exit .. @early_exit
+define void @early_exit(i1 %bottom) gc "plain" {
+entry:
+  br i1 %bottom, label %leaf, label %inner
+leaf:
+  ret void
+inner:
+  call void @early_exit(i1 true)
+  call void @early_exit(i1 true)
+  ret void
+}
+
+declare ptr addrspace(1) @new()
+
+; [allocating] 0 @poll
+; [deaf-allocator] 1 @poll
+define void @allocates_after_its_calls() gc "plain" {
+  call void @allocates_after_its_calls()
+  call ptr addrspace(1) @new()
+  ret void
+}
+
+; [allocating] 0 @poll
+; [deaf-allocator] 1 @poll
+define void @allocates_on_each_trip() gc "plain" {
+entry:
+  br label %loop
+loop:
+  call ptr addrspace(1) @new()
+  br label %loop
+}
+
+; A failed check never returns, so it cannot be repeated.
+; [polled] 0 @poll
+define void @checks(i1 %bad) gc "plain" {
+entry:
+  br i1 %bad, label %fail, label %done
+fail:
+  call void @external()
+  unreachable
+done:
+  ret void
+}
+
+; The second loop is entered from the test of the first.
+; [polled] 2 @poll
+; [polled] strip.next .. @poll .. strip.next .. @poll
+define i64 @counted_in_a_row(i64 %bound) gc "plain" {
+entry:
+  br label %up
+up:
+  %i = phi i64 [ 0, %entry ], [ %i.next, %up ]
+  %i.next = add i64 %i, 1
+  %rising = icmp ult i64 %i.next, %bound
+  br i1 %rising, label %up, label %down
+down:
+  %j = phi i64 [ %i, %up ], [ %j.next, %down ]
+  %j.next = sub i64 %j, 2
+  %stopped = icmp slt i64 %j.next, 0
+  br i1 %stopped, label %done, label %down
+done:
+  ret i64 %j
 }

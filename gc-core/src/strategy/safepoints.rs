@@ -36,12 +36,18 @@ pub struct Polls {
     pub in_loops: bool,
     /// But not in a loop that provably makes at most this many trips.
     pub max_unpolled_trips: u32,
+    /// Once on each path that may recurse without a poll. With `in_loops`, that bounds the wait for one.
+    pub before_recursion: bool,
+    /// A counted loop without calls polls once in this many trips, unless that is 0.
+    pub strip_trips: u32,
+    /// Whether the call of an allocator that may collect counts as a poll.
+    pub by_allocating: bool,
 }
 
 impl Polls {
     /// Whether it polls anywhere.
     #[doc(hidden)]
     pub fn any(self) -> bool {
-        self.at_entry || self.in_loops
+        self.at_entry || self.in_loops || self.before_recursion
     }
 }

@@ -288,6 +288,12 @@ pub struct Poll {
     pub only_if_defined: bool,
     /// A loop that provably makes at most this many trips gets no poll.
     pub max_unpolled_trips: u32,
+    /// A counted loop without calls polls once in this many trips. With 0 it polls on each.
+    #[doc(hidden)]
+    pub strip_trips: u32,
+    /// Whether the call of an allocator that may collect counts as a poll.
+    #[doc(hidden)]
+    pub allocations: bool,
 }
 
 impl Default for Poll {
@@ -298,6 +304,8 @@ impl Default for Poll {
             at: vec![PollSite::Entry, PollSite::Loops],
             only_if_defined: false,
             max_unpolled_trips: 64,
+            strip_trips: 1024,
+            allocations: true,
         }
     }
 }
@@ -382,8 +390,11 @@ pub struct Pins {
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum PollSite {
-    /// At the start of each function.
+    /// Where a function may recurse without a poll. Without `loops`, at the start of each function.
     Entry,
+    /// At the start of each function.
+    #[doc(hidden)]
+    EveryEntry,
     /// On every cycle.
     Loops,
 }

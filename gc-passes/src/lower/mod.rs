@@ -36,7 +36,7 @@ pub use finish::StackMapFate;
 pub use keep_coroutines::keep_coroutines;
 pub use plugin_passes::FormCheck;
 pub use rehearsal::Rehearsal;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::Context;
 use tenure_core::analysis::{CallGraph, Callees, GlobalRoots};
 use tenure_core::diagnostic::Diagnostic;
@@ -158,9 +158,12 @@ impl Lowering {
                 if is_due(Stage::Prepare) {
                     work.prepare(scope, body)?;
                 }
-                let polls = unpolled.as_ref().map(|it| !it.contains(&scope.function));
-                polls.map_or(Ok(()), |polls| work.plan(scope, body, polls))
-            });
+                match is_due(Stage::Plan) {
+                    true => work.add_transitions(scope, body),
+                    false => Ok(()),
+                }
+            }) || unpolled
+                .is_some_and(|it| !self.add_polls(context, &it, report));
             if self.has_failed {
                 return;
             }
@@ -205,6 +208,22 @@ impl Lowering {
             });
             legal::blame_target_once(report);
         }
+    }
+
+    /// Returns whether it ended on each function.
+    fn add_polls(
+        &self,
+        context: &mut Context,
+        unpolled: &FxHashSet<GlobalId>,
+        report: &mut Report,
+    ) -> bool {
+        let polled = self.functions.iter().filter(|it| !unpolled.contains(it));
+        let placements = plan::polls::plan(context, &Vec::from_iter(polled.copied()));
+        placements.is_empty()
+            || self.each(context, report, |scope, body, work| {
+                let placement = placements.get(&scope.function);
+                placement.map_or(Ok(()), |it| work.add_polls(scope, body, it))
+            })
     }
 
     /// Learns what each function needs to know of the others.

@@ -91,17 +91,23 @@ impl Work {
         Ok(())
     }
 
-    pub(super) fn plan(
+    pub(super) fn add_transitions(
         &mut self,
         scope: &Scope,
         body: &mut Body,
-        polls: bool,
     ) -> Result<(), Diagnostic> {
         self.run_pass(scope, body, Moment::Before(Stage::Plan))?;
         scope.strategy.safepoints().add_transitions(scope, body)?;
-        if polls {
-            self.done.polls = plan::polls::place(scope, body)?;
-        }
+        check_form(scope, body, || "polls or transitions".into())
+    }
+
+    pub(super) fn add_polls(
+        &mut self,
+        scope: &Scope,
+        body: &mut Body,
+        placement: &plan::polls::Placement,
+    ) -> Result<(), Diagnostic> {
+        self.done.polls = plan::polls::place(scope, body, placement)?;
         debug!(target: "tenure::plan", polls = self.done.polls);
         check_form(scope, body, || "polls or transitions".into())
     }

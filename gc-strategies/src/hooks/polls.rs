@@ -15,8 +15,12 @@ impl Safepoints for HookSafepoints {
             found.is_some_and(|hook| !context.global(hook).is_declaration())
         };
         if (poll.hook.as_ref()).is_some_and(|hook| !poll.only_if_defined || is_defined(hook)) {
-            polls.at_entry = poll.at.contains(&PollSite::Entry);
-            polls.in_loops = poll.at.contains(&PollSite::Loops);
+            let at = |site| poll.at.contains(&site);
+            polls.in_loops = at(PollSite::Loops);
+            // A loop that does not poll relies on the functions that it calls.
+            polls.at_entry = at(PollSite::EveryEntry) || at(PollSite::Entry) && !polls.in_loops;
+            polls.before_recursion = at(PollSite::Entry);
+            (polls.strip_trips, polls.by_allocating) = (poll.strip_trips, poll.allocations);
             polls.max_unpolled_trips = poll.max_unpolled_trips;
         }
         polls

@@ -22,11 +22,9 @@ impl Pass for InferLeaves {
     }
 
     fn run(&self, context: &mut Context, module: ModuleId, report: &mut Report) {
-        let graph = CallGraph::new(context, module, |function, body| {
-            let strategy = context.strategy_of(function).ok().flatten();
-            strategy.is_some_and(|strategy| polls::are_needed(context, function, body, strategy))
-        });
         let functions = super::unlowered_functions(context, module, &mut Report::default());
+        let polled = polls::plan(context, &functions);
+        let graph = CallGraph::new(context, module, |it, _| polled.contains_key(&it));
         settle_calls(context, &graph, &functions, report);
     }
 }

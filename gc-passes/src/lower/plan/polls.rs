@@ -1,20 +1,24 @@
-//! Polls: the strategy's code at the entry of a function and on each of its cycles.
+//! Polls: the strategy's code on each cycle of a function, and wherever it may recurse.
 //!
 //! A cycle is polled at its header, after the phis. The fewest values are live there, one poll
 //! serves every latch, and no `musttail` call can come before it.
 
 mod cycles;
 mod funclets;
+mod planner;
+mod recursion;
+mod strips;
 mod trips;
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::Context;
-use tenure_core::analysis::Cfg;
 use tenure_core::diagnostic::Diagnostic;
-use tenure_core::ir::{Block, Body, Bundle, GlobalId, Inst, Intrinsic, Opcode, Symbol};
+use tenure_core::ir::{Body, Bundle, GlobalId, Inst, Opcode, Symbol};
 use tenure_core::strategy::{GcStrategy, Polls};
 
 use self::funclets::Funclets;
-use crate::calls::may_have_cycle;
+use self::planner::Planner;
+use self::strips::Strip;
 use crate::lower::scope::Scope;
 
 /// `None` unless the function gets polls.
@@ -35,45 +39,74 @@ pub(crate) fn is_polled(context: &Context, function: GlobalId, strategy: &dyn Gc
     polls_of(context, function, strategy).is_some()
 }
 
-/// The instructions that a poll must come before.
-fn anchors(
-    context: &Context,
-    function: GlobalId,
-    body: &Body,
-    strategy: &dyn GcStrategy,
-) -> Vec<Inst> {
-    let Some(polls) = polls_of(context, function, strategy) else {
-        return Vec::new();
-    };
-    let hook = strategy
-        .poll_hook()
-        .and_then(|name| context.find_global(context.module_of(function), name));
-    Planner {
-        context,
-        function,
-        body,
-        strategy,
-        hook,
-    }
-    .anchors(polls)
+/// Where one function polls.
+#[derive(Default)]
+pub(crate) struct Placement {
+    /// The instructions that a poll must come before.
+    anchors: Vec<Inst>,
+    strips: Vec<Strip>,
 }
 
-/// Whether lowering will add at least one poll to `function`.
-pub(crate) fn are_needed(
-    context: &Context,
-    function: GlobalId,
-    body: &Body,
-    strategy: &dyn GcStrategy,
-) -> bool {
-    !anchors(context, function, body, strategy).is_empty()
+/// Plans the polls of those `functions` that need any. Callees come first, so that a caller knows which
+/// of its calls poll. The call that closes a cycle finds its callee unplanned, and may recurse.
+pub(crate) fn plan(context: &Context, functions: &[GlobalId]) -> FxHashMap<GlobalId, Placement> {
+    let polled = functions.iter().filter_map(|&function| {
+        let strategy = context.strategy_of(function).ok()??;
+        let polls = polls_of(context, function, strategy)?;
+        Some((
+            function,
+            (strategy, polls, context.global(function).body()?),
+        ))
+    });
+    let polled = FxHashMap::from_iter(polled);
+    let callees = |function| {
+        let (.., body): (_, _, &Body) = polled[&function];
+        let targets = body
+            .all_insts()
+            .filter_map(|it| body.call(context, it)?.target());
+        (function, targets.filter(|it| polled.contains_key(it)))
+    };
+    // These are known whatever their bodies do.
+    let at_entry = polled.iter().filter(|(_, (_, polls, _))| polls.at_entry);
+    let mut effects = FxHashMap::from_iter(at_entry.map(|(&it, _)| (it, planner::Effect::Polls)));
+    let (mut placements, mut seen) = (FxHashMap::default(), FxHashSet::default());
+    let mut stack = Vec::new();
+    for &root in functions.iter().filter(|it| polled.contains_key(it)) {
+        stack.extend(seen.insert(root).then(|| callees(root)));
+        while let Some((function, rest)) = stack.last_mut() {
+            let function = *function;
+            if let Some(callee) = rest.find(|&it| seen.insert(it)) {
+                stack.push(callees(callee));
+                continue;
+            }
+            stack.pop();
+            let (strategy, polls, body) = polled[&function];
+            let planner = Planner {
+                context,
+                function,
+                body,
+                strategy,
+                polls,
+                effects: &effects,
+            };
+            let (placement, effect) = planner.plan();
+            effects.insert(function, effect);
+            if !(placement.anchors.is_empty() && placement.strips.is_empty()) {
+                placements.insert(function, placement);
+            }
+        }
+    }
+    placements
 }
 
 /// Has the strategy write its polls, and returns how many.
-pub(in crate::lower) fn place(scope: &Scope, body: &mut Body) -> Result<usize, Diagnostic> {
-    let anchors = anchors(scope.context, scope.function, body, scope.strategy);
-    if anchors.is_empty() {
-        return Ok(0);
-    }
+pub(in crate::lower) fn place(
+    scope: &Scope,
+    body: &mut Body,
+    placement: &Placement,
+) -> Result<usize, Diagnostic> {
+    let mut anchors = placement.anchors.clone();
+    anchors.extend(strips::mine(scope, body, &placement.strips));
     let funclets = Funclets::new(body);
     let pads = Vec::from_iter(anchors.iter().map(|&it| funclets.enclosing(body, it)));
     let has_position = |body: &Body, inst: Inst| body.attachment(inst, Symbol::DEBUG).is_some();
@@ -118,101 +151,5 @@ fn name_funclet(scope: &Scope, body: &mut Body, inst: Inst, pad: Inst) {
         });
         let operands = [body.operands(inst), &[pad.into()]].concat();
         body.redefine(inst, Opcode::Call, body.type_of(inst), bundled, &operands);
-    }
-}
-
-/// Decides where one body needs polls.
-struct Planner<'a> {
-    context: &'a Context,
-    function: GlobalId,
-    body: &'a Body,
-    strategy: &'a dyn GcStrategy,
-    /// Absent if the module does not declare it yet.
-    hook: Option<GlobalId>,
-}
-
-impl Planner<'_> {
-    fn anchors(&self, poll: Polls) -> Vec<Inst> {
-        let (body, mut anchors) = (self.body, Vec::new());
-        if poll.at_entry {
-            anchors.extend(body.entry().and_then(|entry| self.entry_anchor(entry)));
-        }
-        if poll.in_loops && may_have_cycle(body) {
-            let cfg = Cfg::new(body);
-            let short = trips::short_loops(self.context, body, &cfg, poll.max_unpolled_trips);
-            let polls = |block| body.insts(block).any(|inst| self.polls(inst));
-            let blocks = cycles::blocks_to_poll(body, &cfg, &short, polls);
-            anchors.extend(blocks.into_iter().filter_map(|block| {
-                let first = body.first_after_phis(block)?;
-                let mut rest = std::iter::successors(Some(first), |&inst| body.next(inst));
-                rest.find(|&inst| !body.opcode(inst).is_pad() && !self.takes_apart(inst))
-            }));
-        }
-        anchors
-    }
-
-    /// The end of the code that sets up the frame, unless a poll follows it already. That code
-    /// includes stores, since a front end that declares roots by hand saves its arguments there.
-    fn entry_anchor(&self, entry: Block) -> Option<Inst> {
-        let (context, body) = (self.context, self.body);
-        let mut anchor = body.first(entry);
-        for inst in body.insts(entry) {
-            match (body.opcode(inst), body.intrinsic(context, inst)) {
-                (Opcode::Alloca, _) | (_, Some(Intrinsic::GcRoot)) => anchor = body.next(inst),
-                _ if self.takes_apart(inst) => anchor = body.next(inst),
-                (Opcode::Store, _) if !self.stores_into_heap(inst) => anchor = body.next(inst),
-                (Opcode::DebugRecord | Opcode::GetElementPtr | Opcode::BitCast, _)
-                | (_, Some(Intrinsic::Debug | Intrinsic::LifetimeStart | Intrinsic::Memset)) => {}
-                _ => {
-                    let target = body.call(context, inst).and_then(|call| call.target());
-                    return anchor.filter(|_| {
-                        !(target.is_some() && target == self.hook && self.polls(inst))
-                    });
-                }
-            }
-        }
-        anchor
-    }
-
-    /// Whether an instruction is one of those that take the references out of a parameter or a pad.
-    fn takes_apart(&self, inst: Inst) -> bool {
-        let body = self.body;
-        match (body.opcode(inst), body.operands(inst)) {
-            (Opcode::ExtractValue, &[whole]) => {
-                whole.as_inst().is_none_or(|it| body.opcode(it).is_pad())
-            }
-            (Opcode::InsertValue, &[_, member]) => member.is_constant(),
-            _ => false,
-        }
-    }
-
-    fn stores_into_heap(&self, store: Inst) -> bool {
-        let address = self.body.type_of(self.body.accessed(store));
-        self.strategy.is_reference(self.context, address)
-    }
-
-    /// Whether `inst` surely polls. A call that merely may collect does not.
-    fn polls(&self, inst: Inst) -> bool {
-        let context = self.context;
-        let Some(call) = self.body.call(context, inst) else {
-            return false;
-        };
-        let polls_at_entry = |callee| {
-            let strategy = context.strategy_of(callee).ok().flatten();
-            strategy.is_some_and(|strategy| {
-                let is_alike = match strategy.poll_hook() {
-                    None => {
-                        context.strategy_name_of(callee) == context.strategy_name_of(self.function)
-                    }
-                    hook => hook == self.strategy.poll_hook(),
-                };
-                is_alike
-                    && context.is_exact_definition(callee)
-                    && polls_of(context, callee, strategy).is_some_and(|it| it.at_entry)
-            })
-        };
-        call.target()
-            .is_some_and(|callee| Some(callee) == self.hook || polls_at_entry(callee))
-            && self.strategy.may_collect(&call)
     }
 }

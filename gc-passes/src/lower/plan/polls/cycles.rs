@@ -73,7 +73,7 @@ pub(super) fn latches(cfg: &Cfg, header: Block) -> impl Iterator<Item = Block> {
     predecessors.filter(move |&block| cfg.position(block) >= cfg.position(header))
 }
 
-fn is_catchswitch(body: &Body, block: Block) -> bool {
+pub(super) fn is_catchswitch(body: &Body, block: Block) -> bool {
     body.last(block)
         .is_some_and(|last| body.opcode(last) == Opcode::CatchSwitch)
 }

@@ -1,4 +1,4 @@
-//! Proves that a loop is too short to need a poll.
+//! Finds the counters of loops, and proves that a loop is too short to need a poll.
 //!
 //! The loop must have one latch and a counter that goes from a constant, by a constant, to a
 //! constant that the header or the latch tests. The counts of nested loops multiply.
@@ -84,11 +84,27 @@ impl<'a> Nest<'a> {
     }
 }
 
-struct Loop<'a> {
-    context: &'a Context,
-    body: &'a Body,
-    header: Block,
-    latch: Block,
+pub(super) struct Loop<'a> {
+    pub(super) context: &'a Context,
+    pub(super) body: &'a Body,
+    pub(super) header: Block,
+    pub(super) latch: Block,
+}
+
+/// A branch on a comparison of a counter with some bound.
+pub(super) struct Comparison {
+    pub(super) branch: Inst,
+    pub(super) arms: [Block; 2],
+    pub(super) compare: Inst,
+    /// It holds of `tested` and `bound`, in this order, where the branch takes its first arm.
+    pub(super) relation: Relation,
+    pub(super) tested: Value,
+    pub(super) bound: Value,
+    /// The phi of the header, which `tested` is `ahead` of.
+    pub(super) phi: Inst,
+    pub(super) ahead: i64,
+    pub(super) step: i64,
+    pub(super) bits: u32,
 }
 
 /// A branch on a comparison of a counter with a constant.
@@ -107,7 +123,7 @@ struct Counter {
 }
 
 impl Loop<'_> {
-    fn counted_test(&self, block: Block) -> Option<Test> {
+    pub(super) fn comparison(&self, block: Block) -> Option<Comparison> {
         let (context, body) = (self.context, self.body);
         let branch = body.defined_by(body.last(block)?.into(), Opcode::Br)?;
         let &[condition, then, otherwise] = body.operands(branch) else {
@@ -118,42 +134,49 @@ impl Loop<'_> {
             return None;
         };
         let relation = Relation::parse(&context.details(body.details(compare)).operation)?;
-        let (tested, relation, bound) = match body.int(context, right) {
-            Some(bound) => (left, relation, bound),
-            None => (right, relation.swapped(), body.int(context, left)?),
-        };
-        let counter = self.counter(tested)?;
-        let arms = [
-            (then.as_block()?, counter.run_length(relation, bound)),
-            (
-                otherwise.as_block()?,
-                counter.run_length(relation.negated(), bound),
-            ),
-        ];
-        (then != otherwise).then_some(Test { block, arms })
+        let readings = [(left, relation, right), (right, relation.swapped(), left)];
+        readings.into_iter().find_map(|(tested, relation, bound)| {
+            let (phi, ahead) = match body.defined_by(tested, Opcode::Phi) {
+                Some(phi) => (phi, 0),
+                None => self.increment(tested)?,
+            };
+            let &TypeKind::Int(bits @ 1..=64) = context.type_kind(body.type_of(phi)) else {
+                return None;
+            };
+            let (next, _) = body.incoming(phi).find(|it| it.1 == self.latch)?;
+            let (_, step) = self.increment(next).filter(|&(from, _)| from == phi)?;
+            (then != otherwise && body.block_of(phi) == Some(self.header)).then_some(Comparison {
+                branch,
+                arms: [then.as_block()?, otherwise.as_block()?],
+                compare,
+                relation,
+                tested,
+                bound,
+                phi,
+                ahead,
+                step,
+                bits,
+            })
+        })
     }
 
-    /// `tested` as a counter, if it is a phi of the header or that phi's next value.
-    fn counter(&self, tested: Value) -> Option<Counter> {
-        let (context, body) = (self.context, self.body);
-        let phi = match body.defined_by(tested, Opcode::Phi) {
-            Some(phi) => phi,
-            None => self.increment(tested)?.0,
-        };
-        let &TypeKind::Int(bits @ 1..=64) = context.type_kind(body.type_of(phi)) else {
-            return None;
-        };
-        let (start, next) = match *body.operands(phi) {
-            _ if body.block_of(phi) != Some(self.header) => return None,
-            [start, _, next, from] | [next, from, start, _] if from == self.latch.into() => {
-                (body.int(context, start)?, next)
-            }
+    fn counted_test(&self, block: Block) -> Option<Test> {
+        let (context, body, it) = (self.context, self.body, self.comparison(block)?);
+        let start = match *body.operands(it.phi) {
+            [start, _, _, from] | [_, from, start, _] if from == self.latch.into() => start,
             _ => return None,
         };
-        let (_, step) = self.increment(next).filter(|&(from, _)| from == phi)?;
-        let ahead = self.increment(tested).map_or(0, |(_, ahead)| ahead);
-        let first = start.wrapping_add(ahead);
-        Some(Counter { bits, first, step })
+        let counter = Counter {
+            bits: it.bits,
+            first: body.int(context, start)?.wrapping_add(it.ahead),
+            step: it.step,
+        };
+        let bound = body.int(context, it.bound)?;
+        let arms = [
+            (it.arms[0], counter.run_length(it.relation, bound)),
+            (it.arms[1], counter.run_length(it.relation.negated(), bound)),
+        ];
+        Some(Test { block, arms })
     }
 
     /// `value` as a phi plus a constant.
@@ -190,11 +213,11 @@ impl Loop<'_> {
 
 /// The predicate of an `icmp`, as the outcomes for which it holds.
 #[derive(Debug, Clone, Copy)]
-struct Relation {
+pub(super) struct Relation {
     signed: bool,
-    below: bool,
-    equal: bool,
-    above: bool,
+    pub(super) below: bool,
+    pub(super) equal: bool,
+    pub(super) above: bool,
 }
 
 impl Relation {
@@ -224,7 +247,7 @@ impl Relation {
         }
     }
 
-    fn negated(self) -> Self {
+    pub(super) fn negated(self) -> Self {
         Self {
             signed: self.signed,
             below: !self.below,
