@@ -19,6 +19,7 @@ define internal void @harmless() gc "s" {
 define void @g() gc "s" {
   call void @helper()
   call REF @new()
+  call REF @new()
   ret void
 }
 
@@ -54,8 +55,11 @@ done:
 }
 "#;
 
-const LIBRARY: &str = "define void @poll() {\n  fence seq_cst\n  ret void\n}";
+const LIBRARY: &str = "define void @poll() {\n  fence seq_cst\n  ret void\n}
+define i64 @size() {\n  ret i64 200\n}";
 const POLL: &str = "poll.hook = 'poll'";
+const MERGED: &str = "allocators = ['new']\nlibrary = 'hooks.ll'
+merge.allocators.new = { size = 'size', place = 'place' }";
 const SWAPS: &str = "barriers.exchange = 'swap'\nbarriers.compare-exchange = 'cas'";
 const FRESH: &str = "barriers.post-write = 'after'\nbarriers.elide = ['fresh-object']";
 
@@ -75,6 +79,9 @@ const CASES: &[(&str, &str, &str, bool)] = &[
     ("leaf = ['help*']", "", "call void @helper", true),
     ("infer-leaves = false", "", "call void @harmless", false),
     ("allocators = ['new']", FRESH, "call void @after", false),
+    ("merge.reserve = 'reserve'\nmerge.limit = 400", MERGED, "@place", true),
+    ("merge.limit = 400\nmerge.reserve = 'reserve'", MERGED, "i64 400", true),
+    ("merge.allocators = { new = { size = 'size', place = 'place' } }", "allocators = ['new']\nmerge.reserve = 'reserve'", "nothing would be merged", false),
     ("prefer-relocates = true", "", "gc.relocate", true),
     ("relocate-limit = 0", "prefer-relocates = true", "gc.relocate", false),
     ("table-format = 'ocaml'", "roots = 'gcroot'", "gc \"ocaml\"", true),

@@ -107,6 +107,7 @@ modes! {
     shadow_stack: "shadow", Nothing, BOTH, [POLLED];
     no_roots: "conservative-roots", Nothing, &["-O2"], [];
     barriers: "barriers", Nothing, &["-O0"], [POLLED, COPIES];
+    merged_allocations: "merged", Nothing, &["-O2"], [];
     polls_and_elided_barriers: "busy", Nothing, &["-O2"], [COPIES];
 }
 

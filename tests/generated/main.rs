@@ -32,6 +32,7 @@ const STRATEGIES: &[&str] = &[
     "barriers",
     "busy",
     "busy-shadow",
+    "merged",
 ];
 
 /// What a strategy's roots cannot express, so that lowering rightly refuses it.

@@ -307,6 +307,12 @@ void rt_post_write(word object, word *slot, word value) {
   a->post_seen = *slot;
 }
 
+/* A barrier for a whole object, which is then as exempt as a new one. */
+void rt_remember(word object) {
+  post_writes++;
+  if (!is_immortal(object)) object_at(object, "rt_remember argument")->fresh = true;
+}
+
 word rt_read(word loaded) {
   reads++;
   if (!is_immortal(loaded)) object_at(loaded, "rt_read argument");
@@ -377,6 +383,11 @@ word rt_alloc(size_t nptrs, size_t nbytes) {
   if ((nptrs | nbytes) >> 32) fail("rt_alloc(%zu, %zu) is too large", nptrs, nbytes);
   tick();
   return place(&heap, nptrs, 8 * nptrs + nbytes);
+}
+
+word rt_alloc_dirty(size_t nptrs, size_t nbytes) {
+  size_t size = 8 * nptrs + nbytes;
+  return (word)memset((void *)place(&heap, nptrs, size), 0xDB, size);
 }
 
 void rt_poll(void) { polls++; tick(); }

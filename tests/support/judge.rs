@@ -25,6 +25,7 @@ pub(crate) fn settings(strategy: &str) -> &'static [(&'static str, &'static str)
     match strategy {
         "barriers" => &[("JUDGE_AUDIT", "1")],
         "elided" | "busy" | "busy-shadow" => &[("JUDGE_AUDIT", "1"), ("JUDGE_ELISION", "1")],
+        "merged" => &[("JUDGE_AUDIT", "post"), ("JUDGE_ELISION", "1")],
         "pinned" | "lent" | "lent-derived" => &[("JUDGE_STAY", "1")],
         // The judge scans no stack, so this can only show that the code is otherwise right.
         "conservative-roots" => &[("JUDGE_EVERY", "0")],

@@ -26,8 +26,8 @@ pub trait Accesses: Sync {
     }
 
     /// For the pass `elide-barriers`: whether a call is a barrier of the front end's own, which can
-    /// go. `newest` is the object that was allocated at the last safepoint.
-    fn is_needless(&self, _scope: &Scope, _call: &Call, _newest: Option<Value>) -> bool {
+    /// go. `fresh` is its first argument that was allocated since the last safepoint.
+    fn is_needless(&self, _scope: &Scope, _call: &Call, _fresh: Option<Value>) -> bool {
         false
     }
 }
@@ -71,6 +71,10 @@ pub struct Access {
     /// Whether no safepoint lies between the object's allocation and here. The slot may have been
     /// written already.
     pub is_initializing: bool,
+    /// Whether every path here has stored a reference in the object since its last safepoint, and that
+    /// was neither the constant null nor known to be an immediate.
+    #[doc(hidden)]
+    pub is_repeated: bool,
 }
 
 /// What an [`Access`] does.
@@ -129,6 +133,7 @@ impl Access {
             address,
             place,
             is_initializing: false,
+            is_repeated: false,
         }
     }
 

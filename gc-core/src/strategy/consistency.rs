@@ -147,6 +147,20 @@ pub(super) fn contradictions(spec: &StrategySpec) -> Vec<Contradiction> {
         let message = "set both `off-heap.add` and `off-heap.remove`, or neither";
         blame(&["off-heap.add", "off-heap.remove"], message.into());
     }
+    if spec.merge.reserve.is_some() && spec.merge.allocators.is_empty() {
+        let message =
+            "nothing would be merged: give an allocator its hooks under `merge.allocators`";
+        blame(&["merge.reserve"], message.into());
+    }
+    for (name, parts) in (spec.merge.allocators.iter()).filter(|_| spec.merge.reserve.is_some()) {
+        let fault = match parts.size.is_some() && parts.place.is_some() {
+            _ if !spec.allocators.contains(name) => "is not among the `allocators`",
+            false => "needs both `size` and `place`",
+            true => continue,
+        };
+        let message = format!("`{}` {fault}", excerpt(name.as_bytes()));
+        blame(&["merge.allocators", "allocators"], message);
+    }
     if spec.pins.pin.is_some() != spec.pins.unpin.is_some() {
         let message = "set both `pins.pin` and `pins.unpin`, or neither";
         blame(&["pins.pin", "pins.unpin"], message.into());

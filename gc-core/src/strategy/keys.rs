@@ -1,6 +1,6 @@
 //! The answers that follow from a strategy's keys and queries. The passes read no key themselves.
 
-use super::{Encoding, GcStrategy, InteriorPointers, Keeper, Managed, Roots, Watched};
+use super::{Encoding, GcStrategy, HookRole, InteriorPointers, Keeper, Managed, Roots, Watched};
 use crate::Context;
 use crate::ir::Type;
 
@@ -63,7 +63,36 @@ impl dyn GcStrategy {
     #[doc(hidden)]
     pub fn is_allocator(&self, name: &[u8]) -> bool {
         let mut allocators = self.spec().allocators.iter();
+        let mut places = self
+            .spec()
+            .merge
+            .roles()
+            .filter(|it| it.1 == HookRole::Place);
         allocators.any(|listed| listed.as_bytes() == name)
+            || places.any(|it| it.2.as_bytes() == name)
+    }
+
+    #[doc(hidden)]
+    pub fn has_allocators(&self) -> bool {
+        !self.spec().allocators.is_empty()
+    }
+
+    /// The hook that reserves room for adjacent allocations, and the most bytes that it is asked for.
+    #[doc(hidden)]
+    pub fn reserve_hook(&self) -> Option<(&str, u64)> {
+        let merge = &self.spec().merge;
+        Some((merge.reserve.as_deref()?, merge.limit.into()))
+    }
+
+    /// The hooks `size` and `place` of an allocator that can be merged.
+    #[doc(hidden)]
+    pub fn parts_of_allocator(&self, name: &[u8]) -> Option<(&str, &str)> {
+        let parts = self
+            .spec()
+            .merge
+            .allocators
+            .get(str::from_utf8(name).ok()?)?;
+        parts.size.as_deref().zip(parts.place.as_deref())
     }
 
     #[doc(hidden)]

@@ -7,6 +7,7 @@ mod consistency;
 mod encodings;
 mod hooked;
 mod keys;
+mod merge;
 mod plugin;
 mod recipe;
 mod references;

@@ -8,6 +8,7 @@ use wildmatch::WildMatch;
 
 use super::Roots;
 use super::encodings::{self, Bits, Compressed};
+use super::merge::Merge;
 use super::removable::{self, Removable};
 
 /// What a collector needs, as data.
@@ -42,6 +43,9 @@ pub struct StrategySpec {
     pub infer_leaves: bool,
     /// Functions that return a new, zeroed object.
     pub allocators: Vec<String>,
+    /// How adjacent allocations become one.
+    #[doc(hidden)]
+    pub merge: Merge,
     /// Under `statepoint` roots, whether a function gets relocates even where slots are cheaper.
     pub prefer_relocates: bool,
     /// Under `statepoint` roots, a function that needs more relocates than this for each of its
@@ -79,6 +83,7 @@ impl Default for StrategySpec {
             leaf: NamePatterns::default(),
             infer_leaves: true,
             allocators: Vec::new(),
+            merge: Merge::default(),
             prefer_relocates: false,
             relocate_limit: 64,
             table_format: TableFormat::Erlang,
@@ -97,7 +102,8 @@ impl StrategySpec {
     #[doc(hidden)]
     pub fn lists_as_leaf(&self, name: &[u8]) -> bool {
         let hooks = self.barriers.roles().chain(self.off_heap.roles());
-        let mut hooks = hooks.map(|it| it.2).chain(self.pins.unpin.as_deref());
+        let parts = self.merge.roles().filter(|it| it.1 != HookRole::Reserve);
+        let mut hooks = (hooks.chain(parts).map(|it| it.2)).chain(self.pins.unpin.as_deref());
         self.leaf.matches(name) || hooks.any(|hook| hook.as_bytes() == name)
     }
 
@@ -123,7 +129,9 @@ impl StrategySpec {
         ]);
         let allocators = self.allocators.iter();
         let allocators = allocators.map(|hook| ("allocators", HookRole::Allocator, &**hook));
-        let others = others.chain(self.off_heap.roles());
+        let others = others
+            .chain(self.off_heap.roles())
+            .chain(self.merge.roles());
         self.barriers.roles().chain(others).chain(allocators)
     }
 
@@ -155,9 +163,12 @@ pub enum HookRole {
     RemoveRoots,
     Pin,
     Unpin,
+    Reserve,
+    Size,
+    Place,
 }
 
-fn set<'a, const N: usize>(
+pub(super) fn set<'a, const N: usize>(
     keys: [(&'static str, HookRole, &'a Option<String>); N],
 ) -> impl Iterator<Item = (&'static str, HookRole, &'a str)> {
     (keys.into_iter()).filter_map(|(key, role, hook)| Some((key, role, hook.as_deref()?)))
@@ -488,6 +499,10 @@ pub enum Elision {
     FreshObject,
     /// The stored value is null: drops the post-write barrier.
     NullValue,
+    /// No safepoint lies between an earlier store into the object and this one: drops both barriers.
+    /// They must stand for the whole object, whatever the slot and the value.
+    #[doc(hidden)]
+    RepeatedObject,
     /// The stored value is an immediate: drops the post-write barrier, with no need to ask for it.
     #[serde(skip)]
     Immediate,

@@ -71,6 +71,13 @@ impl Hooks {
         Ok(sites.len())
     }
 
+    /// The code that would be inlined for a hook of a function's strategy.
+    pub(crate) fn body(&self, context: &Context, function: GlobalId, hook: &str) -> Option<&Body> {
+        let table = self.tables.get(&context.strategy_name_of(function)?)?;
+        let hook = table.get(&context.find_global(context.module_of(function), hook)?)?;
+        Some(&hook.callee.as_ref().ok()?.body)
+    }
+
     /// Takes each hook after those that it calls.
     fn table(
         &self,

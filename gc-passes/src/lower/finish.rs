@@ -79,6 +79,8 @@ pub(super) fn admit_helpers(context: &mut Context, module: ModuleId, known: usiz
 fn count(done: &Lowered, report: &mut Report) {
     let decisions = &done.barriers;
     report.count("polls placed", done.polls);
+    report.count("allocations merged", done.allocations_merged);
+    report.count("bytes not zeroed", done.zeros_skipped);
     let elided = decisions.iter().filter(|it| it.elided.is_some()).count();
     report.count("barriers placed", decisions.len() - elided);
     report.count("barriers elided", elided);

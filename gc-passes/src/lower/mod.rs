@@ -9,6 +9,7 @@ mod debug_records;
 mod derived;
 pub mod explain;
 mod finish;
+mod integers;
 mod intrinsics;
 mod keep_coroutines;
 mod legal;
@@ -28,6 +29,7 @@ mod steps;
 mod strip;
 mod tags;
 mod tail_calls;
+mod zeros;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

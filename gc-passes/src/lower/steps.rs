@@ -16,7 +16,7 @@ use super::prepare::{self, Features};
 use super::provenance::Provenance;
 use super::scope::Scope;
 use super::{
-    barriers, compressed, derived, intrinsics, legal, plan, roots, strip, tags, tail_calls,
+    barriers, compressed, derived, intrinsics, legal, plan, roots, strip, tags, tail_calls, zeros,
 };
 use crate::inline::Hooks;
 
@@ -28,6 +28,8 @@ pub(super) type Observer<'a> =
 #[derive(Default)]
 pub(super) struct Lowered {
     pub(super) polls: usize,
+    pub(super) allocations_merged: usize,
+    pub(super) zeros_skipped: usize,
     pub(super) barriers: Vec<Decision>,
     pub(super) hooks_inlined: usize,
     pub(super) derived_again: usize,
@@ -119,6 +121,8 @@ impl Work {
         hooks: &Hooks,
         observer: Observer,
     ) -> Result<(), Diagnostic> {
+        // The last step of the plan. It waits until no plugin can put a safepoint between two allocations.
+        self.done.allocations_merged = plan::merge::merge_allocations(scope, body, hooks);
         self.first_emitted = body.inst_count();
         let mut now = Analyses::of(scope, body, Cfg::new(body));
         let (cfg, provenance) = (&now.cfg, &mut now.provenance);
@@ -128,7 +132,7 @@ impl Work {
             now = Analyses::of(scope, body, now.cfg);
         }
         let blocks = body.block_count();
-        let has_barriers = barriers::insert_barriers(scope, body, &mut now.provenance)?;
+        let has_barriers = barriers::insert_barriers(scope, body, &now.cfg, &mut now.provenance)?;
         if has_barriers {
             check_form(scope, body, || "barriers".into())?;
         }
@@ -138,10 +142,12 @@ impl Work {
         self.done.barriers = scope.take_decisions();
         observer(scope, body, &now.cfg, self)?;
 
+        let (allocations, first_inlined) = (scope.allocations(body), body.inst_count());
         self.done.hooks_inlined =
             hooks.expand(scope.context, scope.function, body, scope.strategy)?;
         if self.done.hooks_inlined > 0 {
             let cfg = prepare::mend_after_inlining(scope, body);
+            self.done.zeros_skipped = zeros::skip(scope, body, &cfg, &allocations, first_inlined);
             now = Analyses::of(scope, body, cfg);
             if intrinsics::expand_early(scope, body, &mut now.provenance)? {
                 now = Analyses::of(scope, body, now.cfg);

@@ -78,7 +78,7 @@ impl Accesses for HookBarriers {
         spec.barriers.copy_from.is_some() || spec.barriers.hooks().any(needs_object)
     }
 
-    fn is_needless(&self, scope: &Scope, call: &Call, newest: Option<Value>) -> bool {
+    fn is_needless(&self, scope: &Scope, call: &Call, fresh: Option<Value>) -> bool {
         let (hooks, &[object, _, value]) = (&scope.strategy.spec().barriers, call.arguments())
         else {
             return false;
@@ -87,7 +87,7 @@ impl Accesses for HookBarriers {
             hook.as_ref()
                 .is_some_and(|it| call.target_name() == Some(it.as_bytes()))
         };
-        let is_fresh = newest == Some(object) && allows(scope, Elision::FreshObject);
+        let is_fresh = fresh == Some(object) && allows(scope, Elision::FreshObject);
         let stores_null = || {
             let stored = call.body().constant(value);
             stored.is_some_and(|it| scope.context.is_zero(it)) && allows(scope, Elision::NullValue)
@@ -133,6 +133,13 @@ impl Site<'_, '_> {
         fresh.filter(|&it| self.access.is_initializing && allows(self.scope, it))
     }
 
+    /// Why the object needs no barrier around this store.
+    fn exemption(&self) -> Option<Elision> {
+        let repeated = Some(Elision::RepeatedObject);
+        let repeated = repeated.filter(|&it| self.access.is_repeated && allows(self.scope, it));
+        self.freshness().or(repeated)
+    }
+
     fn nullness(&mut self, value: Value) -> Option<Elision> {
         let constant = self.builder.body().constant(value);
         let is_null = constant.is_some_and(|it| self.scope.context.is_zero(it));
@@ -152,7 +159,7 @@ impl Site<'_, '_> {
                 let bytes = self.builder.int(Type::I64, size as i64);
                 self.call(copy, &[bytes], None);
             }
-            _ if self.decide("pre-write", self.freshness()) => _ = self.call(hook, &[value], None),
+            _ if self.decide("pre-write", self.exemption()) => _ = self.call(hook, &[value], None),
             _ => {}
         }
     }
@@ -162,7 +169,7 @@ impl Site<'_, '_> {
         let is_immediate = self.scope.is_immediate(self.builder.body(), value);
         let immediate =
             Some(Elision::Immediate).filter(|&it| is_immediate && allows(self.scope, it));
-        let elided = self.freshness().or(self.nullness(value)).or(immediate);
+        let elided = self.exemption().or(self.nullness(value)).or(immediate);
         if let Some(hook) = &self.hooks.post_write
             && self.decide("post-write", elided)
         {

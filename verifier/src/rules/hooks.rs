@@ -66,6 +66,9 @@ impl Role {
             HookRole::RemoveRoots => ("void (ptr first)", VOID, Some(&[PTR])),
             HookRole::Pin => ("ptr (ref object)", PTR, Some(&[REF])),
             HookRole::Unpin => ("void (ptr address)", VOID, Some(&[PTR])),
+            HookRole::Reserve => ("ptr (i64 bytes)", PTR, Some(&[I64])),
+            HookRole::Size => ("i64 (...)", I64, None),
+            HookRole::Place => ("ref (ptr at, ...)", REF, None),
             HookRole::Allocator => ("ref (...)", REF, None),
         };
         Self {
@@ -117,8 +120,43 @@ pub(crate) fn check_hooks(survey: &Survey) -> Vec<Diagnostic> {
                 found.push(finding.help(help).in_global(context, id));
             }
         }
+        check_parts_of_allocators(survey, strategy, &mut found);
     }
     found
+}
+
+/// `size` and `place` are given what their allocator was.
+fn check_parts_of_allocators(
+    survey: &Survey,
+    strategy: &dyn GcStrategy,
+    found: &mut Vec<Diagnostic>,
+) {
+    let context = survey.context;
+    let function = |name: &str| {
+        let id = survey.find_global(name)?;
+        Some((id, context.signature(context.global(id).value_type)?))
+    };
+    for name in (strategy.spec().allocators.iter()).filter(|_| strategy.reserve_hook().is_some()) {
+        let parts = strategy.parts_of_allocator(name.as_bytes());
+        let Some(((size, place), (allocator, whole))) = parts.zip(function(name)) else {
+            continue;
+        };
+        for (part, result, first) in [
+            (size, Type::I64, &[][..]),
+            (place, whole.result, &[Type::PTR]),
+        ] {
+            let wanted = context.function_type(result, &[first, &whole.params].concat());
+            if let Some((id, _)) =
+                function(part).filter(|it| context.global(it.0).value_type != wanted)
+            {
+                let [part, allocator] = [id, allocator].map(|it| describe_global(context, it));
+                let finding =
+                    HOOK_SIGNATURE.error(format!("{part} does not fit the allocator {allocator}"));
+                let help = format!("its type must be `{}`", context.describe_type(wanted));
+                found.push(finding.help(help).in_global(context, id));
+            }
+        }
+    }
 }
 
 pub(super) fn check_leaf(

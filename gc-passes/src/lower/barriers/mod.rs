@@ -1,13 +1,14 @@
 //! Hands the strategy each access that moves a reference into or out of memory that it watches.
 
 mod access;
-mod freshness;
+mod history;
 mod pass;
 mod split;
 
 pub(crate) use pass::ElideBarriers;
 use rustc_hash::FxHashSet;
 use tenure_core::Context;
+use tenure_core::analysis::Cfg;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::emit::{cannot_lower, resize};
 use tenure_core::ir::{
@@ -17,7 +18,6 @@ use tenure_core::strategy::{self, GcName, Operation, Place};
 
 pub(super) use self::access::Access;
 use self::access::Kind;
-use self::freshness::Freshness;
 use super::provenance::{Provenance, known_base};
 use super::scope::Scope;
 use super::ssa::Forwarding;
@@ -48,6 +48,7 @@ fn has_work(scope: &Scope) -> bool {
 pub(super) fn insert_barriers(
     scope: &Scope,
     body: &mut Body,
+    cfg: &Cfg,
     provenance: &mut Provenance,
 ) -> Result<bool, Diagnostic> {
     if !has_work(scope) {
@@ -73,17 +74,13 @@ pub(super) fn insert_barriers(
     if accesses.is_empty() || scope.strategy.is_hook(scope.name()) {
         return Ok(has_changed);
     }
-    let freshness = Freshness::new(scope, body, false);
     let mut described = Vec::new();
     for access in accesses {
-        if let Some(mut access) = describe(scope, body, provenance, access)? {
-            if let Place::Object(base) = access.place {
-                let object = tags::untagged_source(scope, body, base);
-                access.is_initializing = freshness.newest_at(access.inst) == Some(object);
-            }
-            untag_objects(scope, body, &mut access);
-            described.push(access);
-        }
+        described.extend(describe(scope, body, provenance, access)?);
+    }
+    history::annotate(scope, body, cfg, &mut described);
+    for access in &mut described {
+        untag_objects(scope, body, access);
     }
     let (first_new, mut forwarding) = (body.inst_count(), Forwarding::default());
     // From the end, so that a barrier which splits its block moves little.
@@ -220,8 +217,13 @@ fn replace(
     };
     let result = if scope.context.is_aggregate(moved) || scope.context.lane_count(moved).is_some() {
         let (parts, loaded) = split::split(scope, body, inst)?;
-        for inst in parts.into_iter().rev() {
+        let first_write = parts
+            .iter()
+            .position(|&it| history::stores_object(scope, body, it));
+        for (position, inst) in parts.into_iter().enumerate().rev() {
             let mut part = *access;
+            part.is_repeated |= matches!(part.place, Place::Object(_))
+                && first_write.is_some_and(|it| it < position);
             (part.inst, part.operation, part.address) = match body.view(inst) {
                 View::Store { value, address } => (inst, Operation::Store(value), address),
                 _ => (inst, Operation::Load, body.accessed(inst)),

@@ -1,9 +1,10 @@
 //! Barrier elision as a pass of its own, for calls of the hooks that a front end wrote itself.
 
 use tenure_core::Context;
+use tenure_core::analysis::Cfg;
 use tenure_core::ir::{Body, GlobalId, Inst, ModuleId};
 
-use super::freshness::Freshness;
+use super::history::History;
 use crate::lower::plan::polls::is_polled;
 use crate::lower::scope::{Scope, Shared};
 use crate::{Pass, Report};
@@ -21,15 +22,18 @@ impl Pass for ElideBarriers {
         let elide = |context: &Context, function: GlobalId, body: &mut Body| {
             let strategy = context.strategy_of(function).ok().flatten()?;
             let scope = Scope::new(context, function, strategy, &shared);
-            let freshness = Freshness::new(&scope, body, is_polled(context, function, strategy));
+            let polls_to_come = is_polled(context, function, strategy);
+            let history = History::new(&scope, body, &Cfg::new(body), polls_to_come);
             let is_needless = |&inst: &Inst| {
                 let call = body
                     .call(context, inst)
                     .filter(|it| it.invoke_targets().is_none());
                 call.is_some_and(|it| {
-                    strategy
-                        .accesses()
-                        .is_needless(&scope, &it, freshness.newest_at(inst))
+                    let fresh = it
+                        .arguments()
+                        .iter()
+                        .find(|&&it| history.is_fresh(it, inst));
+                    strategy.accesses().is_needless(&scope, &it, fresh.copied())
                 })
             };
             let needless: Vec<Inst> = body.all_insts().filter(is_needless).collect();

@@ -61,7 +61,9 @@ impl Reasons {
         let call = body
             .call(scope.context, inst)
             .filter(|it| it.intrinsic().is_none_or(|it| it.may_collect()))?;
-        let is_poll = inst.index() >= first_added;
+        let reserve = scope.strategy.reserve_hook().map(|it| it.0.as_bytes());
+        let reserves = reserve.is_some() && call.target_name() == reserve;
+        let is_poll = inst.index() >= first_added && !reserves;
         let subject = match call.target_name() {
             _ if is_poll => "poll".to_owned(),
             Some(name) => format!("call of @{}", excerpt(name)),
@@ -83,6 +85,7 @@ impl Reasons {
         }
         let (reason, cause) = match is_poll {
             true => ("the strategy polls here", None),
+            false if reserves => ("it makes room for several allocations", None),
             false => why_safepoint(scope, &call, &self.causes),
         };
         Some(Step {

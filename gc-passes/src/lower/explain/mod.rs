@@ -160,6 +160,10 @@ fn barrier_step(scope: &Scope, body: &Body, decision: &Decision) -> Step {
     let (verdict, reason) = match decision.elided {
         Some(Elision::NullValue) => (Verdict::Elided, "the stored value is null"),
         Some(Elision::Immediate) => (Verdict::Elided, "the stored value is an immediate"),
+        Some(Elision::RepeatedObject) => (
+            Verdict::Elided,
+            "the object has had this barrier since the last safepoint",
+        ),
         Some(_) => (
             Verdict::Elided,
             "no safepoint lies between the object's allocation and here",

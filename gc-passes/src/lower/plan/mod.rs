@@ -1,6 +1,7 @@
 //! Decides which instructions are safepoints, and writes that into the code: polls become calls, and a
 //! call is marked as a leaf exactly if it is one. No later stage decides it again.
 
+pub(super) mod merge;
 pub(crate) mod polls;
 
 use rustc_hash::{FxHashMap, FxHashSet};

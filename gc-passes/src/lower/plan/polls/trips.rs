@@ -8,6 +8,7 @@ use tenure_core::analysis::{Cfg, Dominators};
 use tenure_core::ir::{Block, Body, Inst, Opcode, TypeKind, Value};
 
 use super::cycles::latches;
+use crate::lower::integers::Relation;
 
 /// Marks the headers of loops in which no block runs more than `limit` times.
 pub(super) fn short_loops(context: &Context, body: &Body, cfg: &Cfg, limit: u32) -> Vec<bool> {
@@ -208,60 +209,6 @@ impl Loop<'_> {
                 && entries.all(|&from| from == self.header || dominators.dominates(next, from))
         };
         test.arms.iter().find(|(next, _)| leads_to_latch(*next))?.1
-    }
-}
-
-/// The predicate of an `icmp`, as the outcomes for which it holds.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Relation {
-    signed: bool,
-    pub(super) below: bool,
-    pub(super) equal: bool,
-    pub(super) above: bool,
-}
-
-impl Relation {
-    fn parse(predicate: &str) -> Option<Self> {
-        let (below, equal, above) = match predicate {
-            "eq" => (false, true, false),
-            "ne" => (true, false, true),
-            "slt" | "ult" => (true, false, false),
-            "sle" | "ule" => (true, true, false),
-            "sgt" | "ugt" => (false, false, true),
-            "sge" | "uge" => (false, true, true),
-            _ => return None,
-        };
-        Some(Self {
-            signed: !predicate.starts_with('u'),
-            below,
-            equal,
-            above,
-        })
-    }
-
-    fn swapped(self) -> Self {
-        Self {
-            below: self.above,
-            above: self.below,
-            ..self
-        }
-    }
-
-    pub(super) fn negated(self) -> Self {
-        Self {
-            signed: self.signed,
-            below: !self.below,
-            equal: !self.equal,
-            above: !self.above,
-        }
-    }
-
-    fn holds(self, left: i128, right: i128) -> bool {
-        match left.cmp(&right) {
-            std::cmp::Ordering::Less => self.below,
-            std::cmp::Ordering::Equal => self.equal,
-            std::cmp::Ordering::Greater => self.above,
-        }
     }
 }
 
