@@ -101,6 +101,7 @@ done:
 
 ; [bump] 0 @llvm.memset
 ; [bump] 1 store i64 0
+; [bump] 0 shl
 define ptr addrspace(1) @filled(ptr addrspace(1) %other) gc "plain" {
   %object = call ptr addrspace(1) @alloc(i64 2)
   %second = getelementptr i64, ptr addrspace(1) %object, i64 1
@@ -121,7 +122,7 @@ define ptr addrspace(1) @partly_filled() gc "plain" {
 }
 
 ; Each zero can be seen: by a load, a collector, a leaf, or another thread.
-; [bump] 4 i8 0, i64 %bytes
+; [bump] 4 i8 0, i64 8,
 define void @seen_first(ptr %shared) gc "plain" {
   %a = call ptr addrspace(1) @alloc(i64 1)
   %old = load i64, ptr addrspace(1) %a

@@ -277,3 +277,18 @@ down:
 done:
   ret i64 %j
 }
+
+; [polled] 1 @poll
+; [polled] inner: .. @poll .. @walks
+define void @walks() gc "plain" {
+entry:
+  br label %loop
+loop:
+  %test = call i1 @more()
+  br i1 %test, label %inner, label %done
+inner:
+  call void @walks()
+  br label %loop
+done:
+  ret void
+}

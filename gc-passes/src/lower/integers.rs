@@ -2,10 +2,47 @@
 
 use rustc_hash::FxHashMap;
 use tenure_core::Context;
-use tenure_core::ir::{Body, Inst, Opcode, TypeKind, Value};
+use tenure_core::ir::{Body, Inst, Opcode, Symbol, TypeKind, Value};
+
+use super::ssa::Forwarding;
 
 /// The most instructions that one question looks at.
 const FUEL: u32 = 256;
+
+/// Simplifies what the instructions from `first` on compute of constants. `llc` does not, across the
+/// branches that it makes of a condition, and a hook's arguments are often constants.
+pub(super) fn simplify(context: &Context, body: &mut Body, first: usize) {
+    let mut forwarding = Forwarding::default();
+    for inst in Vec::from_iter(body.all_insts().filter(|it| it.index() >= first)) {
+        // A mark tells later steps what the value is.
+        if body
+            .attachments(inst)
+            .iter()
+            .any(|it| it.kind != Symbol::DEBUG)
+        {
+            continue;
+        }
+        let mut get = |value| literal(context, body, forwarding.resolve(value));
+        let number = compute(context, body, inst, &mut get);
+        let mut choose = |one, other, neutral: i64| match get(one)? {
+            number if number == neutral => Some(other),
+            number => (number == !neutral).then_some(one),
+        };
+        let simpler = match (number, body.opcode(inst), body.operands(inst)) {
+            (Some(number), ..) => {
+                Some(body.import(context, context.int(body.type_of(inst), number)))
+            }
+            (_, Opcode::And, &[left, right]) => choose(left, right, -1).or(choose(right, left, -1)),
+            (_, Opcode::Or, &[left, right]) => choose(left, right, 0).or(choose(right, left, 0)),
+            _ => None,
+        };
+        if let Some(simpler) = simpler.filter(|&it| forwarding.resolve(it) != inst.into()) {
+            forwarding.set(inst, simpler);
+            body.remove(inst);
+        }
+    }
+    forwarding.apply(body);
+}
 
 /// The value of an expression of constants.
 pub(super) fn fold(context: &Context, body: &Body, value: Value) -> Option<i64> {

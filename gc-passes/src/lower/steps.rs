@@ -16,7 +16,8 @@ use super::prepare::{self, Features};
 use super::provenance::Provenance;
 use super::scope::Scope;
 use super::{
-    barriers, compressed, derived, intrinsics, legal, plan, roots, strip, tags, tail_calls, zeros,
+    barriers, compressed, derived, integers, intrinsics, legal, plan, roots, strip, tags,
+    tail_calls, zeros,
 };
 use crate::inline::Hooks;
 
@@ -146,6 +147,7 @@ impl Work {
         self.done.hooks_inlined =
             hooks.expand(scope.context, scope.function, body, scope.strategy)?;
         if self.done.hooks_inlined > 0 {
+            integers::simplify(scope.context, body, first_inlined);
             let cfg = prepare::mend_after_inlining(scope, body);
             self.done.zeros_skipped = zeros::skip(scope, body, &cfg, &allocations, first_inlined);
             now = Analyses::of(scope, body, cfg);

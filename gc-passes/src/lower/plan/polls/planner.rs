@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use tenure_core::Context;
-use tenure_core::analysis::{Cfg, coroutine};
+use tenure_core::analysis::{Cfg, Dominators, coroutine};
 use tenure_core::emit::after_definition;
 use tenure_core::ir::{Block, Body, Call, GlobalId, Inst, Intrinsic, Opcode};
 use tenure_core::strategy::{GcStrategy, Polls};
@@ -95,12 +95,52 @@ impl Planner<'_> {
         for strip in &placement.strips {
             exempt[strip.header.index()] = true;
         }
-        let has_poll = |block: Block| effects[block.index()] == Effect::Polls;
-        for block in cycles::blocks_to_poll(body, cfg, &exempt, has_poll) {
+        let to_poll = |effects: &[Effect]| {
+            cycles::blocks_to_poll(body, cfg, &exempt, |it| {
+                effects[it.index()] == Effect::Polls
+            })
+        };
+        let (mut headers, mut dominators) = (to_poll(effects), None);
+        let later = headers
+            .iter()
+            .filter_map(|&it| self.first_open_block(cfg, effects, it, &mut dominators));
+        let later = Vec::from_iter(later);
+        if !later.is_empty() {
+            later
+                .iter()
+                .for_each(|it| effects[it.index()] = Effect::Polls);
+            headers = to_poll(effects);
+        }
+        for block in later.into_iter().chain(headers) {
             effects[block.index()] = Effect::Polls;
             placement.anchors.extend(self.anchor(block));
         }
         trips
+    }
+
+    /// A block with an open call that every trip reaches after the tests that begin a loop. The optimiser
+    /// makes such a loop of tree recursion, and with the poll there, the leaves of the tree have none.
+    fn first_open_block(
+        &self,
+        cfg: &Cfg,
+        effects: &[Effect],
+        header: Block,
+        dominators: &mut Option<Dominators>,
+    ) -> Option<Block> {
+        const MOST_TESTS: usize = 4;
+        let mut latches = cycles::latches(cfg, header);
+        let (Some(latch), None) = (latches.next(), latches.next()) else {
+            return None;
+        };
+        let onward = |&block: &Block| {
+            let mut next = self.body.successors(block);
+            let dominators = dominators.get_or_insert_with(|| Dominators::new(cfg));
+            next.find(|&it| cfg.predecessors(it) == [block] && dominators.dominates(it, latch))
+        };
+        let mut chain = std::iter::successors(Some(header), onward).take(MOST_TESTS + 1);
+        chain
+            .find(|it| effects[it.index()] == Effect::Open)
+            .filter(|&it| it != header)
     }
 
     /// The first place in a block where a poll can go.
