@@ -24,7 +24,7 @@ define void @one_after_the_other(ptr addrspace(1) %first) gc "moving" {
   ret void
 }
 
-; [shadow] @collect() .. load ptr addrspace(1) .. store ptr addrspace(1) null .. @take(
+; [shadow] @collect() .. @tenure_root_chain() .. load ptr addrspace(1) .. call void @take(
 ; [moving] 1 gc.relocate
 ; [pinned] 0 gc.relocate
 ; [pinned] 0 load

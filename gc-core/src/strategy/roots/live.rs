@@ -51,7 +51,22 @@ pub trait Live {
     ) -> Result<(), Diagnostic>;
 
     /// Makes every way out of the function explicit, and lists them.
-    fn exits(&mut self, body: &mut Body, unwinding: Unwinding) -> Result<Exits, Diagnostic>;
+    fn exits(&mut self, body: &mut Body, unwinding: Unwinding) -> Result<Exits, Diagnostic> {
+        self.exits_where(body, unwinding, &|_| true)
+    }
+
+    /// The same where some instructions run without the frame, and so need no cleanup.
+    #[doc(hidden)]
+    fn exits_where(
+        &mut self,
+        body: &mut Body,
+        unwinding: Unwinding,
+        is_linked: &dyn Fn(Inst) -> bool,
+    ) -> Result<Exits, Diagnostic>;
+
+    /// For each block, whether it seldom runs. Ask before the blocks change.
+    #[doc(hidden)]
+    fn cold_blocks(&self, body: &Body) -> Vec<bool>;
 
     /// The sizes of the sets of [`Live::each_set`]: their sum, and the greatest.
     #[doc(hidden)]

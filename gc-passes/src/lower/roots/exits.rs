@@ -30,6 +30,7 @@ pub(super) fn make_explicit(
     scope: &Scope,
     body: &mut Body,
     unwinding: Unwinding,
+    is_linked: &dyn Fn(Inst) -> bool,
 ) -> Result<(Exits, bool), Diagnostic> {
     let (mut exits, is_ours) = (Exits::default(), unwinding != Unwinding::Llc);
     let context = scope.context;
@@ -51,7 +52,8 @@ pub(super) fn make_explicit(
         .all_insts()
         .filter(|&inst| body.opcode(inst).is_pad())
         .collect();
-    let is_guarded = |&inst: &Inst| may_unwind && is_ours && may_throw(scope, body, inst);
+    let is_guarded =
+        |&inst: &Inst| may_unwind && is_ours && is_linked(inst) && may_throw(scope, body, inst);
     let throwing: Vec<Inst> = body.all_insts().filter(is_guarded).collect();
     let funclet = pads.iter().find(|&&pad| is_funclet_pad(body.opcode(pad)));
     if let Some(&blamed) = funclet.or(throwing.first().filter(|_| has_funclet_personality(scope))) {
@@ -74,7 +76,7 @@ pub(super) fn make_explicit(
     let ends = body
         .blocks()
         .filter_map(|block| exit_of(scope, body, block));
-    exits.leaving = ends.chain(throws).collect();
+    exits.leaving = ends.chain(throws).filter(|&it| is_linked(it)).collect();
     Ok((exits, !throwing.is_empty()))
 }
 

@@ -127,6 +127,11 @@ struct Function<'a> {
 }
 
 impl Function<'_> {
+    fn heat(&self, body: &Body) -> Heat {
+        let context = self.scope.context;
+        Heat::new(context, body, self.cfg, self.safepoints, self.first_emitted)
+    }
+
     fn keep_in_slots(
         &mut self,
         body: &mut Body,
@@ -144,13 +149,7 @@ impl Function<'_> {
             cfg: self.cfg,
             safepoints: self.safepoints,
             liveness: &self.liveness,
-            heat: &Heat::new(
-                scope.context,
-                body,
-                self.cfg,
-                self.safepoints,
-                self.first_emitted,
-            ),
+            heat: &self.heat(body),
             slots,
             addresses,
             start: self.start,
@@ -234,10 +233,22 @@ impl Live for Function<'_> {
         relocate::relocate(body, self.cfg, self.safepoints, &self.liveness, relocator)
     }
 
-    fn exits(&mut self, body: &mut Body, unwinding: Unwinding) -> Result<Exits, Diagnostic> {
-        let (exits, has_new_pad) = exits::make_explicit(self.scope, body, unwinding)?;
+    fn exits_where(
+        &mut self,
+        body: &mut Body,
+        unwinding: Unwinding,
+        is_linked: &dyn Fn(Inst) -> bool,
+    ) -> Result<Exits, Diagnostic> {
+        let (exits, has_new_pad) = exits::make_explicit(self.scope, body, unwinding, is_linked)?;
         self.outcome.needs_personality |= has_new_pad;
         Ok(exits)
+    }
+
+    fn cold_blocks(&self, body: &Body) -> Vec<bool> {
+        let (heat, blocks) = (self.heat(body), 0..body.block_count());
+        blocks
+            .map(|it| heat.is_cold(Block::from_index(it)))
+            .collect()
     }
 
     fn set_sizes(&self) -> (usize, usize) {

@@ -24,6 +24,69 @@ pub(super) struct Frame {
     pub(super) slots: Vec<Value>,
 }
 
+/// A frame of slots alone, which is neither nulled nor linked yet.
+pub(super) struct Unlinked {
+    pub(super) frame: Frame,
+    ty: Type,
+    map: Value,
+}
+
+impl Unlinked {
+    pub(super) fn new(
+        scope: &Scope,
+        body: &mut Body,
+        chain: Chain,
+        kinds: &[Reference],
+        start: Inst,
+    ) -> Self {
+        let (ty, mut builder) = (frame_type(scope, 0, kinds.len()), scope.before(body, start));
+        let address = entry_alloca(&mut builder, ty, "frame");
+        let map = map_of(scope, &mut builder, Vec::new(), kinds);
+        let frame = Frame::at(&mut builder, chain, ty, address, kinds.len());
+        Self { frame, ty, map }
+    }
+
+    /// `nulled` has a bit for each slot that may hold garbage.
+    pub(super) fn link(&self, scope: &Scope, builder: &mut Builder, nulled: u64) {
+        let slots = self.frame.slots.iter().enumerate();
+        for (_, &slot) in slots.filter(|(index, _)| nulled >> index & 1 == 1) {
+            let null = builder.zero(scope.reference_type());
+            builder.store(null, slot);
+        }
+        link(
+            builder,
+            self.frame.chain,
+            self.ty,
+            self.frame.oldest,
+            self.map,
+        );
+    }
+}
+
+fn frame_type(scope: &Scope, cells: usize, slots: usize) -> Type {
+    let context = scope.context;
+    context.struct_type(&[
+        Type::PTR,
+        Type::PTR,
+        context.array_type(Type::PTR, cells as u64),
+        context.array_type(scope.reference_type(), slots as u64),
+    ])
+}
+
+/// `tables` has one for each cell.
+fn map_of(
+    scope: &Scope,
+    builder: &mut Builder,
+    mut tables: Vec<Value>,
+    kinds: &[Reference],
+) -> Value {
+    let roots = tables.len() + kinds.len();
+    let spaces = (kinds.iter()).map_while(|it| scope.strategy.root_space(it.space));
+    tables.extend(spaces.map(|space| builder.constant(space_mark(scope, space))));
+    let name = format!("tenure.map.{}", scope.number);
+    frame_map(scope, builder, &tables, roots - tables.len(), &name)
+}
+
 /// The address of a private constant. One name must always come with the same value.
 fn private_constant(scope: &Scope, mut name: String, value: Constant) -> Constant {
     let context = scope.context;
@@ -65,13 +128,7 @@ impl Frame {
             .iter()
             .filter(|it| it.alternates_with.is_none())
             .count();
-        let addresses = context.array_type(Type::PTR, cell_count as u64);
-        let ty = context.struct_type(&[
-            Type::PTR,
-            Type::PTR,
-            addresses,
-            context.array_type(scope.reference_type(), slots as u64),
-        ]);
+        let ty = frame_type(scope, cell_count, slots);
         let mut builder = scope.before(body, start);
         let address = nulled_frame(scope, &mut builder, ty);
         let (mut tables, mut cells) = (Vec::new(), Vec::new());
@@ -104,33 +161,27 @@ impl Frame {
             });
         }
         let mut builder = scope.before(body, start);
-        let spaces = kinds
-            .iter()
-            .map_while(|it| scope.strategy.root_space(it.space));
-        tables.extend(spaces.map(|space| builder.constant(space_mark(scope, space))));
-        let map = frame_map(
-            scope,
-            &mut builder,
-            &tables,
-            cell_count + slots - tables.len(),
-            &format!("tenure.map.{function_number}"),
-        );
+        let map = map_of(scope, &mut builder, tables, kinds);
         link(&mut builder, chain, ty, address, map);
-        let slot = |index| {
-            let slot = builder.member_address(ty, address, &[SLOTS, index]);
-            builder.named(slot, "slot")
-        };
-        let slots = (0..slots as u32).map(slot).collect();
+        let frame = Self::at(&mut builder, chain, ty, address, slots);
         for (region, &cell) in regions.iter().zip(&cells) {
             if let Extent::Scoped(markers) = &region.extent {
                 show_while_alive(scope, body, region.object.address, markers, cell);
             }
         }
+        frame
+    }
+
+    fn at(builder: &mut Builder, chain: Chain, ty: Type, address: Value, slots: usize) -> Self {
+        let slot = |index| {
+            let slot = builder.member_address(ty, address, &[SLOTS, index]);
+            builder.named(slot, "slot")
+        };
         Self {
             oldest: address,
             newest: address,
             chain,
-            slots,
+            slots: (0..slots as u32).map(slot).collect(),
         }
     }
 

@@ -2,14 +2,19 @@
 
 mod chain;
 mod frame;
+mod nulling;
+mod placement;
 
 use tenure_core::Context;
 use tenure_core::diagnostic::Diagnostic;
-use tenure_core::ir::{Body, GlobalId, Inst, ModuleId, Type, Value};
-use tenure_core::strategy::{BackEnd, Declared, Live, Reading, Scope, StrategySpec, Unwinding};
+use tenure_core::ir::{Body, GlobalId, Inst, ModuleId, Opcode, Type, Value};
+use tenure_core::strategy::{
+    BackEnd, Declared, Live, Reading, Reference, Scope, StrategySpec, Unwinding,
+};
 
 use self::chain::Chain;
-use self::frame::Frame;
+use self::frame::{Frame, Unlinked};
+use self::placement::{Needs, Placement};
 use super::SHADOW_STACK;
 
 pub(super) struct Shadow;
@@ -30,7 +35,12 @@ impl BackEnd for Shadow {
 
     fn emit(&self, scope: &Scope, body: &mut Body, live: &mut dyn Live) -> Result<(), Diagnostic> {
         let (chain, slots, mut frame) = (Chain::of(scope), live.assign_slots(body), None);
-        if !slots.is_empty() || !live.regions().is_empty() {
+        if !slots.is_empty()
+            && slots.len() <= nulling::MOST_SLOTS
+            && can_link_late(scope, body, live)
+        {
+            return link_where_needed(scope, body, live, chain, &slots);
+        } else if !slots.is_empty() || !live.regions().is_empty() {
             let pushed = Frame::push(scope, body, chain, live.regions(), &slots, live.start());
             live.spill(body, &pushed.slots)?;
             frame = Some(pushed);
@@ -45,13 +55,7 @@ impl BackEnd for Shadow {
         }
         frame::restore_chain_after_setjmp(scope, body, chain);
         if let Some(frame) = frame {
-            let exits = live.exits(body, Unwinding::Function)?;
-            for caught in exits.caught {
-                frame.relink(&mut scope.before(body, caught));
-            }
-            for exit in exits.leaving {
-                frame.pop(&mut scope.before(body, exit));
-            }
+            guard_exits(scope, body, live, &frame, &|_| true)?;
         } else if !declared.is_empty() {
             live.exits(body, Unwinding::Llc)?;
         }
@@ -66,6 +70,61 @@ impl BackEnd for Shadow {
     fn globals(&self) -> &[&str] {
         &[chain::CHAIN]
     }
+}
+
+/// Stack memory is reported at every safepoint, and the graph does not show where `longjmp` comes from.
+fn can_link_late(scope: &Scope, body: &Body, live: &dyn Live) -> bool {
+    let is_obstacle = |inst| match body.call(scope.context, inst) {
+        Some(call) => call.returns_twice() || body.opcode(inst) == Opcode::CallBr,
+        None => body.opcode(inst).is_pad() && body.opcode(inst) != Opcode::LandingPad,
+    };
+    live.regions().is_empty() && live.declared().is_empty() && !body.all_insts().any(is_obstacle)
+}
+
+fn link_where_needed(
+    scope: &Scope,
+    body: &mut Body,
+    live: &mut dyn Live,
+    chain: Chain,
+    kinds: &[Reference],
+) -> Result<(), Diagnostic> {
+    let (needs, start) = (Needs::find(body, live), live.start());
+    let unlinked = Unlinked::new(scope, body, chain, kinds, start);
+    let frame = &unlinked.frame;
+    live.spill(body, &frame.slots)?;
+    let placement = Placement::find(scope, body, needs).unwrap_or_else(|| Placement::whole(start));
+    let unwritten = nulling::unwritten(body, &frame.slots, &placement.links);
+    let past = live
+        .safepoints()
+        .iter()
+        .copied()
+        .filter(|&it| placement.is_past(it));
+    let needless = nulling::needless(scope, body, &frame.slots, past);
+    for &anchor in &placement.unlinks {
+        frame.pop(&mut scope.before(body, anchor));
+    }
+    for &anchor in &placement.links {
+        unlinked.link(scope, &mut scope.before(body, anchor), unwritten[&anchor]);
+    }
+    needless.into_iter().for_each(|it| body.remove(it));
+    guard_exits(scope, body, live, frame, &|it| placement.is_linked(it))
+}
+
+fn guard_exits(
+    scope: &Scope,
+    body: &mut Body,
+    live: &mut dyn Live,
+    frame: &Frame,
+    is_linked: &dyn Fn(Inst) -> bool,
+) -> Result<(), Diagnostic> {
+    let exits = live.exits_where(body, Unwinding::Function, is_linked)?;
+    for caught in exits.caught {
+        frame.relink(&mut scope.before(body, caught));
+    }
+    for exit in exits.leaving {
+        frame.pop(&mut scope.before(body, exit));
+    }
+    Ok(())
 }
 
 /// Removes the declarations, and returns each slot with its metadata. Changes nothing unless all the

@@ -148,7 +148,8 @@ impl Ramp {
         }
         let (scope, (add, remove)) = (coroutine.scope, coroutine.hooks(body)?);
         let suspensions = coroutine.steps(body, Step::Suspend);
-        let (exits, has_new_pad) = exits::make_explicit(scope, body, Unwinding::Function)?;
+        let (exits, has_new_pad) =
+            exits::make_explicit(scope, body, Unwinding::Function, &|_| true)?;
         for (memory, is_early) in [(&self.early, true), (&self.lasting, false)] {
             if memory.is_empty() {
                 continue;
