@@ -5,6 +5,7 @@
 mod support;
 
 use std::path::Path;
+use std::process::Command;
 use std::{env, fs};
 
 use support::{Scratch, assert_contains, llvm_tool, project_file, project_files, run};
@@ -40,6 +41,7 @@ fn shell(scratch: &Scratch, line: &str) -> support::Outcome {
     run(scratch
         .command("sh")
         .env("PATH", path.unwrap())
+        .env("LIBRARY_PATH", tenure)
         .args(["-c", &format!("exec 2>&1\n{line}")]))
 }
 
@@ -65,8 +67,10 @@ fn follow(page: &str) -> (Scratch, usize) {
 }
 
 #[test]
-#[ignore = "needs LLVM"]
+#[ignore = "needs LLVM, and builds MMTk"]
 fn the_tutorial_works() {
+    let mut cargo = Command::new(env!("CARGO"));
+    run(cargo.args(["build", "-ptenure", "-ptenure-stress", "-ptenure-mmtk"])).with_status(0);
     assert!(follow("docs/tutorial.md").1 > 5);
 }
 

@@ -113,7 +113,7 @@ fn choose(options: &mut Options) {
     };
     options
         .plan
-        .set(if has_barrier() { GenImmix } else { Immix });
+        .set(if has_barrier() { StickyImmix } else { Immix });
     options.gc_trigger.set(GCTriggerSelector::Delegated);
     options.nursery.set(ANY_NURSERY);
     // Most pauses are too short to repay waking a thread on each core.

@@ -1,6 +1,7 @@
 //! When to collect, and when to collect everything.
 //!
-//! The aim is that tracing costs a fixed share of allocating, in as little memory as that allows.
+//! After each full collection the heap gets a budget, in proportion to what lives. New objects may fill
+//! what is left of it, but the nursery stays small enough for the caches while few of them survive.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -12,13 +13,12 @@ use mmtk::{MMTK, Plan};
 use crate::{Tenure, setup, tracing};
 
 const MIB: usize = 1 << 20;
+const SMALLEST_BUDGET: usize = 64 * MIB;
+/// The budget is this many halves of what lives.
+const BUDGET_HALVES: usize = 5;
 const SMALLEST_NURSERY: usize = 4 * MIB;
-/// It may be larger in a heap that is.
-const USUAL_NURSERY: usize = 32 * MIB;
 /// The nursery aims to be this many times as large as what a minor collection traces.
-const NURSERY_RATIO: usize = 16;
-/// Old objects may grow by this much, or double, before a full collection.
-const SLACK: usize = 32 * MIB;
+const NURSERY_RATIO: usize = 64;
 
 /// The heap takes this many bytes before it saves any.
 static LEAST: AtomicUsize = AtomicUsize::new(0);
@@ -43,8 +43,8 @@ pub(crate) fn used_bytes(plan: &dyn Plan<VM = Tenure>) -> usize {
 pub(crate) struct Sizing {
     /// The heap's size at which the next collection starts.
     collect_at: AtomicUsize,
-    /// What must be left after a minor collection for the next to be a full one.
-    full_at: AtomicUsize,
+    /// Its size after the last full collection.
+    live: AtomicUsize,
     nursery: AtomicUsize,
     /// What the threads that wait for this collection have asked for.
     pending: AtomicUsize,
@@ -54,18 +54,21 @@ fn tune(name: &str, default: usize) -> usize {
     std::env::var(name).map_or(default, |it| it.parse().unwrap())
 }
 
+fn budget(live: usize) -> usize {
+    let wanted = (live / 2 * tune("T_HALVES", BUDGET_HALVES)).max(tune("T_BUDGET", SMALLEST_BUDGET >> 20) << 20);
+    wanted.max(LEAST.load(Relaxed)).min(LIMIT.load(Relaxed))
+}
+
 impl Default for Sizing {
     fn default() -> Self {
-        let least = LEAST.load(Relaxed);
-        let nursery = tune("T_MIN", SMALLEST_NURSERY >> 20) << 20;
         let first = match setup::has_barrier() {
-            true => nursery,
-            false => SLACK.max(least),
+            true => tune("T_FIRST", SMALLEST_NURSERY >> 20) << 20,
+            false => budget(0),
         };
         Self {
             collect_at: first.into(),
-            full_at: SLACK.max(least / 2).into(),
-            nursery: nursery.into(),
+            live: 0.into(),
+            nursery: first.into(),
             pending: 0.into(),
         }
     }
@@ -74,32 +77,27 @@ impl Default for Sizing {
 impl Sizing {
     /// How many bytes may be allocated before the next collection.
     fn plan_next(&self, plan: &dyn Plan<VM = Tenure>) -> usize {
-        let (used, least) = (used_bytes(plan), LEAST.load(Relaxed));
-        let growth = used.max(tune("T_SLACK", SLACK >> 20) << 20);
-        let Some(generations) = plan.generational() else {
-            return growth.max(least.saturating_sub(used));
-        };
-        if generations.last_collection_full_heap() {
-            // Near the limit, old garbage must leave room for a nursery.
-            let room = LIMIT.load(Relaxed).saturating_sub(used) / 2;
-            let growth = growth.max((least / 2).saturating_sub(used));
-            self.full_at.store(used + growth.min(room), Relaxed);
-        } else {
+        let used = used_bytes(plan);
+        let after_minor = plan.generational().filter(|it| !it.last_collection_full_heap());
+        if after_minor.is_none() {
+            self.live.store(used, Relaxed);
+        }
+        let live = self.live.load(Relaxed);
+        let [room, whole_room] = [used, live].map(|it| budget(live).saturating_sub(it));
+        if let Some(generations) = after_minor {
+            // Each minor collection also sweeps all blocks, and survival comes in bursts.
+            let least = (tune("T_MIN", SMALLEST_NURSERY >> 20) << 20).max(used / 8);
+            let kept = self.nursery.load(Relaxed).min(whole_room) / 2;
             let wanted = tracing::traced_bytes() * tune("T_RATIO", NURSERY_RATIO);
-            // Shrinking saves no memory at once, and survival comes in bursts.
-            let kept = self.nursery.load(Relaxed) / 4 * 3;
-            let largest = (tune("T_MAX", USUAL_NURSERY >> 20) << 20)
-                .max(used / 2)
-                .max(least / 4);
-            let nursery = wanted
-                .max(kept)
-                .clamp(tune("T_MIN", SMALLEST_NURSERY >> 20) << 20, largest);
-            self.nursery.store(nursery, Relaxed);
-            if used > self.full_at.load(Relaxed) {
+            self.nursery.store(wanted.max(kept).max(least), Relaxed);
+            if room < whole_room / tune("T_FULL", 3) {
                 generations.force_full_heap_collection();
             }
         }
-        self.nursery.load(Relaxed)
+        match plan.generational() {
+            Some(_) => room.min(self.nursery.load(Relaxed)).max(SMALLEST_NURSERY),
+            None => room.max(SMALLEST_NURSERY),
+        }
     }
 }
 

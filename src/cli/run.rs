@@ -30,16 +30,11 @@ use crate::Error;
 use crate::table::Table;
 
 const EXAMPLES: &str = "\
-The program declares what it needs of these, where `ref` is a managed pointer:
+The program declares what it needs of tenure_gc.h. To begin with, where `ref` is a managed pointer:
   ref  tenure_alloc(i64 references, i64 bytes)    A zeroed object: references first, then raw data
   void tenure_poll(), tenure_collect()            A safepoint; a forced collection
   void tenure_print(i64)                          Prints a line
-  void tenure_add_root(ptr)                       Registers a global that holds a reference
   i64  tenure_collections(), tenure_live_objects()
-  void tenure_add_roots(ptr, i64, i64), tenure_remove_roots(ptr)    The hooks of `off-heap`
-  void tenure_own_frame(ref owner, ptr table, ptr memory)           Ties a coroutine to an object
-  void tenure_enter_fiber(ptr body, ptr data), tenure_suspend_fiber(ptr away, ptr data),
-       tenure_forget_fiber(ptr stack)                               Start, leave and drop a stack
 
 Examples:
   tenure run program.ll library.ll

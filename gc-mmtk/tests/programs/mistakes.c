@@ -34,7 +34,7 @@ int main(int argc, char **argv) {
   object = tenure_alloc(2, 8), other = tenure_alloc(0, 0);
   object[1] = other;
   if (!IS("barrier")) tenure_write(object, &object[1], other);
-  if IS ("slot") tenure_write(other, &object[1], other);
+  if IS ("slot") tenure_write(other, &object[2], other);
   TenureRef stale = other;
   char *pinned = tenure_pin(object);
   tenure_unpin(pinned);

@@ -132,10 +132,8 @@ pub fn write(object: usize, slot: usize, _value: usize) {
 }
 
 /// `tenure_copy` in C.
-pub fn copy(object: usize, destination: usize, bytes: usize) {
-    if bytes > 0 {
-        attached_heap().write(object, destination);
-    }
+pub fn copy(object: usize, destination: usize, _bytes: usize) {
+    attached_heap().write(object, destination);
 }
 
 /// `tenure_poll` in C.

@@ -139,7 +139,8 @@ impl collector::Heap for Stress {
             }
             return;
         };
-        if !extent.contains(&slot) {
+        // An empty copy may start at the end.
+        if !(extent.start..=extent.end).contains(&slot) {
             fail(format_args!(
                 "the write barrier was given a slot, {slot:#x}, outside its object at {object:#x}"
             ));

@@ -11,35 +11,58 @@
 
 declare $ref @tenure_mmtk_alloc_slow(i64, i64) cold
 declare $ref @tenure_mmtk_new_slow(i64, i64) cold
+declare ptr @tenure_mmtk_reserve_slow(i64) cold
 declare void @tenure_mmtk_poll_slow() cold nounwind
 
-define $ref @tenure_alloc(i64 %references, i64 %bytes) {
-entry:
-  %buffer = load ptr, ptr @tenure_mmtk_buffer
-  %limit.at = getelementptr i8, ptr %buffer, i64 8
-  %cursor = load i64, ptr %buffer
-  %limit = load i64, ptr %limit.at
+; Both sizes are one that fits in no buffer if the object is large, or the arguments would overflow.
+define i64 @tenure.alloc.size(i64 %references, i64 %bytes) nounwind {
   %fields = mul i64 %references, $field
   %contents = add i64 %fields, %bytes
   %whole = add i64 %contents, $alignment
   %padded = add i64 %whole, $padding
   %size = and i64 %padded, -$alignment
-  %end = add i64 %cursor, %size
-  %fits = icmp ule i64 %end, %limit
-  ; These bounds rule out overflow and large objects, and fold away when the sizes are constants.
   %few = icmp ult i64 %references, 256
   %short = icmp ult i64 %bytes, 2048
   %small = and i1 %few, %short
-  %bump = and i1 %small, %fits
-  br i1 %bump, label %fast, label %slow, !prof !0
-fast:
-  store i64 %end, ptr %buffer
+  %result = select i1 %small, i64 %size, i64 u0x40000000
+  ret i64 %result
+}
+
+define i64 @tenure.new.size(i64 %header, i64 %bytes) nounwind {
+  %padded = add i64 %bytes, $padding
+  %size = and i64 %padded, -$alignment
+  %contents = sub i64 %bytes, 8
+  %small = icmp ult i64 %contents, 4096
+  %result = select i1 %small, i64 %size, i64 u0x40000000
+  ret i64 %result
+}
+
+; A buffer is zeroed when the thread gets it, so both write only the header.
+define $ref @tenure.alloc.place(ptr %at, i64 %references, i64 %bytes) nounwind {
+  %size = call i64 @tenure.alloc.size(i64 %references, i64 %bytes)
   %count = shl i64 %references, 32
   %header = or i64 %count, %size
-  %header.at = inttoptr i64 %cursor to ptr
-  store i64 %header, ptr %header.at
-  %address = add i64 %cursor, $alignment
+  store i64 %header, ptr %at
+  %start = ptrtoint ptr %at to i64
+  %address = add i64 %start, $alignment
   %object = inttoptr i64 %address to $ref
+  ret $ref %object
+}
+
+define $ref @tenure.new.place(ptr %at, i64 %header, i64 %bytes) nounwind {
+  store i64 %header, ptr %at
+  %start = ptrtoint ptr %at to i64
+  %prefix = load i64, ptr @tenure_mmtk_bounds
+  %address = add i64 %start, %prefix
+  %object = inttoptr i64 %address to $ref
+  ret $ref %object
+}
+
+define $ref @tenure_alloc(i64 %references, i64 %bytes) {
+entry:
+  %size = call i64 @tenure.alloc.size(i64 %references, i64 %bytes)
+$bump
+  %object = call $ref @tenure.alloc.place(ptr %at, i64 %references, i64 %bytes)
   ret $ref %object
 slow:
   %other = call $ref @tenure_mmtk_alloc_slow(i64 %references, i64 %bytes)
@@ -48,34 +71,28 @@ slow:
 
 define $ref @tenure_new(i64 %header, i64 %bytes) {
 entry:
-  %buffer = load ptr, ptr @tenure_mmtk_buffer
-  %limit.at = getelementptr i8, ptr %buffer, i64 8
-  %cursor = load i64, ptr %buffer
-  %limit = load i64, ptr %limit.at
-  %padded = add i64 %bytes, $padding
-  %size = and i64 %padded, -$alignment
-  %end = add i64 %cursor, %size
-  %fits = icmp ule i64 %end, %limit
-  %contents = sub i64 %bytes, 8
-  %small = icmp ult i64 %contents, 4096
-  %bump = and i1 %small, %fits
-  br i1 %bump, label %fast, label %slow, !prof !0
-fast:
-  store i64 %end, ptr %buffer
-  %header.at = inttoptr i64 %cursor to ptr
-  store i64 %header, ptr %header.at
-  %prefix = load i64, ptr @tenure_mmtk_bounds
-  %address = add i64 %cursor, %prefix
-  %object = inttoptr i64 %address to $ref
+  %size = call i64 @tenure.new.size(i64 %header, i64 %bytes)
+$bump
+  %object = call $ref @tenure.new.place(ptr %at, i64 %header, i64 %bytes)
   ret $ref %object
 slow:
   %other = call $ref @tenure_mmtk_new_slow(i64 %header, i64 %bytes)
   ret $ref %other
 }
 
+define ptr @tenure.reserve(i64 %size) {
+entry:
+$bump
+  ret ptr %at
+slow:
+  %other = call ptr @tenure_mmtk_reserve_slow(i64 %size)
+  ret ptr %other
+}
+
 define void @tenure_poll() nounwind {
 entry:
-  %stopping = load atomic i8, ptr @tenure_mmtk_stopping monotonic, align 1
+  ; llc folds a volatile load into the comparison, but not an atomic one.
+  %stopping = load volatile i8, ptr @tenure_mmtk_stopping
   %go = icmp eq i8 %stopping, 0
   br i1 %go, label %done, label %slow, !prof !0
 slow:

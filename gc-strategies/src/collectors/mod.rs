@@ -50,11 +50,20 @@ fn polled() -> StrategySpec {
     spec
 }
 
-fn generational() -> StrategySpec {
+fn mmtk() -> StrategySpec {
     let mut spec = polled();
+    spec.merge.reserve = Some("tenure.reserve".to_owned());
+    for name in ["alloc", "new"] {
+        let parts = spec.merge.allocators.entry(format!("tenure_{name}")).or_default();
+        [parts.size, parts.place] = ["size", "place"].map(|it| Some(format!("tenure.{name}.{it}")));
+    }
+    spec
+}
+
+fn with_barrier(mut spec: StrategySpec) -> StrategySpec {
     (spec.barriers.post_write, spec.barriers.copy) = (hook("write"), hook("copy"));
     // Large objects start young too.
-    spec.barriers.elide = vec![Elision::FreshObject, Elision::NullValue];
+    spec.barriers.elide = vec![Elision::FreshObject, Elision::NullValue, Elision::RepeatedObject];
     spec
 }
 
@@ -74,6 +83,7 @@ fn library(hooks: &[&str], spec: &StrategySpec) -> String {
     let field = description::compression(spec).map_or(8, |_| 4);
     let blanks = [
         ("$alignment", alignment.to_string()),
+        ("$bump\n", include_str!("mmtk_bump.ll").to_owned()),
         ("$padding", (alignment - 1).to_string()),
         ("$field", field.to_string()),
     ];
@@ -92,21 +102,21 @@ plugin!(
     Stress,
     "stress",
     "For libtenure_stress.a and tenure run, which audit its write barrier",
-    Ok(generational()),
+    Ok(with_barrier(polled())),
     |spec| library(&[], spec)
 );
 plugin!(
     Mmtk,
     "mmtk",
     "For libtenure_mmtk.a, with no write barrier",
-    Ok(polled()),
+    Ok(mmtk()),
     mmtk_library
 );
 plugin!(
     MmtkGenerational,
     "mmtk-generational",
     "For libtenure_mmtk.a, with the write barrier that its fastest plan needs",
-    Ok(generational()),
+    Ok(with_barrier(mmtk())),
     mmtk_library
 );
 plugin!(
