@@ -7,7 +7,7 @@ declare ptr @__cxa_allocate_exception(i64) "gc-leaf-function"
 declare void @__cxa_throw(ptr, ptr, ptr) noreturn
 declare i32 @__gxx_personality_v0(...)
 @_ZTIl = external constant ptr
-@llvm_gc_root_chain = external thread_local global ptr
+@llvm_gc_root_chain = external thread_local(initialexec) global ptr
 
 ; Prints whether any frame is linked.
 define void @show() noinline nounwind "gc-leaf-function" {

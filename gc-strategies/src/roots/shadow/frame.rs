@@ -233,8 +233,9 @@ impl Frame {
     }
 
     pub(super) fn pop(&self, builder: &mut Builder) {
+        let head = self.chain.address(builder);
         let caller = builder.load(Type::PTR, self.oldest);
-        self.chain.set(builder, caller);
+        builder.store(caller, head);
     }
 
     /// Makes it the newest frame again.

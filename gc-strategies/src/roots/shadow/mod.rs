@@ -88,7 +88,11 @@ fn link_where_needed(
     chain: Chain,
     kinds: &[Reference],
 ) -> Result<(), Diagnostic> {
-    let (needs, start) = (Needs::find(body, live), live.start());
+    let (mut needs, start) = (Needs::find(body, live), live.start());
+    // Just before a call, the accessor would have each of its arguments saved in a register.
+    if matches!(chain, Chain::Accessor(_)) {
+        needs.begin_with_blocks(body, start);
+    }
     let unlinked = Unlinked::new(scope, body, chain, kinds, start);
     let frame = &unlinked.frame;
     live.spill(body, &frame.slots)?;

@@ -39,6 +39,19 @@ impl Needs {
         cold.sort_unstable();
         Self { hot, cold }
     }
+
+    /// Links the frame at the start of a block that needs it, which for the entry is `start`.
+    pub(super) fn begin_with_blocks(&mut self, body: &Body, start: Inst) {
+        let blocks = FxHashSet::from_iter(self.hot.iter().filter_map(|&it| body.block_of(it)));
+        self.hot.extend(
+            blocks
+                .into_iter()
+                .filter_map(|block| match Some(block) == body.entry() {
+                    true => Some(start),
+                    false => body.first_after_phis(block),
+                }),
+        );
+    }
 }
 
 pub(super) struct Placement {
