@@ -1,5 +1,6 @@
 //! The references that a coroutine holds without its frame: before that exists, and for its result.
 
+use rustc_hash::FxHashSet;
 use tenure_core::analysis::coroutine::{OUTSIDE_FRAME, Step, Ways};
 use tenure_core::analysis::{Dominators, Groups};
 use tenure_core::diagnostic::Diagnostic;
@@ -148,6 +149,13 @@ impl Ramp {
         }
         let (scope, (add, remove)) = (coroutine.scope, coroutine.hooks(body)?);
         let suspensions = coroutine.steps(body, Step::Suspend);
+        // LLVM reads a `byval` parameter from the frame in any pad that a suspension can reach, so
+        // calls that throw before the frame exists need a pad of their own.
+        let phases = coroutine.phases(body);
+        let is_early = |&it: &Inst| body.opcode(it).is_call() && phases.of(it) == When::PROLOGUE;
+        let early = FxHashSet::from_iter(body.all_insts().filter(is_early));
+        let (_, has_early_pad) =
+            exits::make_explicit(scope, body, Unwinding::Function, &|it| early.contains(&it))?;
         let (exits, has_new_pad) =
             exits::make_explicit(scope, body, Unwinding::Function, &|_| true)?;
         for (memory, is_early) in [(&self.early, true), (&self.lasting, false)] {
@@ -180,7 +188,7 @@ impl Ramp {
                 builder.when(condition, |builder| memory.remove(scope, builder, remove));
             }
         }
-        Ok(has_new_pad)
+        Ok(has_early_pad || has_new_pad)
     }
 }
 
