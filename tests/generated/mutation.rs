@@ -25,6 +25,8 @@ pub(crate) enum Break {
     StartLate,
     /// A shadow frame goes on pointing at a local that has ended.
     KeepAddress,
+    /// A shadow frame is not linked, or not unlinked, in one place.
+    SkipChain,
 }
 
 impl Break {
@@ -40,6 +42,7 @@ impl Break {
         (Self::DropNulling, "shadow"),
         (Self::StartLate, "slots"),
         (Self::KeepAddress, "shadow"),
+        (Self::SkipChain, "shadow"),
     ];
 
     /// Breaks one random place in the first generated function, which always runs.
@@ -59,6 +62,7 @@ impl Break {
                 Self::DropNulling => drop_nulling(context, body, inst),
                 Self::StartLate => start_late(context, body, inst),
                 Self::KeepAddress => keep_address(context, body, inst),
+                Self::SkipChain => skip_chain(context, body, inst),
             })
         });
         results.pop()?.1
@@ -202,4 +206,10 @@ fn keep_address(context: &Context, body: &mut Body, end: Inst) -> Option<()> {
     let is_clearing = body.type_of(stored) == Type::PTR && stored.is_constant();
     (is_clearing && body.intrinsic(context, end) == Some(Intrinsic::LifetimeEnd))
         .then(|| body.remove(store))
+}
+
+fn skip_chain(context: &Context, body: &mut Body, store: Inst) -> Option<()> {
+    let address = body.operands(body.defined_by(store.into(), Opcode::Store)?)[1];
+    let accessor = body.call(context, address.as_inst()?)?.target_name()?;
+    (accessor == b"tenure_root_chain").then(|| body.remove(store))
 }

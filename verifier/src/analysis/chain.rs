@@ -169,6 +169,22 @@ impl<'a> Chain<'a> {
         Some(stores.find(|(_, heads)| heads.contains(frame))?.0)
     }
 
+    /// The loads of a frame's caller that become the head.
+    pub(super) fn unlinks(&self, frame: usize) -> impl Iterator<Item = Inst> {
+        let body = self.subject.body;
+        let heads = self
+            .stores
+            .iter()
+            .filter_map(|it| self.head_stored_by(it.0));
+        let loads = heads.filter_map(|head| body.defined_by(head, Opcode::Load));
+        // An optimiser merges the loads from several frames into one, of which nothing is sure.
+        let is_merged = move |address| body.defined_by(address, Opcode::Alloca).is_none();
+        loads.filter(move |&load| {
+            let address = body.accessed(load);
+            !is_merged(address) && self.starting_at(address).any(|it| it == frame)
+        })
+    }
+
     /// The frames that are linked on every path to `inst`.
     pub(super) fn linked_before(&self, inst: Inst) -> SmallVec<[usize; 2]> {
         let with_callers = |&head: &Option<usize>| -> SmallVec<_> {

@@ -45,6 +45,7 @@ pub(super) fn add(reports: &mut Reports, subject: &Subject, safepoints: &Safepoi
             object,
             linked,
         };
+        frame.check_header(&chain, reports);
         frame.report(reports);
     }
 }
@@ -70,6 +71,51 @@ struct Frame<'a> {
 }
 
 impl Frame<'_> {
+    /// A frame may be linked in several places, or on only some paths to where it is unlinked.
+    fn check_header(&self, chain: &Chain, reports: &mut Reports) {
+        let subject = self.subject;
+        let word = u64::from(subject.survey.layout.pointer_bits(0) / 8);
+        let collections = self
+            .linked
+            .ranges()
+            .flatten()
+            .map(|it| self.safepoints.all()[it]);
+        let collections = Vec::from_iter(collections);
+        let unlinks = chain.unlinks(self.object).map(|it| subject.position(it));
+        let both = Vec::from_iter(unlinks.chain(collections.iter().copied()));
+        for (offset, field, mut positions) in [(0, "caller", both), (word, "map", collections)] {
+            positions.sort_unstable();
+            positions.dedup();
+            let (mut readers, mut all) = (Safepoints::default(), SafepointSet::default());
+            positions.iter().for_each(|&it| readers.push(it));
+            all.add(0..positions.len());
+            let writes = subject
+                .accesses()
+                .writes(self.object, offset..offset + word);
+            let writes = writes.filter(|it| !matches!(it.kind, Kind::Fill));
+            let mut begins = Vec::from_iter(writes.map(|it| subject.position(it.inst)));
+            begins.sort_unstable();
+            begins.dedup();
+            let bounds = Bounds {
+                holds_on_entry: false,
+                begins: &begins,
+                ends: &[],
+            };
+            let written = Reach::new(subject, &readers, &bounds).on_every_path;
+            if let Some(place) = all.first_outside(&written) {
+                let message =
+                    format!("on some path to here, the shadow frame's {field} is not set");
+                let finding = subject.error(
+                    INVALID_ROOTS,
+                    subject.insts[positions[place] as usize],
+                    message,
+                );
+                let help = "set both words wherever the frame is linked, and unlink it only where it is linked";
+                return reports.findings.push(finding.help(help));
+            }
+        }
+    }
+
     /// Adds the frame's own roots, and the references of the stack memory that they point to.
     fn report(&self, reports: &mut Reports) {
         let (subject, context) = (self.subject, self.subject.context);
@@ -77,16 +123,18 @@ impl Frame<'_> {
         let root = |index: u64| (2 + index) * word;
         let size = subject.accesses().objects()[self.object].size;
         let room = size.unwrap_or(0).saturating_sub(root(0)) / word;
-        let map = subject
+        let maps = subject
             .accesses()
             .stored_at(self.object, word)
-            .find_map(|map| {
+            .filter_map(|map| {
                 let map = subject
                     .body
                     .constant(map)
                     .filter(|&map| !context.is_zero(map))?;
                 Some(members_behind(subject, map).unwrap_or_default())
             });
+        // Each place that links the frame stores one, and only the least can be relied on.
+        let map = maps.min_by_key(|map| map.first().and_then(|&it| context.as_int(it)));
         let count = |place: usize| Some(context.as_int(*map?.get(place)?)? as u64);
         // A map on the stack is built at run time, so it is taken to describe everything.
         let roots = map.map_or(room, |_| count(0).unwrap_or(0));

@@ -97,3 +97,45 @@ define ptr addrspace(1) @stack_memory_behind_a_root(ptr addrspace(1) %p) "tenure
 }
 
 declare void @collect()
+
+define void @unlinked_where_it_was_not_linked(ptr addrspace(1) %p, i1 %c) "tenure-format"="1" "tenure-strategy"="shadow" gc "shadow-stack" {
+entry:
+  %frame = alloca { ptr, ptr, [1 x ptr addrspace(1)] }
+  %map = getelementptr i8, ptr %frame, i64 8
+  %first = getelementptr i8, ptr %frame, i64 16
+  br i1 %c, label %link, label %done
+link:
+  %caller = load ptr, ptr @llvm_gc_root_chain
+  store ptr %caller, ptr %frame
+  store ptr @one, ptr %map
+  store ptr addrspace(1) %p, ptr %first
+  store ptr %frame, ptr @llvm_gc_root_chain
+  call void @collect()
+  br label %done
+done:
+  %older = load ptr, ptr %frame ; error: invalid-roots
+  store ptr %older, ptr @llvm_gc_root_chain
+  ret void
+}
+
+define void @one_link_lacks_its_map(ptr addrspace(1) %p, i1 %c) "tenure-format"="1" "tenure-strategy"="shadow" gc "shadow-stack" {
+entry:
+  %frame = alloca { ptr, ptr, [1 x ptr addrspace(1)] }
+  %map = getelementptr i8, ptr %frame, i64 8
+  %first = getelementptr i8, ptr %frame, i64 16
+  %caller = load ptr, ptr @llvm_gc_root_chain
+  store ptr %caller, ptr %frame
+  store ptr addrspace(1) %p, ptr %first
+  br i1 %c, label %right, label %wrong
+right:
+  store ptr @one, ptr %map
+  store ptr %frame, ptr @llvm_gc_root_chain
+  br label %done
+wrong:
+  store ptr %frame, ptr @llvm_gc_root_chain
+  br label %done
+done:
+  call void @collect() ; error: invalid-roots
+  store ptr %caller, ptr @llvm_gc_root_chain
+  ret void
+}
