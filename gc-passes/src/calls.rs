@@ -1,7 +1,8 @@
 //! What several passes ask of functions and do to calls.
 
+use tenure_core::Context;
 use tenure_core::diagnostic::excerpt;
-use tenure_core::ir::{Body, Call};
+use tenure_core::ir::{Body, Call, Inst, Intrinsic, Opcode};
 
 /// A call as a message names it.
 pub(crate) fn describe_call(call: &Call) -> String {
@@ -18,4 +19,10 @@ pub(crate) fn may_have_cycle(body: &Body) -> bool {
         seen[block.index()] = true;
         body.successors(block).any(|next| seen[next.index()])
     })
+}
+
+/// Whether an instruction only informs a debugger.
+pub(crate) fn is_debug(context: &Context, body: &Body, inst: Inst) -> bool {
+    body.opcode(inst) == Opcode::DebugRecord
+        || body.intrinsic(context, inst) == Some(Intrinsic::Debug)
 }

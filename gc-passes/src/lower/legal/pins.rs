@@ -8,6 +8,7 @@ use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Block, Body, Inst, Intrinsic, Opcode, Value};
 
 use super::escapes::{self, Way};
+use crate::calls::is_debug;
 use crate::lower::barriers::Access;
 use crate::lower::prepare::{self, BulkCopy, unindexed};
 use crate::lower::scope::Scope;
@@ -66,9 +67,7 @@ fn calls(scope: &Scope, body: &Body, inst: Inst, name: &str) -> bool {
 
 /// An address that is only compared or computed with may be out of date.
 fn relies_on_operands(scope: &Scope, body: &Body, inst: Inst) -> bool {
-    let opcode = body.opcode(inst);
-    let is_hint = body.intrinsic(scope.context, inst) == Some(Intrinsic::Debug);
-    !opcode.is_pure() && opcode != Opcode::DebugRecord && !is_hint
+    !body.opcode(inst).is_pure() && !is_debug(scope.context, body, inst)
 }
 
 fn trace(scope: &Scope, body: &Body, cfg: &Cfg, pin: &str) -> Origins {

@@ -39,6 +39,14 @@ pub(crate) fn is_polled(context: &Context, function: GlobalId, strategy: &dyn Gc
     polls_of(context, function, strategy).is_some()
 }
 
+/// A function that gets polls.
+#[derive(Clone, Copy)]
+struct Polled<'a> {
+    strategy: &'a dyn GcStrategy,
+    polls: Polls,
+    body: &'a Body,
+}
+
 /// Where one function polls.
 #[derive(Default)]
 pub(crate) struct Placement {
@@ -53,21 +61,26 @@ pub(crate) fn plan(context: &Context, functions: &[GlobalId]) -> FxHashMap<Globa
     let polled = functions.iter().filter_map(|&function| {
         let strategy = context.strategy_of(function).ok()??;
         let polls = polls_of(context, function, strategy)?;
+        let body = context.global(function).body()?;
         Some((
             function,
-            (strategy, polls, context.global(function).body()?),
+            Polled {
+                strategy,
+                polls,
+                body,
+            },
         ))
     });
-    let polled = FxHashMap::from_iter(polled);
+    let polled: FxHashMap<GlobalId, Polled> = polled.collect();
     let callees = |function| {
-        let (.., body): (_, _, &Body) = polled[&function];
+        let Polled { body, .. } = polled[&function];
         let targets = body
             .all_insts()
             .filter_map(|it| body.call(context, it)?.target());
         (function, targets.filter(|it| polled.contains_key(it)))
     };
     // These are known whatever their bodies do.
-    let at_entry = polled.iter().filter(|(_, (_, polls, _))| polls.at_entry);
+    let at_entry = polled.iter().filter(|(_, it)| it.polls.at_entry);
     let mut effects = FxHashMap::from_iter(at_entry.map(|(&it, _)| (it, planner::Effect::Polls)));
     let (mut placements, mut seen) = (FxHashMap::default(), FxHashSet::default());
     let mut stack = Vec::new();
@@ -80,13 +93,18 @@ pub(crate) fn plan(context: &Context, functions: &[GlobalId]) -> FxHashMap<Globa
                 continue;
             }
             stack.pop();
-            let (strategy, polls, body) = polled[&function];
+            let Polled {
+                strategy,
+                polls,
+                body,
+            } = polled[&function];
             let planner = Planner {
                 context,
                 function,
                 body,
                 strategy,
                 polls,
+                polled: &polled,
                 effects: &effects,
             };
             let (placement, effect) = planner.plan();

@@ -7,8 +7,8 @@ use tenure_core::emit::after_definition;
 use tenure_core::ir::{Block, Body, Call, GlobalId, Inst, Intrinsic, Opcode};
 use tenure_core::strategy::{GcStrategy, Polls};
 
-use super::{Placement, cycles, polls_of, recursion, strips, trips};
-use crate::calls::may_have_cycle;
+use super::{Placement, Polled, cycles, recursion, strips, trips};
+use crate::calls::{is_debug, may_have_cycle};
 
 /// What some code does about polls, if it runs to its end.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -38,6 +38,7 @@ pub(super) struct Planner<'a> {
     pub(super) body: &'a Body,
     pub(super) strategy: &'a dyn GcStrategy,
     pub(super) polls: Polls,
+    pub(super) polled: &'a FxHashMap<GlobalId, Polled<'a>>,
     /// Of the functions that are planned already.
     pub(super) effects: &'a FxHashMap<GlobalId, Effect>,
 }
@@ -201,8 +202,7 @@ impl Planner<'_> {
     fn effect(&self, inst: Inst) -> Effect {
         let (context, body, strategy) = (self.context, self.body, self.strategy);
         // Debug info must not change the code.
-        let is_debug = body.opcode(inst) == Opcode::DebugRecord
-            || body.intrinsic(context, inst) == Some(Intrinsic::Debug);
+        let is_debug = is_debug(context, body, inst);
         let Some(call) = body.call(context, inst).filter(|_| !is_debug) else {
             return Effect::Brief(u64::from(!is_debug));
         };
@@ -226,9 +226,9 @@ impl Planner<'_> {
     /// `None` for a function that gets no polls.
     fn effect_of_callee(&self, callee: GlobalId, call: &Call) -> Option<Effect> {
         let context = self.context;
-        context.global(callee).body()?;
-        let strategy = context.strategy_of(callee).ok()??;
-        let polls = polls_of(context, callee, strategy)?;
+        let &Polled {
+            strategy, polls, ..
+        } = self.polled.get(&callee)?;
         let is_alike = match strategy.poll_hook() {
             None => context.strategy_name_of(callee) == context.strategy_name_of(self.function),
             hook => hook == self.strategy.poll_hook(),

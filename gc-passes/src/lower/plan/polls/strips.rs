@@ -11,8 +11,12 @@ use tenure_core::ir::{Block, Body, Builder, Inst, Intrinsic, Opcode, Value};
 
 use super::cycles::latches;
 use super::trips::{Comparison, Loop};
+use crate::calls::is_debug;
 use crate::edit::{MovedEdges, replace_operand};
 use crate::lower::scope::Scope;
+
+/// A branch is searched for each loop that it leads to, so one with more operands would take quadratic time.
+const WIDEST_ENTRY: usize = 256;
 
 pub(super) struct Strip {
     pub(super) header: Block,
@@ -52,8 +56,10 @@ pub(super) fn find(
         entries.sort_unstable();
         entries.dedup();
         let can_be_redirected = |&block: &Block| {
-            (body.last(block))
-                .is_some_and(|it| matches!(body.opcode(it), Opcode::Br | Opcode::Switch))
+            body.last(block).is_some_and(|it| {
+                matches!(body.opcode(it), Opcode::Br | Opcode::Switch)
+                    && body.operands(it).len() <= WIDEST_ENTRY
+            })
         };
         if !entries.iter().chain([&latch]).all(can_be_redirected) {
             return None;
@@ -97,11 +103,6 @@ pub(super) fn find(
     };
     let headers = cfg.order().iter().rev().filter(|_| trips > 0);
     headers.filter_map(|&it| strip(it)).collect()
-}
-
-fn is_debug(context: &Context, body: &Body, inst: Inst) -> bool {
-    body.opcode(inst) == Opcode::DebugRecord
-        || body.intrinsic(context, inst) == Some(Intrinsic::Debug)
 }
 
 fn is_quick(context: &Context, body: &Body, inst: Inst) -> bool {
