@@ -213,7 +213,7 @@ fn each_mistake_gets_its_line_and_what_is_allowed() {
         ("address-spaces = []", "nothing would be a reference"),
         ("roots = 'none'", "`moving = false`"),
         ("poll = 'hook'", "expected a table"),
-        ("poll.at = ['exit']", "`entry` or `loops`"),
+        ("poll.at = ['exit']", "`entry`, `every-entry`, `loops`"),
         ("poll.hook = true", "a string, or `false`"),
         ("poll.hook = '@poll'", "without the `@`"),
         ("poll.hook = 'llvm.trap'", "cannot be the name of a hook"),

@@ -15,7 +15,12 @@ entry:
 
 define i64 @square(i64 %n) #1 gc "statepoint-example" {
 entry:
+  br label %polled
+polled:
   %square = mul i64 %n, %n
+  %again = icmp eq i64 %square, 2
+  br i1 %again, label %polled, label %done
+done:
   ret i64 %square
 }
 

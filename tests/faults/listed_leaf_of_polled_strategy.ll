@@ -8,7 +8,12 @@ declare void @rt_print(i64) "gc-leaf-function"
 
 define i64 @math_square(i64 %n) noinline gc "library" {
 entry:
+  br label %polled
+polled:
   %square = mul i64 %n, %n
+  %again = icmp eq i64 %square, 2
+  br i1 %again, label %polled, label %done
+done:
   ret i64 %square
 }
 
