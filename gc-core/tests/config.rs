@@ -224,7 +224,10 @@ fn each_mistake_gets_its_line_and_what_is_allowed() {
         ("leaf = 'f'", "expected an array"),
         ("leaf = ['p*']", "the poll hook `poll` may collect"),
         ("barriers.write = 'w'", "`pre-write`, `post-write`"),
-        ("barriers.elide = ['all']", "`fresh-object` or `null-value`"),
+        (
+            "barriers.elide = ['all']",
+            "`fresh-object`, `null-value`, `repeated-object`",
+        ),
         (
             "barriers.copy = 'read'",
             "both `barriers.read` and `barriers.copy`",

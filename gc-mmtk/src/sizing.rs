@@ -55,7 +55,8 @@ fn tune(name: &str, default: usize) -> usize {
 }
 
 fn budget(live: usize) -> usize {
-    let wanted = (live / 2 * tune("T_HALVES", BUDGET_HALVES)).max(tune("T_BUDGET", SMALLEST_BUDGET >> 20) << 20);
+    let wanted = (live / 2 * tune("T_HALVES", BUDGET_HALVES))
+        .max(tune("T_BUDGET", SMALLEST_BUDGET >> 20) << 20);
     wanted.max(LEAST.load(Relaxed)).min(LIMIT.load(Relaxed))
 }
 
@@ -78,7 +79,9 @@ impl Sizing {
     /// How many bytes may be allocated before the next collection.
     fn plan_next(&self, plan: &dyn Plan<VM = Tenure>) -> usize {
         let used = used_bytes(plan);
-        let after_minor = plan.generational().filter(|it| !it.last_collection_full_heap());
+        let after_minor = plan
+            .generational()
+            .filter(|it| !it.last_collection_full_heap());
         if after_minor.is_none() {
             self.live.store(used, Relaxed);
         }

@@ -54,7 +54,11 @@ fn mmtk() -> StrategySpec {
     let mut spec = polled();
     spec.merge.reserve = Some("tenure.reserve".to_owned());
     for name in ["alloc", "new"] {
-        let parts = spec.merge.allocators.entry(format!("tenure_{name}")).or_default();
+        let parts = spec
+            .merge
+            .allocators
+            .entry(format!("tenure_{name}"))
+            .or_default();
         [parts.size, parts.place] = ["size", "place"].map(|it| Some(format!("tenure.{name}.{it}")));
     }
     spec
@@ -63,7 +67,11 @@ fn mmtk() -> StrategySpec {
 fn with_barrier(mut spec: StrategySpec) -> StrategySpec {
     (spec.barriers.post_write, spec.barriers.copy) = (hook("write"), hook("copy"));
     // Large objects start young too.
-    spec.barriers.elide = vec![Elision::FreshObject, Elision::NullValue, Elision::RepeatedObject];
+    spec.barriers.elide = vec![
+        Elision::FreshObject,
+        Elision::NullValue,
+        Elision::RepeatedObject,
+    ];
     spec
 }
 
