@@ -21,7 +21,7 @@ fn each_printed_strategy_lowers_byte_for_byte_alike() {
     );
     let listing = scratch.tenure(&["strategies"]).success();
     assert_contains(&listing, "From tenure.toml; extends satb");
-    assert_eq!(listing.lines().count(), 10);
+    assert_eq!(listing.lines().count(), 14);
     for name in listing.lines().filter_map(|line| line.split(' ').next()) {
         scratch.write(
             "elsewhere/printed.toml",

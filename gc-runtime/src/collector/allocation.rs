@@ -57,9 +57,8 @@ pub unsafe fn allocate(header: usize, bytes: usize) -> usize {
     loop {
         let heap = attached_heap();
         // SAFETY: the caller's promise.
-        if let Some(Some(object)) =
-            (bytes <= LARGEST).then(|| unsafe { heap.allocate(header, bytes) })
-        {
+        let allocate = || unsafe { heap.allocate(header, bytes) };
+        if let Some(object) = (bytes <= LARGEST).then(allocate).flatten() {
             return object;
         }
         let handler = *lock(&ON_OUT_OF_MEMORY);

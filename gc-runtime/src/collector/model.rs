@@ -132,7 +132,7 @@ fn change(function: &str, edit: impl FnOnce(&mut Model)) {
     if IS_FIXED.load(Ordering::Acquire) {
         fail(format_args!("call {function} before the first allocation"));
     }
-    if changed.prefix % changed.alignment != 0 {
+    if !changed.prefix.is_multiple_of(changed.alignment) {
         fail(format_args!(
             "the layout's prefix is {} bytes, and must be a multiple of {}",
             changed.prefix, changed.alignment

@@ -104,7 +104,6 @@ pub fn spawn(body: extern "C-unwind" fn(i64) -> i64, argument: i64) -> Box<Threa
 }
 
 /// `tenure_join` in C.
-#[expect(clippy::boxed_local, reason = "C holds the thread by this pointer")]
 pub fn join(thread: Box<Thread>) -> i64 {
     let result = world::suspend(0, |_| thread.join());
     result.unwrap_or_else(|_| fail("a thread ended with an exception"))

@@ -119,7 +119,8 @@ unsafe fn set_weak_fields(function: &str, owner: usize, offset: isize, reference
     // SAFETY: it is an object.
     let end = owner - model().prefix() + unsafe { model().size(owner) };
     let after_header = owner - model().prefix() + WORD;
-    if first % WORD != 0 || first < after_header || first > end - size_of_val(references) {
+    if !first.is_multiple_of(WORD) || first < after_header || first > end - size_of_val(references)
+    {
         fail(format_args!(
             "{function}: the object has no aligned field at offset {offset}"
         ));
