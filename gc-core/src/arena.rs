@@ -3,6 +3,7 @@
 mod brand;
 mod slots;
 
+use std::num::NonZeroU32;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -18,7 +19,16 @@ pub struct StaleHandle(pub(crate) &'static str);
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Handle {
     pub(crate) index: u32,
-    generation: u32,
+    /// With its lowest bit set, so that an optional handle is no larger.
+    generation: NonZeroU32,
+}
+
+impl Handle {
+    #[inline]
+    fn new(index: u32, generation: u32) -> Self {
+        let generation = NonZeroU32::MIN | generation;
+        Self { index, generation }
+    }
 }
 
 /// A compact handle is four bytes: an index, below the low bits of a sum. That is of the context's
@@ -77,13 +87,13 @@ impl<T> Arena<T> {
         drop(vacancies);
         let generation = next_generation();
         self.slots.get_or_grow(index).reserve(generation);
-        Handle { index, generation }
+        Handle::new(index, generation)
     }
 
     /// Returns false if the handle is stale or already has its value.
     pub(crate) fn fill(&self, handle: Handle, value: T) -> bool {
         let slot = self.slots.get(handle.index);
-        slot.is_some_and(|slot| slot.fill(handle.generation, value))
+        slot.is_some_and(|slot| slot.fill(handle.generation.get(), value))
     }
 
     pub(crate) fn insert(&self, value: T) -> Handle {
@@ -94,18 +104,20 @@ impl<T> Arena<T> {
 
     #[inline]
     pub(crate) fn get(&self, handle: Handle) -> Option<&T> {
-        self.slots.get(handle.index)?.get(handle.generation)
+        self.slots.get(handle.index)?.get(handle.generation.get())
     }
 
     pub(crate) fn get_mut(&mut self, handle: Handle) -> Option<&mut T> {
-        self.slots.get_mut(handle.index)?.get_mut(handle.generation)
+        self.slots
+            .get_mut(handle.index)?
+            .get_mut(handle.generation.get())
     }
 
     /// The present occupant of a slot.
     #[inline]
     pub(crate) fn at(&self, index: u32) -> Option<(Handle, &T)> {
         let (generation, value) = self.slots.get(index)?.occupant()?;
-        Some((Handle { index, generation }, value))
+        Some((Handle::new(index, generation), value))
     }
 
     pub(crate) fn remove(&mut self, handle: Handle) -> Option<T> {

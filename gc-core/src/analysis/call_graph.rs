@@ -161,6 +161,7 @@ impl Node {
         let strategy = resolve(context, judge);
         let (mut sites, mut collects) = (Vec::new(), false);
         if let Some(body) = context.global(function).body() {
+            body.prefetch();
             for call in body.all_insts().filter_map(|it| body.call(context, it)) {
                 let said = says_it_collects(strategy, &call);
                 let site = Site::of(judge, strategy, &call, said);

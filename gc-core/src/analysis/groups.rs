@@ -29,6 +29,22 @@ impl<T: Copy> Groups<T> {
         Self { starts, values }
     }
 
+    /// Changes or drops each value, in place.
+    #[doc(hidden)]
+    pub fn filter_map(&mut self, change: impl Fn(T) -> Option<T>) {
+        let (mut start, mut kept) = (0, 0);
+        for end in &mut self.starts[1..] {
+            for place in std::mem::replace(&mut start, *end as usize)..start {
+                if let Some(value) = change(self.values[place]) {
+                    self.values[kept] = value;
+                    kept += 1;
+                }
+            }
+            *end = kept as u32;
+        }
+        self.values.truncate(kept);
+    }
+
     /// Where one list lies among the values of all lists, for a side table.
     #[inline]
     pub(crate) fn range(&self, key: usize) -> Range<usize> {

@@ -1,6 +1,8 @@
 //! Attributes of functions, parameters, results and calls.
 
-use super::{Bytes, ThinList, Type, Word};
+use rustc_hash::FxHashMap;
+
+use super::{Bytes, GlobalId, ThinList, Type, Word};
 use crate::Context;
 use crate::strategy::GcName;
 
@@ -107,6 +109,15 @@ impl AttributeList {
 pub(crate) struct AttributeFacts {
     pub(crate) leaf: bool,
     pub(crate) strategy: Option<GcName>,
+    /// The [`name_bit`] of each name and key. Most searches find nothing, and end here.
+    names: u64,
+}
+
+/// A hash of one bit.
+#[inline]
+fn name_bit(name: &[u8]) -> u64 {
+    let [first, last] = [name.first(), name.last()].map(|it| it.map_or(0, |&it| usize::from(it)));
+    1 << ((first + 3 * last + 5 * name.len()) % 64)
 }
 
 fn text_value<'a>(attributes: &'a [Attribute], key: &str) -> Option<&'a [u8]> {
@@ -123,7 +134,17 @@ impl Context {
             let leaf = text_value(attributes, Attribute::LEAF).is_some();
             let strategy =
                 text_value(attributes, Attribute::STRATEGY).map(|name| self.gc_name(name));
-            (attributes.into(), AttributeFacts { leaf, strategy })
+            let bit = |attribute: &Attribute| match attribute {
+                Attribute::Text(key, _) => name_bit(key),
+                keyword => name_bit(keyword.name().unwrap_or_default().as_bytes()),
+            };
+            let names = attributes.iter().fold(0, |bits, it| bits | bit(it));
+            let facts = AttributeFacts {
+                leaf,
+                strategy,
+                names,
+            };
+            (attributes.into(), facts)
         };
         AttributeSet(self.attribute_sets.intern_compact(attributes, create))
     }
@@ -140,26 +161,38 @@ impl Context {
         &self.attribute_sets.at(set.0).1
     }
 
+    /// The members of a set, or none if surely none has this name or key.
+    #[inline]
+    fn candidates(&self, set: AttributeSet, name: &str) -> &[Attribute] {
+        if set.is_empty() {
+            return &[];
+        }
+        let (attributes, facts) = self.attribute_sets.at(set.0);
+        match facts.names & name_bit(name.as_bytes()) {
+            0 => &[],
+            _ => attributes,
+        }
+    }
+
     /// Whether a set has the keyword `name`, with or without arguments.
+    #[inline]
     #[doc(hidden)]
     pub fn has_attribute(&self, set: AttributeSet, name: &str) -> bool {
-        !set.is_empty()
-            && self
-                .attributes(set)
-                .iter()
-                .any(|held| held.name() == Some(name))
+        let mut candidates = self.candidates(set, name).iter();
+        candidates.any(|held| held.name() == Some(name))
     }
 
     /// The value of a quoted attribute.
+    #[inline]
     #[doc(hidden)]
     pub fn text_attribute(&self, set: AttributeSet, key: &str) -> Option<&[u8]> {
-        text_value(self.attributes(set), key)
+        text_value(self.candidates(set, key), key)
     }
 
     /// The type in an attribute such as `byval`.
     #[doc(hidden)]
     pub fn type_attribute(&self, set: AttributeSet, name: &str) -> Option<Type> {
-        self.attributes(set)
+        self.candidates(set, name)
             .iter()
             .find_map(|attribute| match attribute {
                 Attribute::Typed(held, ty) if held == name => Some(*ty),
@@ -189,5 +222,20 @@ impl Context {
         }
         let kept = self.attributes(set).iter().filter(|held| !unwanted(held));
         self.attribute_set(&kept.cloned().collect::<Vec<_>>())
+    }
+
+    /// Changes the function attributes of many functions. `edit` runs once for each distinct set.
+    #[doc(hidden)]
+    pub fn edit_function_attributes(
+        &mut self,
+        functions: &[GlobalId],
+        edit: impl Fn(&Self, AttributeSet) -> AttributeSet,
+    ) {
+        let mut edited = FxHashMap::default();
+        for &function in functions {
+            let old = self.global(function).attributes.function;
+            let new = *edited.entry(old).or_insert_with(|| edit(self, old));
+            self.global_mut(function).attributes.function = new;
+        }
     }
 }

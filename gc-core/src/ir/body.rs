@@ -2,6 +2,7 @@
 
 mod annotations;
 mod layout;
+mod prefetch;
 mod tracked;
 
 pub use tracked::TrackedValue;
@@ -147,7 +148,12 @@ impl Body {
             previous: NONE,
             next: NONE,
         });
-        self.operands.extend_from_slice(operands);
+        // Most have so few that a call of `memcpy` would take longer.
+        match *operands {
+            [only] => self.operands.push(only),
+            [first, second] => self.operands.extend_from_slice(&[first, second]),
+            _ => self.operands.extend_from_slice(operands),
+        }
         Inst::from_index(self.insts.len() - 1)
     }
 
@@ -170,6 +176,12 @@ impl Body {
     #[inline]
     pub fn opcode(&self, inst: Inst) -> Opcode {
         self.insts[inst.index()].opcode
+    }
+
+    /// False only if no instruction has this opcode. It is far quicker than a walk through the blocks.
+    #[doc(hidden)]
+    pub fn may_have(&self, opcode: Opcode) -> bool {
+        self.insts.iter().any(|record| record.opcode == opcode)
     }
 
     /// The instruction that defines `value`, if it has this opcode.

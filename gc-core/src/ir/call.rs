@@ -127,24 +127,19 @@ impl<'a> Call<'a> {
     }
 
     /// Whether it runs inline assembly.
+    #[inline]
     #[doc(hidden)]
     pub fn is_inline_asm(&self) -> bool {
-        let callee = self
-            .body
-            .constant(self.callee())
-            .filter(|_| self.target.is_none());
-        callee.is_some_and(|callee| {
-            matches!(
-                self.context.constant(callee).kind,
-                ConstantKind::InlineAsm(_)
-            )
-        })
+        let is_assembly = |it| matches!(self.context.constant(it).kind, ConstantKind::InlineAsm(_));
+        self.target.is_none() && self.body.constant(self.callee()).is_some_and(is_assembly)
     }
 
     /// The arguments and the bundle operands.
+    #[inline(always)]
     fn inputs(&self) -> (&'a [Value], &'a [Value]) {
         let mut inputs = &self.body.operands(self.inst)[1..];
         match self.body.opcode(self.inst) {
+            Opcode::Call if self.details().bundles.is_empty() => return (inputs, &[]),
             Opcode::Invoke => inputs = &inputs[..inputs.len().saturating_sub(2)],
             Opcode::CallBr => {
                 while let [rest @ .., last] = inputs
@@ -270,17 +265,19 @@ impl<'a> Call<'a> {
             Some(Intrinsic::Statepoint) => wrapped(),
             _ => self.target(),
         };
+        let is_known = |mut name: &[u8]| {
+            while let [b'_', rest @ ..] = name {
+                name = rest;
+            }
+            NAMES.iter().any(|known| known.as_bytes() == name)
+        };
         let says_so = |set| self.context.has_attribute(set, attr::RETURNS_TWICE);
         says_so(self.details().attributes.function)
             || callee
                 .map(|id| self.context.global(id))
                 .is_some_and(|callee| {
-                    let mut name = callee.name();
-                    while let [b'_', rest @ ..] = name {
-                        name = rest;
-                    }
-                    let is_known = NAMES.iter().any(|known| known.as_bytes() == name);
-                    says_so(callee.attributes.function) || is_known && callee.is_declaration()
+                    says_so(callee.attributes.function)
+                        || callee.is_declaration() && is_known(callee.name())
                 })
     }
 
@@ -294,7 +291,7 @@ impl<'a> Call<'a> {
         let marked = || {
             self.function_attributes()
                 .iter()
-                .any(|&set| self.context.attribute_facts(set).leaf)
+                .any(|&set| !set.is_empty() && self.context.attribute_facts(set).leaf)
         };
         match self.intrinsic() {
             Some(Intrinsic::Statepoint) => true,

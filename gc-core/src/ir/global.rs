@@ -136,7 +136,7 @@ pub struct Global {
     pub location: Option<Location>,
 }
 
-const _: () = assert!(size_of::<Global>() <= 168);
+const _: () = assert!(size_of::<Global>() <= 160);
 
 impl Global {
     /// An external global. An empty name leaves it to the printer to number.

@@ -1,5 +1,6 @@
 //! All of an instruction that is not its opcode, type or operands. Instructions share these.
 
+use std::hash::{Hash, Hasher};
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{AttributeList, Bytes, ThinList, Type, Word};
@@ -17,7 +18,7 @@ impl DetailsId {
 }
 
 /// The flags and fixed parts of an instruction or a constant expression.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Details {
     /// The keywords after the opcode, joined by spaces: `inbounds nuw`, `atomic volatile`, `cleanup`.
@@ -34,6 +35,35 @@ pub struct Details {
     pub indices: ThinList<u32>,
     /// Empty but for `call`, `invoke` and `callbr`.
     pub call: CallDetails,
+}
+
+/// It passes over the parts that are empty, as most are.
+impl Hash for Details {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let Self {
+            flags,
+            operation,
+            ty,
+            align,
+            ordering,
+            indices,
+            call,
+        } = self;
+        let CallDetails {
+            tail,
+            convention,
+            attributes,
+            bundles,
+        } = call;
+        for word in [flags, operation, ordering, convention] {
+            if !word.is_empty() {
+                word.hash(state);
+            }
+        }
+        (ty, align, tail, attributes).hash(state);
+        Hash::hash_slice(indices, state);
+        Hash::hash_slice(bundles, state);
+    }
 }
 
 impl Details {

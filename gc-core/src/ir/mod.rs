@@ -44,6 +44,8 @@ pub use names::{LocalName, Symbol};
 pub use opcode::Opcode;
 pub(crate) use types::TypeFacts;
 pub use types::{FloatKind, Signature, Type, TypeKind};
+#[doc(hidden)]
+pub use value::Places;
 pub use value::{Block, Inst, Value, ValueKind};
 pub use views::View;
 

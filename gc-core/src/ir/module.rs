@@ -31,7 +31,8 @@ pub struct NameTaken {
 #[non_exhaustive]
 pub struct Module {
     pub(crate) globals: Vec<GlobalId>,
-    pub(crate) by_name: HashTable<GlobalId>,
+    /// The slots of those that have a name.
+    pub(crate) by_name: HashTable<u32>,
     /// Globals that threads have required. They join in order of name, whichever thread won.
     required: Mutex<BTreeMap<Bytes, GlobalId>>,
     /// The last number that was appended to a name to make it unique.
@@ -205,10 +206,10 @@ impl Context {
         }
         let context = &*self;
         // Rayon's own pieces are so large that one thread would be left with the last.
-        let updates = lent
-            .par_iter_mut()
-            .with_max_len(16)
-            .map(|(id, body)| (*id, update(context, *id, body)));
+        let updates = lent.par_iter_mut().with_max_len(16).map(|(id, body)| {
+            body.prefetch();
+            (*id, update(context, *id, body))
+        });
         let results = updates.collect();
         for (id, body) in lent {
             if let Some(function) = self.global_mut(id).as_function_mut() {

@@ -59,7 +59,7 @@ impl NameRef {
     }
 }
 
-/// Names end to end, each closed by a NUL, which LLVM forbids inside one.
+/// Names end to end, each after its length: one byte, or [`NamePool::LONG`] and four more.
 #[derive(Debug, Default)]
 pub(super) struct NamePool(SmallVec<[u8; 16]>);
 
@@ -71,23 +71,33 @@ impl Clone for NamePool {
 }
 
 impl NamePool {
+    const LONG: u8 = u8::MAX;
+
+    #[inline]
     pub(super) fn add(&mut self, name: LocalName) -> NameRef {
-        if name.text().is_empty() {
-            return NameRef::default();
+        let (text, start) = (name.text(), self.0.len() as u32 + 1);
+        match u8::try_from(text.len()) {
+            Ok(0) => return NameRef::default(),
+            Ok(len) if len < Self::LONG => self.0.push(len),
+            _ => {
+                self.0.push(Self::LONG);
+                self.0.extend((text.len() as u32).to_le_bytes());
+            }
         }
-        let start = self.0.len() as u32 + 1;
-        self.0.extend_from_slice(name.text());
-        self.0.push(0);
+        self.0.extend_from_slice(text);
         NameRef(start << 1 | u32::from(matches!(name, LocalName::Hint(_))))
     }
 
     #[inline]
     pub(super) fn get(&self, name: NameRef) -> LocalName<'_> {
-        let Some(start) = (name.0 >> 1).checked_sub(1) else {
-            return LocalName::Unnamed;
+        let start = ((name.0 >> 1) as usize).wrapping_sub(1);
+        let text = match self.0.get(start..) {
+            Some(&[Self::LONG, a, b, c, d, ref rest @ ..]) => {
+                &rest[..u32::from_le_bytes([a, b, c, d]) as usize]
+            }
+            Some(&[len, ref rest @ ..]) => &rest[..len.into()],
+            _ => return LocalName::Unnamed,
         };
-        let rest = &self.0[start as usize..];
-        let text = &rest[..rest.iter().position(|&byte| byte == 0).unwrap_or(0)];
         match name.0 & 1 {
             0 => LocalName::Exact(text),
             _ => LocalName::Hint(text),

@@ -1,4 +1,4 @@
-//! Finding a module's globals by name. The table holds only handles; the globals hold the names.
+//! Finding a module's globals by name. The table holds only their slots; the globals hold the names.
 
 use std::hash::BuildHasher;
 
@@ -13,8 +13,8 @@ fn hash_name(name: &[u8]) -> u64 {
     FxBuildHasher.hash_one(name)
 }
 
-fn hash_global(globals: &Arena<Global>, id: GlobalId) -> u64 {
-    globals.get(id.0).map_or(0, |it| hash_name(&it.name))
+fn hash_global(globals: &Arena<Global>, slot: u32) -> u64 {
+    globals.at(slot).map_or(0, |(_, it)| hash_name(&it.name))
 }
 
 impl Context {
@@ -22,9 +22,11 @@ impl Context {
     #[track_caller]
     pub fn find_global(&self, module: ModuleId, name: impl AsRef<[u8]>) -> Option<GlobalId> {
         let name = name.as_ref();
-        let has_name = |&id: &GlobalId| self.try_global(id).is_ok_and(|it| it.name() == name);
-        let table = &self.module(module).by_name;
-        table.find(hash_name(name), has_name).copied()
+        let mut candidates = self.module(module).by_name.iter_hash(hash_name(name));
+        candidates.find_map(|&slot| {
+            let (handle, global) = self.globals.at(slot)?;
+            (global.name() == name).then_some(GlobalId(handle))
+        })
     }
 
     /// Makes room in a module for this many more globals.
@@ -33,14 +35,15 @@ impl Context {
     pub fn reserve_globals(&mut self, module: ModuleId, count: usize) {
         self.module_mut(module).globals.reserve(count);
         let (table, globals) = self.symbol_table(module);
-        table.reserve(count, |&id| hash_global(globals, id));
+        table.reserve(count, |&slot| hash_global(globals, slot));
     }
 
     /// Enters a global under its name, which must be free, unless it has none.
     pub(crate) fn enter_name(&mut self, module: ModuleId, id: GlobalId) {
         if !self.global(id).name.is_empty() {
             let (table, globals) = self.symbol_table(module);
-            table.insert_unique(hash_global(globals, id), id, |&id| hash_global(globals, id));
+            let hash = |&slot: &u32| hash_global(globals, slot);
+            table.insert_unique(hash(&id.0.index), id.0.index, hash);
         }
     }
 
@@ -48,15 +51,22 @@ impl Context {
     pub(crate) fn change_name(&mut self, id: GlobalId, name: Bytes) {
         let module = self.module_of(id);
         let (table, globals) = self.symbol_table(module);
-        if let Ok(entry) = table.find_entry(hash_global(globals, id), |&held| held == id) {
+        let slot = id.0.index;
+        if let Ok(entry) = table.find_entry(hash_global(globals, slot), |&held| held == slot) {
             entry.remove();
         }
         self.global_mut(id).name = name;
         self.enter_name(module, id);
     }
 
+    /// It must follow the freeing of a module's globals, before another can take a slot of theirs.
+    pub(crate) fn forget_freed_names(&mut self, module: ModuleId) {
+        let (table, globals) = self.symbol_table(module);
+        table.retain(|&mut slot| globals.at(slot).is_some());
+    }
+
     #[track_caller]
-    fn symbol_table(&mut self, module: ModuleId) -> (&mut HashTable<GlobalId>, &Arena<Global>) {
+    fn symbol_table(&mut self, module: ModuleId) -> (&mut HashTable<u32>, &Arena<Global>) {
         let module = self.modules.get_mut(module.0).ok_or(StaleHandle("module"));
         (&mut StaleHandle::unwrap(module).by_name, &self.globals)
     }

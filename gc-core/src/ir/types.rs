@@ -266,7 +266,11 @@ impl Context {
     #[inline]
     #[doc(hidden)]
     pub fn address_space(&self, ty: Type) -> Option<u32> {
-        match self.type_kind(self.scalar_type(ty)) {
+        let scalar = match self.type_kind(ty) {
+            TypeKind::Vector { element, .. } => self.type_kind(*element),
+            kind => kind,
+        };
+        match scalar {
             TypeKind::Pointer(space) => Some(*space),
             _ => None,
         }

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use super::Body;
+
 macro_rules! body_index {
     ($(#[$meta:meta])* $name:ident) => {
         $(#[$meta])*
@@ -105,6 +107,48 @@ impl Value {
     #[inline]
     pub fn is_constant(self) -> bool {
         matches!(self.kind(), ValueKind::Constant(_))
+    }
+}
+
+/// Where a body's values lie in one side table. It finds a place without asking what kind of value it
+/// has, which a processor could not predict.
+#[derive(Debug, Clone, Copy, Default)]
+#[doc(hidden)]
+pub struct Places {
+    /// By the tag of a value.
+    starts: [usize; 4],
+    count: usize,
+}
+
+impl Places {
+    /// For all values that the body has now.
+    pub fn of_all(body: &Body) -> Self {
+        let (blocks, constants) = (body.block_count(), body.constants().len());
+        let params = blocks + constants;
+        Self {
+            starts: [params + body.params().len(), params, 0, blocks],
+            count: params + body.local_count(),
+        }
+    }
+
+    /// For its parameters and instructions. Any other value, and any later one, lies past the end.
+    pub fn of_locals(body: &Body) -> Self {
+        let count = body.local_count();
+        Self {
+            starts: [body.params().len(), 0, count, count],
+            count,
+        }
+    }
+
+    /// The length of the table.
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// The place of a value.
+    #[inline]
+    pub fn of(&self, value: Value) -> usize {
+        self.starts[value.0 as usize & 3] + (value.0 >> Value::TAG_BITS) as usize
     }
 }
 

@@ -77,6 +77,7 @@ impl Context {
         for global in dead {
             self.free_global(global, &mut removed);
         }
+        self.forget_freed_names(module);
 
         let mut comdats = mem::take(&mut self.module_mut(module).comdats);
         let in_use = live
@@ -85,7 +86,6 @@ impl Context {
         let in_use: FxHashSet<_> = in_use.collect();
         comdats.retain(|name, _| in_use.contains(name));
         let module = self.module_mut(module);
-        module.by_name.retain(|id| reached.contains(*id));
         (module.globals, module.comdats) = (live, comdats);
         removed
     }

@@ -601,6 +601,9 @@ fn find_objects(subject: Subject, callees: &Callees, beyond_frame: bool) -> Vec<
                 .then(|| tally(Owner::Caller(position), param, Type::I8, None)),
         }
     });
+    if !beyond_frame && !body.may_have(Opcode::Alloca) {
+        return params.collect();
+    }
     let insts = subject.insts().filter_map(|inst| {
         if body.opcode(inst) != Opcode::Alloca {
             let is_new = beyond_frame

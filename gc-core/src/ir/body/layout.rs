@@ -213,7 +213,7 @@ impl Body {
     }
 
     /// The blocks that a block's terminator names, once for each time that it names them.
-    #[inline]
+    #[inline(always)]
     #[doc(hidden)]
     pub fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
         let terminator = self
