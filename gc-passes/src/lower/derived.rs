@@ -10,13 +10,13 @@ mod recipe;
 use tenure_core::analysis::Cfg;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::emit::{Anchors, PAIRS, convert};
-use tenure_core::ir::{Body, Bundle, DetailsId, Inst, Opcode, Value};
+use tenure_core::ir::{Body, Bundle, DetailsId, Inst, Opcode, Places, Value};
 
 use self::recipe::Recipe;
 use super::liveness::{Liveness, Safepoints};
 use super::provenance::{AddressUses, Provenance};
 use super::scope::Scope;
-use super::ssa::Forwarding;
+use super::ssa::{Forwarding, Variable};
 
 struct Derived {
     recipe: Recipe,
@@ -46,14 +46,12 @@ pub(super) fn derive_again(
         keep_alive::outlive_calls(scope, body, safepoints, provenance);
     }
     let uses = AddressUses::find(scope, body, provenance);
-    let mut may_cross = Vec::from_iter((0..body.inst_count()).map(|index| {
-        let value = Inst::from_index(index).into();
-        (provenance.is_derived(value) || provenance.unknown_behind(value).is_some())
-            && (scope.is_reference(body.type_of(value)) || uses.has_value(value))
-    }));
-    keep_distant_uses(body, cfg, safepoints, &mut may_cross);
+    let mut may_cross = find_distant_uses(body, cfg, safepoints);
     for (index, crosses) in may_cross.iter_mut().enumerate().filter(|it| *it.1) {
-        *crosses = !provenance.is_foreign(Inst::from_index(index).into());
+        let value = Inst::from_index(index).into();
+        *crosses = (provenance.is_derived(value) || provenance.unknown_behind(value).is_some())
+            && (scope.is_reference(body.type_of(value)) || uses.has_value(value))
+            && !provenance.is_foreign(value);
     }
     if !may_cross.contains(&true) {
         return Ok(0);
@@ -79,10 +77,10 @@ pub(super) fn derive_again(
         .map(plan)
         .collect::<Result<Vec<_>, Diagnostic>>()?;
     if derived.iter().any(Option::is_none) {
-        let crossings = liveness.first_crossings(body, cfg, safepoints);
+        let crossings = liveness.first_crossings();
         let is_lost = |value| {
             liveness
-                .variable(body, value)
+                .variable(value)
                 .is_some_and(|it| derived[it as usize].is_none())
         };
         report_lost(
@@ -112,7 +110,7 @@ fn set_numbers_apart(
     is_tracked: impl Fn(Value) -> bool,
 ) -> Vec<Inst> {
     let (mut aliases, mut anchors) = (rustc_hash::FxHashMap::default(), Anchors::default());
-    for user in Vec::from_iter(body.all_insts().filter(|_| !uses.is_empty())) {
+    for user in Vec::from_iter(body.all_insts().take_while(|_| !uses.is_empty())) {
         for position in 0..body.operands(user).len() {
             let value = body.operands(user)[position];
             if is_tracked(value)
@@ -145,7 +143,7 @@ fn refresh_uses(
         if let &[from] = cfg.predecessors(block)
             && let Some(invoke) = body.last(from)
             && let Some(known) = liveness
-                .variable(body, invoke)
+                .variable(invoke)
                 .and_then(|it| derived[it as usize].as_mut())
         {
             known.copy = (stretch, invoke.into());
@@ -153,33 +151,26 @@ fn refresh_uses(
         let mut next = body.first(block);
         while let Some(inst) = next {
             next = body.next(inst);
-            let mut refresh = |body: &mut Body, user: Inst, position: usize| {
-                let value = body.operands(user)[position];
-                let variable = liveness.variable(body, value);
-                if let Some(Derived { recipe, copy }) =
-                    variable.and_then(|it| derived[it as usize].as_mut())
-                {
-                    if copy.0 != stretch {
-                        *copy = (
-                            stretch,
-                            recipe.cook(scope, &mut scope.before(body, inst), value),
-                        );
-                    }
-                    body.operands_mut(user)[position] = copy.1;
+            let mut refresh = |body: &mut Body, variable: Variable| {
+                let value = liveness.values[variable as usize];
+                let Some(Derived { recipe, copy }) = &mut derived[variable as usize] else {
+                    return value;
+                };
+                if copy.0 != stretch {
+                    let builder = &mut scope.before(body, inst);
+                    *copy = (stretch, recipe.cook(scope, builder, value));
                 }
+                copy.1
             };
             if body.opcode(inst) != Opcode::Phi {
-                (0..body.operands(inst).len()).for_each(|position| refresh(body, inst, position));
+                liveness.replace_uses(body, inst, &mut refresh);
             }
-            for &(phi, position) in liveness.edge_uses[block.index()]
-                .iter()
-                .take_while(|_| next.is_none())
-            {
-                refresh(body, phi, position as usize);
+            if next.is_none() {
+                liveness.replace_edge_uses(body, block, refresh);
             }
             stretch += u32::from(safepoints.contains(inst));
             if let Some(known) = liveness
-                .variable(body, inst)
+                .variable(inst)
                 .and_then(|it| derived[it as usize].as_mut())
             {
                 known.copy = (stretch, inst.into());
@@ -221,28 +212,26 @@ fn report_lost(
     }
 }
 
-/// Most derived pointers are used at once. Unmarks those.
-fn keep_distant_uses(body: &Body, cfg: &Cfg, safepoints: &Safepoints, marks: &mut Vec<bool>) {
-    let mut born = vec![0; marks.len()];
-    let mut distant = vec![false; marks.len()];
+/// For each instruction, whether it is used beyond its own stretch between safepoints and branches.
+/// Most derived pointers are not.
+fn find_distant_uses(body: &Body, cfg: &Cfg, safepoints: &Safepoints) -> Vec<bool> {
+    let places = Places::of_locals(body);
+    let mut born = vec![0; places.count() + 1];
+    let mut distant = vec![false; born.len()];
     let mut stretch = 0;
-    for inst in cfg.order().iter().flat_map(|&block| body.insts(block)) {
-        let is_phi = body.opcode(inst) == Opcode::Phi;
-        for used in body
-            .operands(inst)
-            .iter()
-            .filter_map(|it| Some(it.as_inst()?.index()))
-        {
-            if marks.get(used) == Some(&true) && (is_phi || born[used] != stretch) {
-                distant[used] = true;
+    for &block in cfg.order() {
+        for inst in body.insts(block) {
+            let opcode = body.opcode(inst);
+            for &operand in body.operands(inst) {
+                let used = places.of(operand).min(places.count());
+                distant[used] |= (opcode == Opcode::Phi) | (born[used] != stretch);
             }
-        }
-        stretch += u32::from(safepoints.contains(inst) || body.opcode(inst).is_terminator());
-        if let Some(birth) = born.get_mut(inst.index()) {
-            *birth = stretch;
+            stretch += u32::from(safepoints.contains(inst) | opcode.is_terminator());
+            born[places.of(inst.into())] = stretch;
         }
     }
-    *marks = distant;
+    distant.truncate(places.count());
+    distant.split_off(body.params().len())
 }
 
 /// `llc` takes a reference in `"deopt"` for a base, unless a relocate says otherwise.
@@ -252,7 +241,15 @@ fn pair_deopt_operands(
     safepoints: &Safepoints,
     provenance: &mut Provenance,
 ) {
-    for &inst in safepoints.all() {
+    let has_bundles = |it: &Inst| {
+        !scope
+            .context
+            .details(body.details(*it))
+            .call
+            .bundles
+            .is_empty()
+    };
+    for inst in Vec::from_iter(safepoints.all().iter().copied().filter(has_bundles)) {
         let state = body
             .call(scope.context, inst)
             .and_then(|call| call.bundle("deopt"));

@@ -1,10 +1,11 @@
 //! The changes that lowering makes outside the bodies of functions.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::Context;
 use tenure_core::ir::{
     Attribute, FunctionData, Global, GlobalId, ModuleId, Signature, Type, TypeKind, attr,
 };
+use tenure_core::strategy::GcName;
 
 use super::steps::Lowered;
 use super::strip::strip_attributes;
@@ -29,6 +30,7 @@ pub(super) fn finish_module(
     stack_map: StackMapFate,
     report: &mut Report,
 ) {
+    count(&lowered, report);
     let mut collecting = FxHashSet::default();
     for (function, done) in lowered {
         if !done.is_coroutine {
@@ -42,16 +44,25 @@ pub(super) fn finish_module(
         if done.roots.needs_personality {
             require_personality(context, module, function);
         }
-        count(&done, report);
         collecting.extend(done.collecting_callees);
     }
+    let mut stripped = FxHashMap::default();
     for function in collecting.into_iter().chain(functions.iter().copied()) {
-        context.global_mut(function).attributes =
-            strip_attributes(context, &context.global(function).attributes);
+        let old = std::mem::take(&mut context.global_mut(function).attributes);
+        let new = stripped
+            .entry(old)
+            .or_insert_with_key(|old| strip_attributes(context, old));
+        context.global_mut(function).attributes = new.clone();
     }
-    functions
-        .iter()
-        .for_each(|&function| mark_lowered(context, function));
+    let mut by_strategy = FxHashMap::<_, Vec<_>>::default();
+    for &function in functions {
+        if let Some(name) = context.strategy_name_of(function) {
+            by_strategy.entry(name).or_default().push(function);
+        }
+    }
+    for (name, functions) in by_strategy {
+        mark_lowered(context, name, &functions);
+    }
     report.count("functions lowered", functions.len());
     remove_spent_hooks(context, module);
     mapped.retain(|&function| context.try_global(function).is_ok());
@@ -76,23 +87,29 @@ pub(super) fn admit_helpers(context: &mut Context, module: ModuleId, known: usiz
     }
 }
 
-fn count(done: &Lowered, report: &mut Report) {
-    let decisions = &done.barriers;
-    report.count("polls placed", done.polls);
-    report.count("allocations merged", done.allocations_merged);
-    report.count("bytes not zeroed", done.zeros_skipped);
-    let elided = decisions.iter().filter(|it| it.elided.is_some()).count();
-    report.count("barriers placed", decisions.len() - elided);
-    report.count("barriers elided", elided);
-    report.count("hooks inlined", done.hooks_inlined);
-    report.count("safepoints", done.roots.safepoints);
-    report.count("references relocated", done.roots.relocates);
-    report.count("root slots", done.roots.slots);
-    report.count("pointers derived again", done.derived_again);
-    report.count(
-        "functions that fell back to slots",
-        done.roots.fell_back_to_slots.into(),
-    );
+fn count(lowered: &[(GlobalId, Lowered)], report: &mut Report) {
+    let mut total = |name, amount: fn(&Lowered) -> usize| {
+        if !lowered.is_empty() {
+            report.count(name, lowered.iter().map(|(_, it)| amount(it)).sum());
+        }
+    };
+    fn elided(done: &Lowered) -> usize {
+        let decisions = done.barriers.iter();
+        decisions.filter(|it| it.elided.is_some()).count()
+    }
+    total("polls placed", |it| it.polls);
+    total("allocations merged", |it| it.allocations_merged);
+    total("bytes not zeroed", |it| it.zeros_skipped);
+    total("barriers placed", |it| it.barriers.len() - elided(it));
+    total("barriers elided", elided);
+    total("hooks inlined", |it| it.hooks_inlined);
+    total("safepoints", |it| it.roots.safepoints);
+    total("references relocated", |it| it.roots.relocates);
+    total("root slots", |it| it.roots.slots);
+    total("pointers derived again", |it| it.derived_again);
+    total("functions that fell back to slots", |it| {
+        it.roots.fell_back_to_slots.into()
+    });
 }
 
 fn add_attribute(context: &mut Context, function: GlobalId, attribute: Attribute) {
@@ -121,11 +138,8 @@ fn require_personality(context: &mut Context, module: ModuleId, function: Global
     }
 }
 
-fn mark_lowered(context: &mut Context, function: GlobalId) {
-    let (Some(name), Ok(Some(strategy))) = (
-        context.strategy_name_of(function),
-        context.strategy_of(function),
-    ) else {
+fn mark_lowered(context: &mut Context, name: GcName, functions: &[GlobalId]) {
+    let Ok(strategy) = context.strategy(name) else {
         return;
     };
     let name = context.gc_name_text(name).to_vec();
@@ -133,18 +147,17 @@ fn mark_lowered(context: &mut Context, function: GlobalId) {
         .roots()
         .gc_clause(strategy.spec(), &name)
         .map(|it| context.gc_name(it));
-    add_attribute(
-        context,
-        function,
-        Attribute::text(Attribute::STRATEGY, name),
-    );
-    add_attribute(
-        context,
-        function,
-        Attribute::text(Attribute::FORMAT, Attribute::CURRENT_FORMAT),
-    );
-    if let Some(function) = context.global_mut(function).as_function_mut() {
-        function.gc = gc;
+    context.edit_function_attributes(functions, |context, set| {
+        let set = context.with_attribute(set, Attribute::text(Attribute::STRATEGY, &name));
+        context.with_attribute(
+            set,
+            Attribute::text(Attribute::FORMAT, Attribute::CURRENT_FORMAT),
+        )
+    });
+    for &id in functions {
+        if let Some(function) = context.global_mut(id).as_function_mut() {
+            function.gc = gc;
+        }
     }
 }
 

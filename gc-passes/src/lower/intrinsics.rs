@@ -25,7 +25,10 @@ fn needs_expansion(scope: &Scope, body: &Body, inst: Inst) -> bool {
 
 /// Lowers tenure's own intrinsics.
 pub(super) fn expand_own(scope: &Scope, body: &mut Body) {
-    for inst in Vec::from_iter(body.all_insts().filter(|_| scope.shared.has_own_intrinsics)) {
+    for inst in Vec::from_iter(
+        body.all_insts()
+            .take_while(|_| scope.shared.has_own_intrinsics),
+    ) {
         let (ty, plain) = (body.type_of(inst), DetailsId::default());
         match (body.intrinsic(scope.context, inst), body.operands(inst)) {
             (Some(Intrinsic::KeepAlive), &[_, reference, ..]) => {

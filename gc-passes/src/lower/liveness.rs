@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use tenure_core::analysis::{Cfg, Groups};
 use tenure_core::diagnostic::Diagnostic;
-use tenure_core::ir::{Block, Body, Inst, Opcode, Value};
+use tenure_core::ir::{Block, Body, Inst, Opcode, Places, Value};
 
 use super::ssa::{Mentions, Variable};
 
@@ -62,7 +62,7 @@ pub(super) struct LiveSet {
 impl LiveSet {
     pub(super) fn new(variables: usize) -> Self {
         Self {
-            members: Vec::new(),
+            members: Vec::with_capacity(variables),
             places: vec![0; variables],
         }
     }
@@ -115,12 +115,16 @@ const UNTRACKED: Variable = Variable::MAX;
 
 /// The live ranges of the values that are live across a safepoint. Those are its variables.
 pub(super) struct Liveness {
-    /// By local index.
+    places: Places,
+    /// By place, and then one more that is untracked.
     variables: Vec<Variable>,
     pub(super) values: Vec<Value>,
     pub(super) live_in: Groups<Variable>,
     /// For each block, the operands of phis that take a variable from it: each phi and position.
     pub(super) edge_uses: Groups<(Inst, u32)>,
+    /// Each safepoint with the variables that are live there and not at the next in its block, which
+    /// keeps this linear.
+    pub(super) crossings: Vec<(Inst, Variable)>,
     /// The number of live variables, summed over the safepoints, and its greatest value.
     pub(super) total_live: usize,
     pub(super) most_live: usize,
@@ -129,7 +133,9 @@ pub(super) struct Liveness {
 impl Liveness {
     pub(super) fn empty(body: &Body) -> Self {
         Self {
-            variables: Vec::new(),
+            places: Places::default(),
+            variables: vec![UNTRACKED],
+            crossings: Vec::new(),
             values: Vec::new(),
             live_in: Groups::new(body.block_count(), &[]),
             edge_uses: Groups::new(body.block_count(), &[]),
@@ -145,55 +151,87 @@ impl Liveness {
         safepoints: &Safepoints,
         is_tracked: impl Fn(Value) -> bool,
     ) -> Result<Self, Diagnostic> {
-        let insts = cfg.order().iter().flat_map(|&block| body.insts(block));
-        let locals = body.params().chain(insts.map(Value::from));
         let mut values = Vec::with_capacity(body.local_count() / 2);
-        locals
-            .filter(|&value| is_tracked(value))
-            .for_each(|value| values.push(value));
-        let mut liveness = Self {
-            variables: vec![UNTRACKED; body.local_count()],
-            values,
-            ..Self::empty(body)
-        };
-        if !liveness.values.is_empty() {
-            liveness.number_values(body);
+        values.extend(body.params().filter(|&it| is_tracked(it)));
+        for &block in cfg.order() {
+            for value in body.insts(block).map(Value::from) {
+                if is_tracked(value) {
+                    values.push(value);
+                }
+            }
+        }
+        let mut liveness = Self::empty(body);
+        if !values.is_empty() {
+            liveness.places = Places::of_locals(body);
+            liveness.track(values);
             liveness.find_ranges(body, cfg)?;
-            let crossing = liveness.find_crossing(body, cfg, safepoints);
-            liveness.retain(body, cfg, &crossing);
+            liveness.find_crossings(body, cfg, safepoints);
+            liveness.retain_crossing(body);
         }
         Ok(liveness)
     }
 
-    fn number_values(&mut self, body: &Body) {
-        self.variables.fill(UNTRACKED);
-        let places = self
-            .values
-            .iter()
-            .filter_map(|&value| body.local_index(value));
-        for (variable, place) in (0..).zip(places) {
-            self.variables[place] = variable;
+    fn track(&mut self, values: Vec<Value>) {
+        self.variables.clear();
+        self.variables.resize(self.places.count() + 1, UNTRACKED);
+        for (variable, &value) in (0..).zip(&values) {
+            self.variables[self.places.of(value)] = variable;
         }
+        self.values = values;
     }
 
     #[inline]
-    pub(super) fn variable(&self, body: &Body, value: impl Into<Value>) -> Option<Variable> {
-        let variable = *self.variables.get(body.local_index(value.into())?)?;
+    pub(super) fn variable(&self, value: impl Into<Value>) -> Option<Variable> {
+        let variable = self.variables[self.places.of(value.into()).min(self.places.count())];
         (variable != UNTRACKED).then_some(variable)
+    }
+
+    /// Passes each operand of `user` that is a variable through `replacement`, which may add code.
+    #[inline]
+    pub(super) fn replace_uses(
+        &self,
+        body: &mut Body,
+        user: Inst,
+        mut replacement: impl FnMut(&mut Body, Variable) -> Value,
+    ) {
+        let mut unseen = 0;
+        while let Some((position, variable)) = (unseen..)
+            .zip(&body.operands(user)[unseen..])
+            .find_map(|(position, &it)| Some((position, self.variable(it)?)))
+        {
+            body.operands_mut(user)[position] = replacement(body, variable);
+            unseen = position + 1;
+        }
+    }
+
+    /// The same for the operands that phis take from a block.
+    pub(super) fn replace_edge_uses(
+        &self,
+        body: &mut Body,
+        block: Block,
+        mut replacement: impl FnMut(&mut Body, Variable) -> Value,
+    ) {
+        for &edge_use @ (phi, position) in &self.edge_uses[block.index()] {
+            if let Some(variable) = self.used_on_edge(body, edge_use) {
+                body.operands_mut(phi)[position as usize] = replacement(body, variable);
+            }
+        }
     }
 
     fn find_ranges(&mut self, body: &Body, cfg: &Cfg) -> Result<(), Diagnostic> {
         let home = |value: &Value| value.as_inst().map_or(body.entry(), |it| body.block_of(it));
         let mut mentions = Mentions {
-            definitions: (0..).zip(self.values.iter().filter_map(home)).collect(),
+            definitions: Vec::with_capacity(self.values.len()),
             exposed_uses: Vec::with_capacity(body.local_count()),
         };
+        let homes = self.values.iter().filter_map(home);
+        mentions.definitions.extend((0..).zip(homes));
         let mut edge_uses = Vec::new();
         for &block in cfg.order() {
             for inst in body.insts(block) {
                 let operands = body.operands(inst);
                 for (position, &operand) in operands.iter().enumerate() {
-                    let Some(variable) = self.variable(body, operand) else {
+                    let Some(variable) = self.variable(operand) else {
                         continue;
                     };
                     let mut used_in = block;
@@ -212,65 +250,46 @@ impl Liveness {
         Ok(())
     }
 
-    fn find_crossing(&mut self, body: &Body, cfg: &Cfg, safepoints: &Safepoints) -> Vec<bool> {
-        let mut crossing = vec![false; self.values.len()];
-        let (mut total, mut most) = (0, 0);
-        self.visit_crossings(body, cfg, safepoints, |_, fresh, live| {
-            fresh.for_each(|variable| crossing[variable as usize] = true);
-            (total, most) = (total + live, most.max(live));
-        });
-        (self.total_live, self.most_live) = (total, most);
-        crossing
-    }
-
-    /// Visits each safepoint with the variables that are live there and not at the next in its block,
-    /// which keeps this linear, and with how many are live in all.
-    pub(super) fn visit_crossings(
-        &self,
-        body: &Body,
-        cfg: &Cfg,
-        safepoints: &Safepoints,
-        mut visit: impl FnMut(Inst, &mut dyn Iterator<Item = Variable>, usize),
-    ) {
+    fn find_crossings(&mut self, body: &Body, cfg: &Cfg, safepoints: &Safepoints) {
         let (mut live, mut unmarked) = (LiveSet::new(self.values.len()), Vec::new());
+        let (mut crossings, mut total, mut most) = (Vec::with_capacity(self.values.len()), 0, 0);
         for &block in cfg.order().iter().filter(|&&it| safepoints.any_in(it)) {
             self.live_out(body, block, &mut live);
             unmarked.clear();
             unmarked.extend_from_slice(live.members());
-            self.walk_back(
-                body,
-                block,
-                safepoints,
-                &mut live,
-                |event, live| match event {
-                    Event::LastUse(_, variable) => unmarked.push(variable),
-                    Event::Safepoint(inst) => {
-                        let mut fresh = unmarked.drain(..).filter(|&it| live.contains(it));
-                        visit(inst, &mut fresh, live.members().len());
-                    }
-                },
-            );
+            let visit = |event, live: &LiveSet| match event {
+                Event::LastUse(_, variable) => unmarked.push(variable),
+                Event::Safepoint(inst) => {
+                    let fresh = unmarked.drain(..).filter(|&it| live.contains(it));
+                    fresh.for_each(|variable| crossings.push((inst, variable)));
+                    total += live.members().len();
+                    most = live.members().len().max(most);
+                }
+            };
+            self.walk_back(body, block, safepoints, &mut live, visit);
         }
+        (self.crossings, self.total_live, self.most_live) = (crossings, total, most);
     }
 
-    fn retain(&mut self, body: &Body, cfg: &Cfg, kept: &[bool]) {
-        let all = std::mem::take(&mut self.values);
-        let marked = all.iter().zip(kept);
-        self.values = marked
-            .filter_map(|(&value, &keep)| keep.then_some(value))
-            .collect();
-        self.number_values(body);
-        let (mut live_in, mut edge_uses) = (Vec::new(), Vec::new());
-        for block in cfg.order().iter().map(|block| block.index()) {
-            let renumbered = self.live_in[block].iter();
-            let renumbered = renumbered.filter_map(|&old| self.variable(body, all[old as usize]));
-            live_in.extend(renumbered.map(|variable| (block as u32, variable)));
-            let uses = self.edge_uses[block].iter();
-            let uses = uses.filter(|&&edge_use| self.used_on_edge(body, edge_use).is_some());
-            edge_uses.extend(uses.map(|&edge_use| (block as u32, edge_use)));
+    /// Forgets the values that cross no safepoint, and numbers the others anew.
+    fn retain_crossing(&mut self, body: &Body) {
+        let mut numbers = vec![None; self.values.len()];
+        for &(_, variable) in &self.crossings {
+            numbers[variable as usize] = Some(variable);
         }
-        self.live_in = Groups::new(body.block_count(), &live_in);
-        self.edge_uses = Groups::new(body.block_count(), &edge_uses);
+        let mut values = Vec::with_capacity(numbers.len());
+        for number in numbers.iter_mut().flatten() {
+            values.push(self.values[*number as usize]);
+            *number = values.len() as Variable - 1;
+        }
+        self.track(values);
+        for (_, variable) in &mut self.crossings {
+            *variable = numbers[*variable as usize].unwrap_or(UNTRACKED);
+        }
+        self.live_in.filter_map(|old| numbers[old as usize]);
+        let mut edge_uses = std::mem::replace(&mut self.edge_uses, Groups::new(0, &[]));
+        edge_uses.filter_map(|it| self.used_on_edge(body, it).and(Some(it)));
+        self.edge_uses = edge_uses;
     }
 
     pub(super) fn used_on_edge(
@@ -278,21 +297,22 @@ impl Liveness {
         body: &Body,
         (phi, position): (Inst, u32),
     ) -> Option<Variable> {
-        self.variable(body, body.operands(phi)[position as usize])
+        self.variable(body.operands(phi)[position as usize])
     }
 
     /// Fills `live` with what is live at the end of a block.
     pub(super) fn live_out(&self, body: &Body, block: Block, live: &mut LiveSet) {
         live.clear();
-        let onward = body
-            .successors(block)
-            .flat_map(|next| &self.live_in[next.index()]);
-        let edge_uses = self.edge_uses[block.index()].iter();
-        let merged = edge_uses.filter_map(|&edge_use| self.used_on_edge(body, edge_use));
-        onward
-            .copied()
-            .chain(merged)
-            .for_each(|variable| _ = live.insert(variable));
+        for next in body.successors(block) {
+            for &variable in &self.live_in[next.index()] {
+                live.insert(variable);
+            }
+        }
+        for &edge_use in &self.edge_uses[block.index()] {
+            if let Some(variable) = self.used_on_edge(body, edge_use) {
+                live.insert(variable);
+            }
+        }
     }
 
     /// Takes `live` from the end of a block to its start.
@@ -305,7 +325,7 @@ impl Liveness {
         mut visit: impl FnMut(Event, &LiveSet),
     ) {
         for inst in body.insts_backwards(block) {
-            if let Some(defined) = self.variable(body, inst) {
+            if let Some(defined) = self.variable(inst) {
                 live.remove(defined);
             }
             if safepoints.contains(inst) {
@@ -315,7 +335,7 @@ impl Liveness {
                 for used in body
                     .operands(inst)
                     .iter()
-                    .filter_map(|&it| self.variable(body, it))
+                    .filter_map(|&it| self.variable(it))
                 {
                     if live.insert(used) {
                         visit(Event::LastUse(inst, used), live);
@@ -346,16 +366,11 @@ impl Liveness {
     }
 
     /// Each of its values, with a safepoint that it is live across, for a message.
-    pub(super) fn first_crossings(
-        &self,
-        body: &Body,
-        cfg: &Cfg,
-        safepoints: &Safepoints,
-    ) -> Vec<(Value, Inst)> {
+    pub(super) fn first_crossings(&self) -> Vec<(Value, Inst)> {
         let mut crossed = vec![None; self.values.len()];
-        self.visit_crossings(body, cfg, safepoints, |safepoint, fresh, _| {
-            fresh.for_each(|variable| _ = crossed[variable as usize].get_or_insert(safepoint));
-        });
+        for &(safepoint, variable) in &self.crossings {
+            crossed[variable as usize].get_or_insert(safepoint);
+        }
         let values = self.values.iter().zip(crossed);
         values
             .filter_map(|(&value, safepoint)| Some((value, safepoint?)))

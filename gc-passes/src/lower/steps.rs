@@ -253,7 +253,7 @@ impl Work {
             owners::hold_arguments(scope, body, &owners, provenance)?;
         }
         owners::hold_preserved(scope, body, cfg, safepoints, provenance)?;
-        self.done.collecting_callees = strip::strip_body(scope, body);
+        self.done.collecting_callees = strip::strip_body(scope, body, safepoints);
         let bare =
             (scope.tag_bits != 0 && is_precise).then(|| tags::bare_bases(scope, body, provenance));
         self.done.derived_again = derived::derive_again(scope, body, cfg, safepoints, provenance)?;
@@ -280,6 +280,7 @@ impl Work {
     }
 }
 
+#[inline]
 fn is_base(scope: &Scope, body: &Body, provenance: &Provenance, value: Value) -> bool {
     let ty = body.type_of(value);
     scope.is_reference(ty) && !scope.is_derived_type(ty) && !provenance.is_derived(value)

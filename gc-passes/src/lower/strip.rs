@@ -8,6 +8,7 @@ use tenure_core::ir::{
     Attachment, AttributeList, Body, DetailsId, GlobalId, Inst, Intrinsic, Metadata, Opcode,
 };
 
+use super::liveness::Safepoints;
 use super::scope::Scope;
 
 const OF_ACCESSES: &[&[u8]] = &[
@@ -28,13 +29,15 @@ pub(super) fn strip_attributes(context: &Context, list: &AttributeList) -> Attri
 }
 
 /// Returns the functions that stay plain calls and may collect: their declarations need stripping.
-pub(super) fn strip_body(scope: &Scope, body: &mut Body) -> Vec<GlobalId> {
+pub(super) fn strip_body(scope: &Scope, body: &mut Body, safepoints: &Safepoints) -> Vec<GlobalId> {
     let context = scope.context;
     let makes_statepoints = scope.strategy.roots().uses_statepoints() && !scope.is_coroutine();
     let mut stripped = FxHashMap::<DetailsId, DetailsId>::default();
     let mut collecting = Vec::new();
-    let may_assume =
-        |&inst: &Inst| body.opcode(inst).is_call() || !body.attachments(inst).is_empty();
+    let may_assume = |&inst: &Inst| match body.opcode(inst).is_call() {
+        true => !(makes_statepoints && safepoints.contains(inst)),
+        false => !body.attachments(inst).is_empty(),
+    };
     for inst in body.all_insts().filter(may_assume).collect::<Vec<_>>() {
         let Some(call) = body.call(context, inst) else {
             if touches_references(scope, body, inst) {
@@ -47,7 +50,6 @@ pub(super) fn strip_body(scope: &Scope, body: &mut Body) -> Vec<GlobalId> {
                 forget_invariance(scope, body, inst)
             }
             Some(_) => {}
-            None if makes_statepoints && scope.is_safepoint(body, inst) => {}
             None => {
                 let may_collect = scope.strategy.may_collect(&call);
                 // A managed leaf may have gained barriers, which write to memory too.

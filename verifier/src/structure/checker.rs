@@ -12,7 +12,7 @@ use super::{intrinsics, metadata};
 #[derive(Default)]
 pub(super) struct Memo {
     pub(super) attribute_sets: attributes::Memo,
-    pub(super) details: FxHashMap<(Opcode, DetailsId, Type), Ruling>,
+    pub(super) sound_details: FxHashSet<(Opcode, DetailsId, Type)>,
     pub(super) functions: FxHashMap<(Owner, Type, AttributeList), Ruling>,
     pub(super) calls: FxHashMap<(Owner, DetailsId), Ruling>,
     pub(super) sound_constants: FxHashSet<Constant>,

@@ -100,6 +100,7 @@ impl<'a> Structure<'a> {
             found.extend(checker.global(id).err().map(finding));
         }
         let body = body?;
+        body.prefetch();
         let has_pads = check_blocks(body, found);
         if !is_readable(found) {
             return None;
@@ -171,12 +172,10 @@ impl Checker<'_> {
             Opcode::Store | Opcode::CmpXchg => body.type_of(body.stored(inst)),
             _ => body.type_of(inst),
         };
-        let check = || details::check(context, opcode, context.details(details), ty);
-        self.memo
-            .details
-            .entry((opcode, details, ty))
-            .or_insert_with(check)
-            .clone()?;
+        if !self.memo.sound_details.contains(&(opcode, details, ty)) {
+            details::check(context, opcode, context.details(details), ty)?;
+            self.memo.sound_details.insert((opcode, details, ty));
+        }
         self.sound_relocate = form.or(self.sound_relocate);
         Ok(())
     }

@@ -74,7 +74,9 @@ impl Checker<'_> {
     }
 
     fn is_int(&self, value: Value) -> bool {
-        matches!(self.context.type_kind(self.ty(value)), TypeKind::Int(_))
+        let ty = self.ty(value);
+        matches!(ty, Type::I32 | Type::I64)
+            || matches!(self.context.type_kind(ty), TypeKind::Int(_))
     }
 
     #[inline]

@@ -96,10 +96,7 @@ pub(super) fn widen_across_safepoints(
     for user in users {
         for position in 0..body.operands(user).len() {
             let value = body.operands(user)[position];
-            let Some(wide) = liveness
-                .variable(body, value)
-                .map(|it| expanded[it as usize])
-            else {
+            let Some(wide) = liveness.variable(value).map(|it| expanded[it as usize]) else {
                 continue;
             };
             let (anchor, ty) = (needed_before(body, user, position), body.type_of(value));

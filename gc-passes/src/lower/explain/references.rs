@@ -133,7 +133,7 @@ impl Uses {
                 uses.places[inst.index()] = place;
                 body.operands(inst)
                     .iter()
-                    .filter_map(|&it| liveness.variable(body, it))
+                    .filter_map(|&it| liveness.variable(it))
                     .for_each(|it| add(it, place, inst));
             }
             for &edge_use in &liveness.edge_uses[block.index()] {

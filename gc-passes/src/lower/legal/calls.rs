@@ -73,7 +73,7 @@ pub(super) fn check_setjmp(
     let liveness = Liveness::new(body, cfg, &calls, |value| {
         (scope.is_reference(body.type_of(value)) || uses.has_value(value)) && !is_foreign(value)
     })?;
-    let mut crossings = liveness.first_crossings(body, cfg, &calls);
+    let mut crossings = liveness.first_crossings();
     crossings.sort_by_key(|&(value, call)| (call, value));
     crossings.dedup_by_key(|&mut (_, call)| call);
     for (value, call) in crossings {

@@ -30,7 +30,7 @@ pub(super) fn check_crossings(
             && provenance.class(body, value) != Class::Address
     };
     let liveness = Liveness::new(body, cfg, safepoints, is_stranger)?;
-    let crossings = liveness.first_crossings(body, cfg, safepoints).into_iter();
+    let crossings = liveness.first_crossings().into_iter();
     let in_values = crossings.map(|(value, safepoint)| (value, body.type_of(value), safepoint));
     let in_memory = body.all_insts().filter_map(|inst| {
         let ty = scope

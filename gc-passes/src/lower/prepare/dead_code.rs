@@ -8,21 +8,21 @@ use crate::lower::scope::Scope;
 pub(crate) fn remove_dead_references(scope: &Scope, body: &mut Body, first_added: usize) {
     let mut is_dead = vec![false; body.inst_count()];
     let mut needed: Vec<Inst> = Vec::with_capacity(body.inst_count());
-    let mut candidates = Vec::new();
     for inst in body.all_insts() {
-        let is_ours = inst.index() >= first_added || scope.holds_references(body.type_of(inst));
-        if body.opcode(inst).is_pure() && is_ours {
-            is_dead[inst.index()] = true;
-            candidates.push(inst);
-        } else {
-            needed.push(inst);
+        let is_ours = || inst.index() >= first_added || scope.holds_references(body.type_of(inst));
+        match body.opcode(inst).is_pure() && is_ours() {
+            true => is_dead[inst.index()] = true,
+            false => needed.push(inst),
         }
     }
     while let Some(inst) = needed.pop() {
-        let used = body.operands(inst).iter().filter_map(|it| it.as_inst());
-        needed.extend(used.filter(|used| std::mem::take(&mut is_dead[used.index()])));
+        for used in body.operands(inst).iter().filter_map(|it| it.as_inst()) {
+            if std::mem::take(&mut is_dead[used.index()]) {
+                needed.push(used);
+            }
+        }
     }
-    for inst in candidates.into_iter().filter(|inst| is_dead[inst.index()]) {
-        body.remove(inst);
+    for index in (0..is_dead.len()).filter(|&index| is_dead[index]) {
+        body.remove(Inst::from_index(index));
     }
 }

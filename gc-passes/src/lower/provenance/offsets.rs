@@ -195,15 +195,12 @@ pub(in crate::lower) fn constant_offset(scope: &Scope, body: &Body, gep: Inst) -
                 continue;
             }
         }
-        if index != 0
-            && matches!(
-                context.type_shape(ty),
-                TypeKind::Vector { scalable: true, .. }
-            )
-        {
-            return None;
-        }
-        total = total.wrapping_add(index.wrapping_mul(layout.size_of(context, ty) as i64));
+        let stride = match context.type_shape(ty) {
+            _ if index == 0 => continue,
+            TypeKind::Vector { scalable: true, .. } => return None,
+            _ => layout.size_of(context, ty),
+        };
+        total = total.wrapping_add(index.wrapping_mul(stride as i64));
     }
     Some(total)
 }

@@ -140,7 +140,7 @@ impl Scope<'_> {
     pub(crate) fn passage(&self, call: &Call, position: usize) -> Passage {
         let (body, name) = (call.body(), call.target_name().unwrap_or_default());
         let result = body.type_of(call.inst());
-        let gives_reference = self.is_reference(body.type_of(call.arguments()[position]));
+        let gives_reference = || self.is_reference(body.type_of(call.arguments()[position]));
         match self.strategy.role(call) {
             Role::Plain => {}
             Role::Derives(parent) if parent == position => return Passage::Within,
@@ -161,7 +161,7 @@ impl Scope<'_> {
             },
             Some(_) => Passage::None,
             // Assembly may turn a reference into a number, as `tenure.address` does.
-            None if call.is_inline_asm() => match (gives_reference, self.is_reference(result)) {
+            None if call.is_inline_asm() => match (gives_reference(), self.is_reference(result)) {
                 (true, true) => Passage::Sometimes,
                 (true, false) => Passage::None,
                 (false, _) => Passage::Unknown,

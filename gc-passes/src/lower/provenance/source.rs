@@ -23,14 +23,16 @@ pub(super) enum Source {
 
 /// Whether an instruction may carry an address into or out of the references.
 pub(super) fn crosses_over(scope: &Scope, body: &Body, inst: Inst) -> bool {
-    let (operands, ty) = (body.operands(inst), body.type_of(inst));
+    let ty = body.type_of(inst);
     let is_reference = |&value: &Value| scope.is_reference(body.type_of(value));
     match body.opcode(inst) {
         Opcode::PtrToInt | Opcode::PtrToAddr | Opcode::IntToPtr | Opcode::AddrSpaceCast => {
             is_reference(&body.input(inst)) != scope.is_reference(ty)
         }
         Opcode::Call | Opcode::Invoke | Opcode::CallBr
-            if ty != Type::VOID && !scope.is_reference(ty) && operands.iter().any(is_reference) =>
+            if ty != Type::VOID
+                && !scope.is_reference(ty)
+                && body.operands(inst).iter().any(is_reference) =>
         {
             body.call(scope.context, inst).is_some_and(|call| {
                 let mut arguments = call.arguments().iter().enumerate();

@@ -219,7 +219,7 @@ impl Live for Function<'_> {
     ) -> Result<Option<Vec<(Inst, u64)>>, Diagnostic> {
         self.assign_slots(body);
         let slots = self.slots.as_ref().filter(|it| !it.is_wide());
-        let in_use = slots.map(|it| it.in_use(body, self.cfg, self.safepoints, &self.liveness));
+        let in_use = slots.map(|it| it.in_use.clone());
         self.keep_in_slots(body, addresses, in_use.is_none())?;
         Ok(in_use)
     }

@@ -42,9 +42,9 @@ pub(super) fn relocate(
         while let Some(inst) = next {
             next = walk.body.next(inst);
             if walk.body.opcode(inst) != Opcode::Phi {
-                (0..walk.body.operands(inst).len()).for_each(|it| walk.rename(inst, it));
+                liveness.replace_uses(walk.body, inst, |_, it| walk.renamer[it]);
             }
-            if let Some(variable) = liveness.variable(walk.body, inst) {
+            if let Some(variable) = liveness.variable(inst) {
                 walk.renamer[variable] = inst.into();
             }
             if safepoints.contains(inst) {
@@ -54,9 +54,7 @@ pub(super) fn relocate(
                 lists.truncate(start);
                 safepoints.forget(inst);
             } else if next.is_none() {
-                for &(phi, position) in &liveness.edge_uses[block.index()] {
-                    walk.rename(phi, position as usize);
-                }
+                liveness.replace_edge_uses(walk.body, block, |_, it| walk.renamer[it]);
                 walk.renamer.leave(walk.body, block);
             }
         }
@@ -73,15 +71,6 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    fn rename(&mut self, user: Inst, position: usize) {
-        if let Some(variable) = self
-            .liveness
-            .variable(self.body, self.body.operands(user)[position])
-        {
-            self.body.operands_mut(user)[position] = self.renamer[variable];
-        }
-    }
-
     fn safepoint(
         &mut self,
         block: Block,

@@ -18,10 +18,22 @@ use crate::lower::ssa::Variable;
 
 #[derive(Clone, Copy)]
 pub(super) struct Release {
-    pub(super) inst: Inst,
-    pub(super) variable: Variable,
+    inst: Inst,
+    variable: Variable,
     /// Whether the slot is needed during the instruction, and not just for its operand.
-    pub(super) is_after: bool,
+    is_after: bool,
+}
+
+impl Release {
+    /// Takes the first of `ending`, if it is due at this moment, and returns its variable.
+    #[inline]
+    pub(super) fn take(ending: &mut &[Self], inst: Inst, is_after: bool) -> Option<Variable> {
+        let (next, rest) = ending.split_first()?;
+        ((next.inst, next.is_after) == (inst, is_after)).then(|| {
+            *ending = rest;
+            next.variable
+        })
+    }
 }
 
 pub(super) struct Slots {
@@ -32,6 +44,8 @@ pub(super) struct Slots {
     pub(super) releases: Groups<Release>,
     /// For each block, in order, what is live at its end.
     pub(super) live_out: Groups<Variable>,
+    /// Each safepoint, with a bit for each slot that is in use during it, unless they are wide.
+    pub(super) in_use: Vec<(Inst, u64)>,
 }
 
 impl Slots {
@@ -43,7 +57,8 @@ impl Slots {
         liveness: &Liveness,
         reloads: bool,
     ) -> Self {
-        let (mut releases, mut live_out, mut ended) = (Vec::new(), Vec::new(), Vec::new());
+        let mut releases = Vec::with_capacity(2 * liveness.values.len());
+        let (mut live_out, mut ended) = (Vec::with_capacity(4 * body.block_count()), Vec::new());
         let mut live = LiveSet::new(liveness.values.len());
         for &block in cfg.order() {
             let key = block.index() as u32;
@@ -80,67 +95,50 @@ impl Slots {
         let mut of = vec![SmallVec::new(); liveness.values.len()];
         let mut pool = Pool::default();
         let mut kin = Kin::new(body, liveness);
+        let mut in_use = Vec::with_capacity(safepoints.all().len());
         for &block in cfg.order() {
             pool.enter_block(
                 liveness.live_in[block.index()]
                     .iter()
                     .flat_map(|&it| &of[it as usize]),
             );
-            let mut ending = releases[block.index()].iter().peekable();
+            let (mut ending, first) = (&releases[block.index()], in_use.len());
             let params = body.params().filter(|_| Some(block) == body.entry());
-            for value in params.chain(body.insts(block).map(Into::into)) {
-                while let Some(dead) = ending.next_if(|it| value == it.inst.into()) {
-                    of[dead.variable as usize]
-                        .iter()
-                        .for_each(|&slot| pool.release(slot));
+            for variable in params.filter_map(|it| liveness.variable(it)) {
+                of[variable as usize] = kin.choose(scope, body, liveness, &of, &mut pool, variable);
+            }
+            for inst in body.insts(block) {
+                let mut release = |pool: &mut Pool, is_after| {
+                    while let Some(dead) = Release::take(&mut ending, inst, is_after) {
+                        of[dead as usize]
+                            .iter()
+                            .for_each(|&slot| pool.release(slot));
+                    }
+                };
+                release(&mut pool, false);
+                if safepoints.contains(inst) {
+                    in_use.push((inst, pool.first_taken));
+                    release(&mut pool, true);
                 }
-                if let Some(variable) = liveness.variable(body, value)
-                    && let Some(kind) = scope.reference(body.type_of(value))
-                {
-                    let lanes = scope.context.lane_count(body.type_of(value)).unwrap_or(1);
-                    let liked = kin
-                        .liked(body, liveness, &of, variable)
-                        .find(|&it| lanes == 1 && pool.claim(it, kind));
-                    of[variable as usize] = match liked {
-                        Some(slot) => [slot].into(),
-                        None => (0..lanes).map(|_| pool.take(kind)).collect(),
-                    };
-                    kin.note(variable, of[variable as usize].first().copied());
+                if let Some(variable) = liveness.variable(inst) {
+                    of[variable as usize] =
+                        kin.choose(scope, body, liveness, &of, &mut pool, variable);
                 }
             }
+            in_use[first..].reverse();
         }
         Self {
             of,
             kinds: pool.kinds,
             releases,
             live_out: Groups::new(body.block_count(), &live_out),
+            in_use,
         }
     }
 
     /// Whether a word has too few bits to tell which slots are in use.
     pub(super) fn is_wide(&self) -> bool {
         self.kinds.len() > u64::BITS as usize
-    }
-
-    /// Each safepoint, with a bit for each slot that is in use during it. They must not be wide.
-    pub(super) fn in_use(
-        &self,
-        body: &Body,
-        cfg: &Cfg,
-        safepoints: &Safepoints,
-        liveness: &Liveness,
-    ) -> Vec<(Inst, u64)> {
-        let (mut found, mut live) = (Vec::new(), LiveSet::new(liveness.values.len()));
-        for &block in cfg.order().iter().filter(|&&it| safepoints.any_in(it)) {
-            liveness.live_out(body, block, &mut live);
-            liveness.walk_back(body, block, safepoints, &mut live, |event, live| {
-                if let Event::Safepoint(inst) = event {
-                    let slots = live.members().iter().flat_map(|&it| &self.of[it as usize]);
-                    found.push((inst, slots.fold(0, |bits, slot| bits | 1 << slot)));
-                }
-            });
-        }
-        found
     }
 }
 
@@ -162,7 +160,7 @@ impl Kin {
             for input in inputs
                 .into_iter()
                 .flatten()
-                .filter_map(|it| liveness.variable(body, it.0))
+                .filter_map(|it| liveness.variable(it.0))
             {
                 heirs[input as usize].get_or_insert(phi);
             }
@@ -171,6 +169,33 @@ impl Kin {
             slots: vec![None; heirs.len()],
             heirs,
         }
+    }
+
+    /// Takes a slot for each lane of a variable that is being defined.
+    fn choose(
+        &mut self,
+        scope: &Scope,
+        body: &Body,
+        liveness: &Liveness,
+        of: &[SmallVec<[u32; 1]>],
+        pool: &mut Pool,
+        variable: Variable,
+    ) -> SmallVec<[u32; 1]> {
+        let ty = body.type_of(liveness.values[variable as usize]);
+        let Some(kind) = scope.reference(ty) else {
+            return SmallVec::new();
+        };
+        let slots: SmallVec<_> = match scope.context.lane_count(ty) {
+            None | Some(1) => {
+                let liked = self
+                    .liked(body, liveness, of, variable)
+                    .find(|&it| pool.claim(it, kind));
+                [liked.unwrap_or_else(|| pool.take(kind))].into()
+            }
+            Some(lanes) => (0..lanes).map(|_| pool.take(kind)).collect(),
+        };
+        self.note(variable, slots.first().copied());
+        slots
     }
 
     /// The slots that would save a variable a copy, best first.
@@ -183,8 +208,7 @@ impl Kin {
     ) -> impl Iterator<Item = u32> {
         let phi = body.defined_by(liveness.values[variable as usize], Opcode::Phi);
         let inputs = phi.into_iter().flat_map(|it| body.incoming(it));
-        let inputs =
-            inputs.filter_map(|it| of[liveness.variable(body, it.0)? as usize].first().copied());
+        let inputs = inputs.filter_map(|it| of[liveness.variable(it.0)? as usize].first().copied());
         let heir = self.heirs[variable as usize].and_then(|it| self.slots[it as usize]);
         inputs.chain(heir)
     }
@@ -204,6 +228,8 @@ struct Pool {
     /// For each slot, the visit during which it is taken.
     taken: Vec<u32>,
     visit: u32,
+    /// A bit for each of the first 64 slots that is taken.
+    first_taken: u64,
     shelves: SmallVec<[Shelf; 1]>,
 }
 
@@ -224,7 +250,13 @@ impl Pool {
             shelf.searched = 0;
             shelf.released.clear();
         }
-        held.for_each(|&slot| self.taken[slot as usize] = self.visit);
+        self.first_taken = 0;
+        held.for_each(|&slot| self.occupy(slot));
+    }
+
+    fn occupy(&mut self, slot: u32) {
+        self.taken[slot as usize] = self.visit;
+        self.first_taken |= 1u64.unbounded_shl(slot);
     }
 
     fn shelf_of(&mut self, kind: Reference) -> usize {
@@ -242,14 +274,18 @@ impl Pool {
 
     fn release(&mut self, slot: u32) {
         self.taken[slot as usize] = 0;
+        self.first_taken &= !1u64.unbounded_shl(slot);
         let shelf = self.shelf_of(self.kinds[slot as usize]);
         self.shelves[shelf].released.push(Reverse(slot));
     }
 
     /// Takes a slot if it is free and of this kind.
     fn claim(&mut self, slot: u32, kind: Reference) -> bool {
-        self.kinds[slot as usize] == kind
-            && std::mem::replace(&mut self.taken[slot as usize], self.visit) != self.visit
+        let is_free = self.kinds[slot as usize] == kind && self.taken[slot as usize] != self.visit;
+        if is_free {
+            self.occupy(slot);
+        }
+        is_free
     }
 
     fn take(&mut self, kind: Reference) -> u32 {

@@ -109,13 +109,17 @@ impl Spiller<'_> {
         let original = self.liveness.values[variable as usize];
         let (context, ty) = (self.scope.context, body.type_of(original));
         let mut builder = self.scope.before(body, anchor);
-        let mut whole = builder.zero(ty);
-        for (lane, &slot) in (0..).zip(&self.slots.of[variable as usize]) {
-            let scalar = builder.load(context.scalar_type(ty), self.addresses[slot as usize]);
-            whole = context
-                .lane_count(ty)
-                .map_or(scalar, |_| builder.insert_lane(whole, scalar, lane));
-        }
+        let slots = self.slots.of[variable as usize].iter();
+        let mut addresses = slots.map(|&slot| self.addresses[slot as usize]);
+        let whole = match context.lane_count(ty) {
+            None if let Some(address) = addresses.next() => builder.load(ty, address),
+            _ => (0..)
+                .zip(addresses)
+                .fold(builder.zero(ty), |whole, (lane, address)| {
+                    let scalar = builder.load(context.scalar_type(ty), address);
+                    builder.insert_lane(whole, scalar, lane)
+                }),
+        };
         body.name_after(whole, original);
         whole
     }
@@ -167,21 +171,23 @@ impl Walk<'_> {
         }
         // The result of an `invoke` is first known here.
         if let &[from] = sources
-            && let Some(variable) = body.last(from).and_then(|it| liveness.variable(body, it))
+            && let Some(variable) = body.last(from).and_then(|it| liveness.variable(it))
             && !is_pad
             && self.advice.stored_in[variable as usize] == Some(from)
         {
             self.unstored.insert(variable);
             self.due.push(variable);
         }
-        for param in body.params().filter(|_| Some(block) == body.entry()) {
-            self.define(body, block, param);
+        let params = body.params().filter(|_| Some(block) == body.entry());
+        for variable in params.filter_map(|it| liveness.variable(it)) {
+            self.define(body, block, variable);
         }
     }
 
     fn block(&mut self, body: &mut Body, block: Block) {
         let Spiller {
             safepoints,
+            liveness,
             slots,
             start,
             ..
@@ -193,14 +199,13 @@ impl Walk<'_> {
             next = body.next(inst);
             let (opcode, is_safepoint) = (body.opcode(inst), safepoints.contains(inst));
             has_frame |= inst == start;
-            if has_frame && opcode != Opcode::Phi && !opcode.is_pad() {
+            if !self.due.is_empty() && has_frame && opcode != Opcode::Phi && !opcode.is_pad() {
                 let mut due = std::mem::take(&mut self.due);
                 due.drain(..).for_each(|it| self.store(body, it, inst));
                 self.due = due;
             }
-            let is_variable = |&it: &Value| self.spiller.liveness.variable(body, it).is_some();
-            if opcode != Opcode::Phi && body.operands(inst).iter().any(is_variable) {
-                (0..body.operands(inst).len()).for_each(|it| self.refresh(body, inst, it));
+            if opcode != Opcode::Phi {
+                liveness.replace_uses(body, inst, |body, it| self.refresh(body, it, inst));
             }
             self.release(&mut ending, inst, false);
             while let Some(&variable) = self.unstored.members().last().filter(|_| is_safepoint) {
@@ -213,7 +218,9 @@ impl Walk<'_> {
             }
             self.release(&mut ending, inst, true);
             self.stretch += u32::from(is_safepoint);
-            self.define(body, block, inst.into());
+            if let Some(variable) = liveness.variable(inst) {
+                self.define(body, block, variable);
+            }
         }
         self.due.clear();
         self.dead.iter_mut().for_each(|dead| dead.leave(block));
@@ -227,45 +234,31 @@ impl Walk<'_> {
         }
     }
 
+    #[inline(always)]
     fn release(&mut self, ending: &mut &[Release], inst: Inst, is_after: bool) {
-        while let [next, rest @ ..] = *ending
-            && (next.inst, next.is_after) == (inst, is_after)
-        {
-            self.unstored.remove(next.variable);
-            self.dead
-                .iter_mut()
-                .for_each(|dead| dead.release(next.variable));
-            *ending = rest;
+        while let Some(variable) = Release::take(ending, inst, is_after) {
+            self.unstored.remove(variable);
+            self.dead.iter_mut().for_each(|dead| dead.release(variable));
         }
     }
 
-    fn define(&mut self, body: &Body, block: Block, value: Value) {
-        if let Some(variable) = self.spiller.liveness.variable(body, value) {
-            let now = match body
-                .defined_by(value, Opcode::Phi)
-                .filter(|_| !self.spiller.is_eager)
-            {
-                Some(phi) => self.merge(body, block, phi, variable),
-                None => Whereabouts {
-                    copy: Some(value),
-                    is_stored: false,
-                },
-            };
-            self.set(block, variable, now);
-        }
+    fn define(&mut self, body: &Body, block: Block, variable: Variable) {
+        let value = self.spiller.liveness.values[variable as usize];
+        let now = match body.defined_by(value, Opcode::Phi) {
+            Some(phi) if !self.spiller.is_eager => self.merge(body, block, phi, variable),
+            _ => Whereabouts {
+                copy: Some(value),
+                is_stored: false,
+            },
+        };
+        self.set(block, variable, now);
     }
 
-    /// Makes an operand a current copy, which is reloaded if there is none.
-    fn refresh(&mut self, body: &mut Body, user: Inst, position: usize) {
-        if let Some(variable) = self
-            .spiller
-            .liveness
-            .variable(body, body.operands(user)[position])
-        {
-            let copy = self.whereabouts(variable).copy;
-            let copy = copy.unwrap_or_else(|| self.spiller.reload(body, variable, user));
-            self.copies[variable as usize] = (self.stretch, copy);
-            body.operands_mut(user)[position] = copy;
-        }
+    /// A current copy for `user`, which is reloaded if there is none.
+    fn refresh(&mut self, body: &mut Body, variable: Variable, user: Inst) -> Value {
+        let copy = self.whereabouts(variable).copy;
+        let copy = copy.unwrap_or_else(|| self.spiller.reload(body, variable, user));
+        self.copies[variable as usize] = (self.stretch, copy);
+        copy
     }
 }

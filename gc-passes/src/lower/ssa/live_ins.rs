@@ -32,7 +32,8 @@ impl Mentions {
         let definitions = Groups::new(variables, &self.definitions);
         let uses = Groups::new(variables, &self.exposed_uses);
         let (mut defines, mut entered) = (vec![Variable::MAX; blocks], vec![Variable::MAX; blocks]);
-        let (mut pairs, mut pending, mut edges) = (Vec::new(), Vec::new(), 0);
+        let mut pairs = Vec::with_capacity(blocks + self.exposed_uses.len());
+        let (mut pending, mut edges) = (Vec::with_capacity(blocks), 0);
         for variable in 0..variables as Variable {
             for block in &definitions[variable as usize] {
                 defines[block.index()] = variable;

@@ -54,7 +54,7 @@ pub(crate) fn check_bare_bases(
     bare: &FxHashSet<Value>,
 ) -> Result<(), Diagnostic> {
     let liveness = Liveness::new(body, cfg, safepoints, |it| bare.contains(&it))?;
-    for (value, safepoint) in liveness.first_crossings(body, cfg, safepoints) {
+    for (value, safepoint) in liveness.first_crossings() {
         let message = format!(
             "{} has no tag at this safepoint, so the collector would take it for an immediate",
             body.describe(value)

@@ -76,15 +76,14 @@ impl Parts {
             |message: String, help| Err(cannot_lower(call.body(), call.inst(), message).help(help));
         let mut parts = Self {
             callee: call.callee(),
-            arguments: call.arguments().into(),
+            arguments: SmallVec::from_slice(call.arguments()),
             deopt: None,
             transition: None,
             pairs: Vec::new(),
-            targets: call
-                .invoke_targets()
-                .iter()
-                .flat_map(|it| [it.0.into(), it.1.into()])
-                .collect(),
+            targets: match call.invoke_targets() {
+                Some((normal, unwind)) => [normal.into(), unwind.into()].into(),
+                None => SmallVec::new(),
+            },
         };
         for (tag, operands) in call.bundles() {
             let is_opaque = |&it: &Value| scope.is_aggregate_of_references(call.body().type_of(it));
@@ -261,7 +260,7 @@ impl<'a> Statepoints<'a> {
         let mut builder = scope.before(body, inst);
         let has_slot = shape.passing.has_result_slot;
         let slot = has_slot.then(|| entry_alloca(&mut builder, result, "result"));
-        parts.arguments.insert_many(0, slot);
+        slot.inspect(|&slot| parts.arguments.insert(0, slot));
         if shape.passing.is_wrapped {
             let name = format!("tenure.call.{}.{}", scope.number, self.wrappers.len());
             let wrapper = self
@@ -294,11 +293,13 @@ impl<'a> Statepoints<'a> {
                 *operand = builder.cast(Opcode::PtrToInt, *operand, scope.address_type(ty));
             }
         }
-        if self.runs.count_at(inst) > 0 || is_like_tag {
+        let count = self.runs.count_at(inst);
+        if count > 0 || is_like_tag {
             let operands = deopt.get_or_insert_default();
+            operands.reserve(4 * count + 1);
             self.runs
                 .append_to(inst, &mut builder, &mut self.integers, operands);
-            let tag = Bundle::RUN_TAG + self.runs.count_at(inst) as i64;
+            let tag = Bundle::RUN_TAG + count as i64;
             operands.push(self.integers.get(context, builder.body(), Type::I32, tag));
         }
     }

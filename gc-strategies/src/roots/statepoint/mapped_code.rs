@@ -16,11 +16,10 @@ use tenure_core::ir::{
 /// look like leaves that collect.
 pub(super) fn forbid_inlining(context: &mut Context, module: ModuleId, mapped: &[GlobalId]) {
     let insists = |attribute: &Attribute| attribute.name() == Some(attr::ALWAYSINLINE);
-    for &function in mapped {
-        let set = context.without_attributes(context.global(function).attributes.function, insists);
-        let set = context.with_attribute(set, Attribute::keyword(attr::NOINLINE));
-        context.global_mut(function).attributes.function = set;
-    }
+    context.edit_function_attributes(mapped, |context, set| {
+        let set = context.without_attributes(set, insists);
+        context.with_attribute(set, Attribute::keyword(attr::NOINLINE))
+    });
     let mapped = FxHashSet::from_iter(mapped);
     let others = context.bodies(module).map(|(function, _)| function);
     let others: Vec<_> = others.filter(|it| !mapped.contains(it)).collect();

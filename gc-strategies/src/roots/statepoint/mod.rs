@@ -74,14 +74,13 @@ impl BackEnd for Statepoint {
 
     fn finish(&self, context: &mut Context, module: ModuleId, functions: &[GlobalId]) {
         frame_anchors::anchor_frames(context, module, functions);
-        for &function in functions {
-            // A runtime walks the stack by these tables.
-            let set = context.global(function).attributes.function;
-            if !context.has_attribute(set, attr::UWTABLE) {
-                let set = context.with_attribute(set, Attribute::keyword(attr::UWTABLE));
-                context.global_mut(function).attributes.function = set;
+        // A runtime walks the stack by these tables.
+        context.edit_function_attributes(functions, |context, set| {
+            match context.has_attribute(set, attr::UWTABLE) {
+                true => set,
+                false => context.with_attribute(set, Attribute::keyword(attr::UWTABLE)),
             }
-        }
+        });
         mapped_code::forbid_inlining(context, module, functions);
     }
 

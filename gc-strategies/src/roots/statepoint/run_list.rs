@@ -1,7 +1,8 @@
 //! The runs that end the `"deopt"` bundle of each statepoint.
 
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use tenure_core::Context;
 use tenure_core::analysis::Run;
 use tenure_core::emit::entry_alloca;
@@ -31,11 +32,12 @@ fn address_of(builder: &mut Builder, object: Value) -> Value {
     address
 }
 
-/// The integers that one function's statepoints repeat, so that each is interned once.
+/// Recent integers by their hash. One function's statepoints repeat a few, and interning is dear.
 #[derive(Default)]
-pub(super) struct Integers(SmallVec<[(Type, i64, Value); 24]>);
+pub(super) struct Integers([Option<(Type, i64, Value)>; 32]);
 
 impl Integers {
+    #[inline]
     pub(super) fn get(
         &mut self,
         context: &Context,
@@ -43,14 +45,15 @@ impl Integers {
         ty: Type,
         number: i64,
     ) -> Value {
-        if let Some(known) = self.0.iter().find(|it| (it.1, it.0) == (number, ty)) {
-            return known.2;
+        let hash = FxBuildHasher.hash_one((ty, number));
+        match &mut self.0[hash as usize % 32] {
+            Some(known) if (known.0, known.1) == (ty, number) => known.2,
+            other => {
+                other
+                    .insert((ty, number, body.import(context, context.int(ty, number))))
+                    .2
+            }
         }
-        let value = body.import(context, context.int(ty, number));
-        if self.0.len() < self.0.inline_size() {
-            self.0.push((ty, number, value));
-        }
-        value
     }
 }
 
@@ -61,12 +64,15 @@ fn append_groups(
     runs: &[Run],
     operands: &mut Vec<Value>,
 ) {
+    let mut number =
+        |it: u64| integers.get(builder.context(), builder.body(), Type::I64, it as i64);
     for run in runs {
-        operands.push(address);
-        operands.extend(
-            [run.offset, run.count, run.stride]
-                .map(|it| integers.get(builder.context(), builder.body(), Type::I64, it as i64)),
-        );
+        operands.extend([
+            address,
+            number(run.offset),
+            number(run.count),
+            number(run.stride),
+        ]);
     }
 }
 

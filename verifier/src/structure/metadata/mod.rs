@@ -30,7 +30,7 @@ fn blame(context: &Context, kind: Symbol, verdict: Verdict) -> Verdict {
     verdict.map_err(|text| format!("`!{}` {text}", excerpt(context.symbol_text(kind))))
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn check_inst(context: &Context, memo: &mut Memo, body: &Body, inst: Inst) -> Verdict {
     let attachments = body.attachments(inst).iter();
     for &attachment in attachments.filter(|it| it.kind != Symbol::DEBUG) {

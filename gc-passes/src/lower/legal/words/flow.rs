@@ -109,8 +109,7 @@ impl Flow {
         let liveness = Liveness::new(body, cfg, safepoints, is_word)?;
         let ages = ages(planned);
         let age = |value: Value| value.as_inst().map(|it| ages[it.index()]);
-        let is_late =
-            |word, user| liveness.variable(body, word).is_some() && age(word) != age(user);
+        let is_late = |word, user| liveness.variable(word).is_some() && age(word) != age(user);
         let steps = self
             .next
             .iter()

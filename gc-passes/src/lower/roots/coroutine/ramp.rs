@@ -322,11 +322,7 @@ fn uses_of(body: &Body, crossing: &Liveness) -> Groups<Use> {
     let mut uses = Vec::new();
     for user in body.all_insts() {
         for (position, &operand) in (0..).zip(body.operands(user)) {
-            uses.extend(
-                crossing
-                    .variable(body, operand)
-                    .map(|it| (it, (user, position))),
-            );
+            uses.extend(crossing.variable(operand).map(|it| (it, (user, position))));
         }
     }
     Groups::new(crossing.values.len(), &uses)

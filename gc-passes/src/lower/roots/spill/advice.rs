@@ -49,16 +49,13 @@ fn places_to_store(spiller: &Spiller, body: &Body) -> Vec<Option<Block>> {
     } = *spiller;
     let dominators = Dominators::new(cfg);
     let mut places: Vec<Option<Block>> = vec![None; liveness.values.len()];
-    liveness.visit_crossings(body, cfg, spiller.safepoints, |safepoint, crossing, _| {
-        let Some(block) = body.block_of(safepoint).filter(|&it| !heat.is_cold(it)) else {
-            return;
-        };
-        for variable in crossing {
+    for &(safepoint, variable) in &liveness.crossings {
+        if let Some(block) = body.block_of(safepoint).filter(|&it| !heat.is_cold(it)) {
             let first = places[variable as usize].or(Some(block));
             let mut above = std::iter::successors(first, |&it| dominators.parent(it));
             places[variable as usize] = above.find(|&it| dominators.dominates(it, block));
         }
-    });
+    }
     for place in &mut places {
         // Such a loop would repeat the store for the sake of a safepoint that follows it.
         place.take_if(|&mut it| heat.of_loop(it).is_some_and(|it| it < Collects::Often));
@@ -74,7 +71,7 @@ fn wanted(spiller: &Spiller, body: &Body, homes: &[Option<Block>]) -> Groups<Var
         heat,
         ..
     } = *spiller;
-    let mut uses = Vec::new();
+    let mut uses = Vec::with_capacity(body.inst_count());
     for &block in cfg.order().iter().filter(|&&it| !heat.is_cold(it)) {
         for inst in body
             .insts(block)
@@ -83,8 +80,8 @@ fn wanted(spiller: &Spiller, body: &Body, homes: &[Option<Block>]) -> Groups<Var
             let used = body
                 .operands(inst)
                 .iter()
-                .filter_map(|&it| liveness.variable(body, it));
-            uses.extend(used.map(|variable| (variable, block)));
+                .filter_map(|&it| liveness.variable(it));
+            used.for_each(|variable| uses.push((variable, block)));
             if spiller.safepoints.contains(inst) {
                 break;
             }
@@ -95,7 +92,7 @@ fn wanted(spiller: &Spiller, body: &Body, homes: &[Option<Block>]) -> Groups<Var
         {
             let [input, phi] = [
                 liveness.used_on_edge(body, edge_use),
-                liveness.variable(body, edge_use.0),
+                liveness.variable(edge_use.0),
             ];
             let in_loop = body.block_of(edge_use.0).and_then(|it| heat.of_loop(it));
             let stays_in_slot =

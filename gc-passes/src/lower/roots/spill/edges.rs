@@ -29,7 +29,7 @@ pub(super) struct Edges {
 impl Edges {
     pub(super) fn new(body: &Body) -> Self {
         Self {
-            exits: Vec::new(),
+            exits: Vec::with_capacity(4 * body.block_count()),
             starts: vec![None; body.block_count()],
             demands: Vec::new(),
             stored_phis: Vec::new(),
@@ -70,6 +70,15 @@ impl Walk<'_> {
         is_pad: bool,
     ) -> Whereabouts {
         let Spiller { cfg, heat, .. } = *self.spiller;
+        // Most blocks have one way in, which leaves nothing to settle but whether to keep the copy.
+        if let &[from] = cfg.predecessors(block)
+            && !is_pad
+            && let Some(Whereabouts { copy, is_stored }) = self.at_exit(from, variable)
+            && (is_stored || copy.is_some())
+        {
+            let copy = copy.filter(|_| !is_stored || self.advice.is_wanted(block, variable));
+            return Whereabouts { copy, is_stored };
+        }
         let (mut all_stored, mut hot_have_copies) = (true, true);
         let (mut first, mut is_same) = (None, !heat.is_header(block));
         for &from in cfg.predecessors(block) {
@@ -123,7 +132,7 @@ impl Walk<'_> {
         let (mut free, mut stores) = (0, 0);
         let (mut is_possible, mut hot_have_copies) = (true, true);
         for (input, from) in body.incoming(phi) {
-            let input = liveness.variable(body, input);
+            let input = liveness.variable(input);
             let exit = input.and_then(|it| self.at_exit(from, it));
             let shares = self.spiller.share_slot(input, Some(variable));
             // On another edge, the slot may have another use.
@@ -154,7 +163,7 @@ impl Walk<'_> {
 
     /// A copy at the end of a block, which is reloaded there if there is none.
     fn copy_at_exit(&mut self, body: &mut Body, from: Block, value: Value) -> Value {
-        let variable = self.spiller.liveness.variable(body, value);
+        let variable = self.spiller.liveness.variable(value);
         let place = variable.and_then(|it| self.edges.place(self.spiller, from, it));
         let (Some(variable), Some(place), Some(end)) = (variable, place, body.last(from)) else {
             return value;
@@ -209,7 +218,7 @@ impl Walk<'_> {
         let mut moves = Vec::new();
         for (phi, variable, is_gone) in std::mem::take(&mut self.edges.stored_phis) {
             for (input, from) in Vec::from_iter(body.incoming(phi)) {
-                match liveness.variable(body, input) {
+                match liveness.variable(input) {
                     Some(input) if self.spiller.share_slot(Some(input), Some(variable)) => {
                         self.store_at_exit(body, from, input);
                     }
