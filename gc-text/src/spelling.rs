@@ -31,6 +31,62 @@ pub(crate) fn is_name_byte(byte: u8) -> bool {
     TABLE[usize::from(byte)]
 }
 
+/// How many bytes of a name are tested at once.
+pub(crate) const WINDOW: usize = 16;
+
+/// How many of the first bytes of a window a name can have without quotes.
+///
+/// A loop would end in a branch that no processor can predict.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub(crate) fn name_len(window: &[u8; WINDOW]) -> usize {
+    use std::arch::x86_64::*;
+    // SAFETY: every such processor has SSE2, and the load reads just the window.
+    unsafe {
+        let all = |byte: u8| _mm_set1_epi8(byte as i8);
+        let within = |bytes, first: u8, last: u8| {
+            let offsets = _mm_sub_epi8(bytes, all(first));
+            _mm_cmpeq_epi8(_mm_min_epu8(offsets, all(last - first)), offsets)
+        };
+        let bytes = _mm_loadu_si128(window.as_ptr().cast());
+        let others = [
+            within(bytes, b'0', b'9'),
+            within(bytes, b'-', b'.'),
+            _mm_cmpeq_epi8(bytes, all(b'_')),
+            _mm_cmpeq_epi8(bytes, all(b'$')),
+        ];
+        let letters = within(_mm_or_si128(bytes, all(0x20)), b'a', b'z');
+        let belong = others
+            .iter()
+            .fold(letters, |any, &it| _mm_or_si128(any, it));
+        _mm_movemask_epi8(belong).trailing_ones() as usize
+    }
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+#[inline]
+pub(crate) fn name_len(window: &[u8; WINDOW]) -> usize {
+    window.iter().take_while(|&&it| is_name_byte(it)).count()
+}
+
+/// The first bytes of `text` that a name can have without quotes.
+#[inline(always)]
+pub(crate) fn leading_name(text: &[u8]) -> &[u8] {
+    let mut len = 0;
+    while let Some(window) = text[len..].first_chunk() {
+        let found = name_len(window);
+        len += found;
+        if found < WINDOW {
+            return &text[..len];
+        }
+    }
+    len += text[len..]
+        .iter()
+        .take_while(|&&it| is_name_byte(it))
+        .count();
+    &text[..len]
+}
+
 /// Begins the name of a numbered block whose address is taken. `blockaddress` finds a block by
 /// name, which outlasts renumbering; the printer gives such a block a number again.
 pub(crate) const NUMBERED_BLOCK: &[u8] = b"\xFF\xFF";
@@ -91,6 +147,17 @@ pub(crate) fn write_name(out: &mut Vec<u8>, name: &[u8]) {
     }
 }
 
+/// Appends a decimal number. Most are too short for a call of `memcpy` to pay.
+#[inline]
+pub(crate) fn write_number(out: &mut Vec<u8>, number: u32) {
+    let digit = |value: u32| b'0' + (value % 10) as u8;
+    match number {
+        ..10 => out.push(digit(number)),
+        10..100 => out.extend_from_slice(&[digit(number / 10), digit(number)]),
+        _ => out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes()),
+    }
+}
+
 /// The address space that a data layout gives after `letter`: `P` for code, `A` for the stack or
 /// `G` for variables.
 pub(crate) fn default_address_space(data_layout: Option<&[u8]>, letter: u8) -> u32 {
@@ -99,4 +166,19 @@ pub(crate) fn default_address_space(data_layout: Option<&[u8]>, letter: u8) -> u
     digits
         .and_then(|digits| str::from_utf8(digits).ok()?.parse().ok())
         .unwrap_or(0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_ends_at_its_first_other_byte_wherever_that_is() {
+        for (byte, place) in (0..=u8::MAX).flat_map(|byte| (0..40).map(move |it| (byte, it))) {
+            let mut text = [b'a'; 40];
+            text[place] = byte;
+            let wanted = if is_name_byte(byte) { 40 } else { place };
+            assert_eq!(leading_name(&text).len(), wanted, "{byte} at {place}");
+        }
+    }
 }

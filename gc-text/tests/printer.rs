@@ -121,8 +121,7 @@ fn a_failing_writer_ends_the_printing() {
     assert_eq!(error.kind(), io::ErrorKind::WriteZero);
 }
 
-#[test]
-fn a_long_function_reaches_the_writer_in_pieces() {
+fn assert_printed_in_pieces(text: &str) {
     struct Pieces(Vec<Vec<u8>>);
     impl io::Write for Pieces {
         fn write(&mut self, piece: &[u8]) -> io::Result<usize> {
@@ -133,12 +132,7 @@ fn a_long_function_reaches_the_writer_in_pieces() {
             Ok(())
         }
     }
-    let lines = (1..50_000).map(|n| format!("  %{n} = freeze i8 0\n"));
-    let text = format!(
-        "define void @f() {{\n{}  ret void\n}}\n",
-        lines.collect::<String>()
-    );
-    let (context, module) = read(&text).unwrap();
+    let (context, module) = read(text).unwrap();
 
     let mut pieces = Pieces(Vec::new());
     tenure_text::print(&context, module, &mut pieces).unwrap();
@@ -147,4 +141,34 @@ fn a_long_function_reaches_the_writer_in_pieces() {
 
     let error = tenure_text::print(&context, module, &mut &mut [0; 100][..]).unwrap_err();
     assert_eq!(error.kind(), io::ErrorKind::WriteZero);
+}
+
+#[test]
+fn a_long_function_reaches_the_writer_in_pieces() {
+    let lines: String = (1..50_000)
+        .map(|n| format!("  %{n} = freeze i8 0\n"))
+        .collect();
+    assert_printed_in_pieces(&format!("define void @f() {{\n{lines}  ret void\n}}\n"));
+}
+
+#[test]
+fn a_long_initializer_among_other_variables_reaches_the_writer_in_pieces() {
+    let others = |stem| String::from_iter((0..2000).map(|n| format!("@{stem}{n} = global i8 0\n")));
+    let members = ["ptr @before0"; 100_000].join(", ");
+    let table = format!("@table = global [100000 x ptr] [{members}]\n");
+    assert_printed_in_pieces(&[others("before"), table, others("after")].concat());
+}
+
+#[test]
+fn names_and_types_of_any_length_come_back_as_they_were() {
+    for len in 1..300 {
+        let (name, ty) = ("n".repeat(len), "T".repeat(len));
+        let text = format!(
+            "%{ty} = type {{ i8 }}\n\ndefine %{ty} @f(%{ty} %{name}) {{\n{name}b:\n  \
+             %{name}.1 = freeze %{ty} %{name}\n  ret %{ty} %{name}.1\n}}\n"
+        );
+        assert_eq!(reprint(&text).unwrap(), text);
+        let quoted = text.replacen(&format!("%{name})"), &format!("%\"{name}\")"), 1);
+        assert_eq!(reprint(quoted).unwrap(), text);
+    }
 }

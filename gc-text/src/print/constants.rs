@@ -5,6 +5,7 @@ use tenure_core::ir::{
 };
 
 use super::printer::Printer;
+use super::stream::Drain;
 use super::types::struct_brackets;
 
 impl Printer<'_> {
@@ -37,7 +38,7 @@ impl Printer<'_> {
                 self.text("c");
                 self.string(bytes);
             }
-            ConstantKind::Aggregate => self.aggregate(data),
+            ConstantKind::Aggregate => self.aggregate(data, &mut |_| ()),
             ConstantKind::Expression(opcode, details) => self.expression(*opcode, *details, data),
             ConstantKind::Keyword(word) => {
                 self.word(word);
@@ -80,7 +81,14 @@ impl Printer<'_> {
         }
     }
 
-    fn aggregate(&mut self, data: &ConstantData) {
+    pub(super) fn initializer(&mut self, constant: Constant, drain: Drain) {
+        match self.context.try_constant(constant) {
+            Ok(data) if data.kind == ConstantKind::Aggregate => self.aggregate(data, drain),
+            _ => self.constant(constant),
+        }
+    }
+
+    fn aggregate(&mut self, data: &ConstantData, drain: Drain) {
         let (open, close) = match self.context.type_shape(data.ty) {
             TypeKind::Struct { fields, packed } => struct_brackets(*packed, fields.is_empty()),
             TypeKind::Vector { .. } => ("<", ">"),
@@ -91,7 +99,10 @@ impl Printer<'_> {
         self.out
             .reserve((64 * data.operands.len()).min(LONGEST_GUESS));
         self.text(open);
-        self.list(data.operands.iter().copied(), Self::typed_constant);
+        self.list(&data.operands, |printer, &member| {
+            printer.typed_constant(member);
+            printer.drain_if_full(drain);
+        });
         self.text(close);
     }
 

@@ -118,7 +118,7 @@ impl Printer<'_> {
     }
 
     /// A variable, an alias or an ifunc.
-    pub(super) fn variable(&mut self, id: GlobalId) {
+    pub(super) fn variable(&mut self, id: GlobalId, drain: Drain) {
         let global = self.context.global(id);
         self.global_name(id);
         self.text(" = ");
@@ -138,7 +138,7 @@ impl Printer<'_> {
                 self.ty(global.value_type);
                 if let Some(initializer) = initializer {
                     self.text(" ");
-                    self.constant(initializer);
+                    self.initializer(initializer, drain);
                 }
             }
             GlobalKind::Alias(target) | GlobalKind::IFunc(target) => {
@@ -177,7 +177,8 @@ impl Printer<'_> {
                 self.text("\n");
             }
             Definition::Body(body) => {
-                self.locals.assign(body);
+                body.prefetch();
+                self.locals.assign(body, &self.survey.type_texts);
                 self.text("define");
                 self.function_header(id, global, function);
                 self.attachments(" ", &global.attachments);

@@ -1,9 +1,11 @@
 //! Blocks and instructions.
 
-use tenure_core::ir::{Body, Call, Details, Inst, Opcode, TailKind, Type, TypeKind, Value};
+use tenure_core::ir::{
+    AttributeSet, Body, Call, Details, Inst, Opcode, TailKind, Type, TypeKind, Value,
+};
 
 use super::printer::Printer;
-use super::stream::{Drain, FLUSH_BYTES};
+use super::stream::Drain;
 use super::types::close_params;
 
 /// Begins the second line of an instruction.
@@ -24,9 +26,7 @@ impl Printer<'_> {
             self.text("\n");
             for inst in body.insts(block) {
                 self.instruction(body, inst, is_variadic);
-                if self.out.len() >= FLUSH_BYTES && self.defect.is_none() {
-                    drain(&mut self.out);
-                }
+                self.drain_if_full(drain);
             }
         }
         self.text("}\n");
@@ -44,7 +44,8 @@ impl Printer<'_> {
         if let Some(constant) = body.constant(value) {
             let start = self.out.len();
             self.constant(constant);
-            return self.locals.remember(value, &self.out[start..]);
+            let (types, ty) = (&self.survey.type_texts, body.type_of(value));
+            return self.locals.remember(types, value, ty, &self.out[start..]);
         }
         let Some(wrapper) = body.defined_by(value, Opcode::MetadataValue) else {
             return self.fail(&format!(
@@ -68,10 +69,18 @@ impl Printer<'_> {
         self.text(if is_list { ")" } else { "" });
     }
 
-    #[inline]
+    #[inline(always)]
     fn operand(&mut self, body: &Body, value: Value) {
+        if !self.locals.copy_typed(value, &mut self.out) {
+            self.argument(body, value, AttributeSet::default());
+        }
+    }
+
+    #[inline(never)]
+    fn argument(&mut self, body: &Body, value: Value, attributes: AttributeSet) {
         self.ty(body.type_of(value));
         self.text(" ");
+        self.attributes(attributes);
         self.value(body, value);
     }
 
@@ -110,13 +119,25 @@ impl Printer<'_> {
             self.text(opcode.keyword());
             self.control(body, inst, details);
         } else {
-            self.word(opcode.keyword());
+            self.keyword(opcode);
             self.word(&details.flags);
             self.word(&details.operation);
             self.operation(body, inst, details);
         }
         self.attachments(", ", body.attachments(inst));
         self.text("\n");
+    }
+
+    /// An opcode and a space. A text of known length takes no call of `memcpy`.
+    #[inline(always)]
+    fn keyword(&mut self, opcode: Opcode) {
+        match opcode {
+            Opcode::Load => self.text("load "),
+            Opcode::Store => self.text("store "),
+            Opcode::Call => self.text("call "),
+            Opcode::GetElementPtr => self.text("getelementptr "),
+            _ => self.word(opcode.keyword()),
+        }
     }
 
     #[inline]
@@ -263,7 +284,7 @@ impl Printer<'_> {
         let attributes = &details.call.attributes;
         let tail = details.call.tail.filter(|_| opcode == Opcode::Call);
         self.word(tail.map_or("", TailKind::keyword));
-        self.word(opcode.keyword());
+        self.keyword(opcode);
         self.word(&details.flags);
         self.word(&details.call.convention);
         self.attributes(attributes.result);
@@ -282,15 +303,16 @@ impl Printer<'_> {
         let arguments = call.arguments();
         self.list(
             arguments.iter().enumerate(),
-            |printer, (position, &argument)| {
-                printer.ty(body.type_of(argument));
-                printer.text(" ");
-                printer.attributes(attributes.param(position));
-                printer.value(body, argument);
+            |printer, (position, &argument)| match attributes.param(position) {
+                set if set.is_empty() => printer.operand(body, argument),
+                set => printer.argument(body, argument, set),
             },
         );
         let forwards = in_variadic && tail == Some(TailKind::MustTail);
-        self.text(close_params(forwards, arguments.len()));
+        match forwards {
+            true => self.text(close_params(true, arguments.len())),
+            false => self.text(")"),
+        }
         self.attribute_group(attributes.function);
         if !details.call.bundles.is_empty() {
             self.bundles(call);

@@ -1,114 +1,151 @@
 //! The names and numbers of one function's values and blocks.
 
 use rustc_hash::FxHashSet;
-use tenure_core::ir::{Block, Body, LocalName, Type, Value, ValueKind};
+use tenure_core::ir::{Block, Body, LocalName, Places, Type, Value};
 
-use super::texts::Texts;
-use crate::spelling::{NUMBERED_BLOCK, write_name};
+use super::texts::{Span, Texts};
+use super::types::TypeTexts;
+use crate::spelling::{NUMBERED_BLOCK, write_name, write_number};
 
-/// Each name as it is printed, with its `%`. What is not in the function has an empty one.
+/// A value as an operand, such as `ptr %name`. What is not in the function has an empty text.
+#[derive(Clone, Copy, Default)]
+struct Operand {
+    text: Span,
+    /// The length of the type and its space. A long type is left out.
+    type_len: u32,
+}
+
+impl Operand {
+    #[inline]
+    fn name(self) -> Span {
+        self.text.skip(self.type_len)
+    }
+}
+
+/// The text of each parameter, block and instruction, and of the constants printed so far.
 #[derive(Default)]
 pub(super) struct LocalNames {
-    /// For blocks, then parameters, then instructions, then the constants printed so far.
     texts: Texts,
-    first_param: usize,
-    first_inst: usize,
-    first_constant: usize,
+    places: Places,
+    operands: Vec<Operand>,
     hinted: Vec<Value>,
     /// The numbers that end exact names.
-    taken_suffixes: FxHashSet<u32>,
+    taken_suffixes: Vec<u32>,
 }
 
 impl LocalNames {
-    pub(super) fn assign(&mut self, body: &Body) {
+    pub(super) fn assign(&mut self, body: &Body, types: &TypeTexts) {
+        self.texts.clear();
         self.hinted.clear();
-        self.taken_suffixes = FxHashSet::default();
-        self.first_param = body.block_count();
-        self.first_inst = self.first_param + body.params().len();
-        self.first_constant = self.first_inst + body.inst_count();
-        self.texts
-            .reset(self.first_constant + body.constants().len());
-        let mut next_number = 0;
+        self.taken_suffixes.clear();
+        self.places = Places::of_all(body);
+        self.operands.clear();
+        self.operands
+            .resize(self.places.count(), Operand::default());
+        let mut numbers = 0;
         for param in body.params() {
-            self.assign_one(body, param, &mut next_number);
+            self.assign_one(body, types, param, &mut numbers);
         }
         for block in body.blocks() {
-            self.assign_one(body, block.into(), &mut next_number);
+            self.assign_one(body, types, block.into(), &mut numbers);
             for inst in body.insts(block) {
                 if body.type_of(inst) != Type::VOID {
-                    self.assign_one(body, inst.into(), &mut next_number);
+                    self.assign_one(body, types, inst.into(), &mut numbers);
                 }
             }
         }
-        if !self.hinted.is_empty() {
-            self.assign_hints(body);
-        }
+        self.assign_hints(body, types);
+        self.texts.pad();
     }
 
-    #[inline]
-    fn assign_one(&mut self, body: &Body, value: Value, next_number: &mut u32) {
-        let name = body.name(value);
-        let is_numbered = name == LocalName::Unnamed || name.text().starts_with(NUMBERED_BLOCK);
-        if !is_numbered && let LocalName::Hint(_) = name {
-            return self.hinted.push(value);
+    #[inline(always)]
+    fn assign_one(&mut self, body: &Body, types: &TypeTexts, value: Value, next_number: &mut u32) {
+        let (name, ty) = (body.name(value), body.type_of(value));
+        if name.text().is_empty() || name.text().starts_with(NUMBERED_BLOCK) {
+            self.set(types, value, ty, |text| {
+                text.push(b'%');
+                write_number(text, *next_number);
+            });
+            *next_number += 1;
+        } else if let LocalName::Exact(name) = name {
+            self.taken_suffixes.extend(numeric_suffix(name));
+            self.set(types, value, ty, |text| {
+                text.push(b'%');
+                write_name(text, name);
+            });
+        } else {
+            self.hinted.push(value);
         }
-        self.texts.set(self.slot(value), |text| {
-            text.push(b'%');
-            if is_numbered {
-                text.extend_from_slice(itoa::Buffer::new().format(*next_number).as_bytes());
-                *next_number += 1;
-            } else {
-                write_name(text, name.text());
-            }
-        });
     }
 
     /// Each hint gets a suffix that no other name ends in, so no two names are ever compared.
-    fn assign_hints(&mut self, body: &Body) {
-        for name in self.texts.iter() {
-            self.taken_suffixes
-                .extend(numeric_suffix(name.strip_suffix(b"\"").unwrap_or(name)));
-        }
-        let suffixes = (1..).filter(|suffix| !self.taken_suffixes.contains(suffix));
-        for (&value, suffix) in self.hinted.iter().zip(suffixes) {
-            self.texts.set(self.slot(value), |text| {
+    fn assign_hints(&mut self, body: &Body, types: &TypeTexts) {
+        let hinted = std::mem::take(&mut self.hinted);
+        let taken = self.taken_suffixes.iter().copied();
+        let taken = FxHashSet::from_iter(taken.take_while(|_| !hinted.is_empty()));
+        let suffixes = (1..).filter(|suffix| !taken.contains(suffix));
+        for (&value, suffix) in hinted.iter().zip(suffixes) {
+            self.set(types, value, body.type_of(value), |text| {
                 text.push(b'%');
                 write_name(text, body.name(value).text());
                 let closing_quote = text.pop_if(|last| *last == b'"');
                 text.push(b'.');
-                text.extend_from_slice(itoa::Buffer::new().format(suffix).as_bytes());
+                write_number(text, suffix);
                 text.extend(closing_quote);
             });
         }
+        self.hinted = hinted;
+    }
+
+    #[inline(always)]
+    fn set(&mut self, types: &TypeTexts, value: Value, ty: Type, name: impl FnOnce(&mut Vec<u8>)) {
+        let mut type_len = 0;
+        let text = self.texts.add(|text| {
+            let start = text.len();
+            if types.write_short(text, ty) {
+                text.push(b' ');
+            }
+            type_len = (text.len() - start) as u32;
+            name(text);
+        });
+        self.operands[self.places.of(value)] = Operand { text, type_len };
     }
 
     /// Keeps the text of a constant for its next use, if it is short.
-    pub(super) fn remember(&mut self, constant: Value, text: &[u8]) {
+    pub(super) fn remember(&mut self, types: &TypeTexts, constant: Value, ty: Type, text: &[u8]) {
         const LONGEST: usize = 64;
         if text.len() <= LONGEST {
-            let slot = self.slot(constant);
-            self.texts.set(slot, |bytes| bytes.extend_from_slice(text));
+            self.set(types, constant, ty, |bytes| bytes.extend_from_slice(text));
+            self.texts.pad();
         }
     }
 
     #[inline]
-    fn slot(&self, value: Value) -> usize {
-        match value.kind() {
-            ValueKind::Inst(inst) => self.first_inst + inst.index(),
-            ValueKind::Param(position) => self.first_param + position,
-            ValueKind::Block(block) => block.index(),
-            ValueKind::Constant(entry) => self.first_constant + entry,
-        }
+    fn operand(&self, value: Value) -> Operand {
+        let operand = self.operands.get(self.places.of(value));
+        operand.copied().unwrap_or_default()
     }
 
     /// Appends the text of a value to `out`, and returns whether it has one.
     #[inline(always)]
     pub(super) fn copy(&self, value: Value, out: &mut Vec<u8>) -> bool {
-        self.texts.copy(self.slot(value), out)
+        let name = self.operand(value).name();
+        self.texts.copy(name, out);
+        !name.is_empty()
+    }
+
+    /// The same with its type first, if both are at hand.
+    #[inline(always)]
+    pub(super) fn copy_typed(&self, value: Value, out: &mut Vec<u8>) -> bool {
+        let Operand { text, type_len } = self.operand(value);
+        if type_len > 0 {
+            self.texts.copy(text, out);
+        }
+        type_len > 0
     }
 
     pub(super) fn of(&self, value: Value) -> &[u8] {
-        self.texts.get(self.slot(value))
+        self.texts.get(self.operand(value).name())
     }
 
     pub(super) fn of_block(&self, block: Block) -> &[u8] {

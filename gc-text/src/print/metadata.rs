@@ -9,6 +9,9 @@ impl Printer<'_> {
     /// A name after `!` has escapes in place of quotes, and cannot begin with a digit.
     fn metadata_name(&mut self, name: &[u8]) {
         self.text("!");
+        if name.iter().all(u8::is_ascii_alphabetic) {
+            return self.text(name);
+        }
         let (first, rest) = name.split_at(name.len().min(1));
         escape(&mut self.out, first, |byte| {
             is_name_byte(byte) && !byte.is_ascii_digit()
@@ -17,7 +20,7 @@ impl Printer<'_> {
     }
 
     /// Each attachment, after `separator`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn attachments(&mut self, separator: &str, attachments: &[Attachment]) {
         for attachment in attachments {
             self.text(separator);

@@ -17,11 +17,14 @@ mod types;
 use std::io;
 
 use tenure_core::Context;
-use tenure_core::ir::{GlobalId, ModuleId};
+use tenure_core::ir::{GlobalId, GlobalKind, ModuleId};
 
 use printer::Printer;
 use stream::Stream;
 use survey::Survey;
+
+/// An initializer with more members than this is written as it is printed.
+const HUGE_AGGREGATE: usize = 4096;
 
 /// Writes a module as LLVM assembly, in large pieces: `writer` needs no buffer.
 ///
@@ -40,26 +43,39 @@ pub fn print(context: &Context, module: ModuleId, writer: &mut dyn io::Write) ->
     stream.section(|printer| printer.module_header(module))?;
     stream.section(Printer::type_definitions)?;
     stream.section(|printer| printer.comdats(module))?;
-    stream.items(&survey.variables, size, |printer, &id, _| {
-        printer.variable(id)
+    let is_huge = |&id: &GlobalId| match context.global(id).kind {
+        GlobalKind::Variable {
+            initializer: Some(value),
+            ..
+        } => context
+            .try_constant(value)
+            .is_ok_and(|it| it.operands.len() > HUGE_AGGREGATE),
+        _ => false,
+    };
+    stream.items(&survey.variables, is_huge, size, |printer, &id, drain| {
+        printer.variable(id, drain)
     })?;
-    let positions: Vec<_> = (0..survey.functions.len()).collect();
-    let has_body = |id| context.global(id).body().is_some();
+    let has_body = |&id: &GlobalId| context.global(id).body().is_some();
     stream.items(
-        &positions,
-        |&position| size(&survey.functions[position]),
-        |printer, &position, drain| {
-            let id = survey.functions[position];
-            if position > 0 && (has_body(id) || has_body(survey.functions[position - 1])) {
+        &survey.functions,
+        |_| false,
+        size,
+        |printer, id, drain| {
+            let earlier = &survey.functions[..survey.functions.element_offset(id).unwrap_or(0)];
+            if earlier
+                .last()
+                .is_some_and(|last| has_body(id) || has_body(last))
+            {
                 printer.text("\n");
             }
-            printer.function(id, drain);
+            printer.function(*id, drain);
         },
     )?;
     stream.section(Printer::attribute_groups)?;
     stream.section(|printer| printer.named_metadata(module))?;
     stream.items(
         &survey.nodes,
+        |_| false,
         |_| 2,
         |printer, &id, _| printer.node_definition(id),
     )?;

@@ -5,7 +5,7 @@ use tenure_core::ir::{Attribute, AttributeSet, Type, TypeKind};
 
 use super::locals::LocalNames;
 use super::survey::Survey;
-use crate::spelling::{quote, write_name};
+use crate::spelling::{quote, write_name, write_number};
 
 pub(super) struct Printer<'a> {
     pub(super) context: &'a Context,
@@ -28,7 +28,7 @@ impl<'a> Printer<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn text(&mut self, text: impl AsRef<[u8]>) {
         self.out.extend_from_slice(text.as_ref());
     }
@@ -43,8 +43,11 @@ impl<'a> Printer<'a> {
     }
 
     #[inline]
-    pub(super) fn number(&mut self, number: impl itoa::Integer) {
-        self.text(itoa::Buffer::new().format(number));
+    pub(super) fn number(&mut self, number: impl itoa::Integer + TryInto<u32>) {
+        match number.try_into() {
+            Ok(small) => write_number(&mut self.out, small),
+            Err(_) => self.text(itoa::Buffer::new().format(number)),
+        }
     }
 
     pub(super) fn string(&mut self, text: &[u8]) {

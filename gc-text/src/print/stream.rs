@@ -9,10 +9,19 @@ use super::printer::Printer;
 const PIECE_LINES: RangeInclusive<usize> = 512..=4096;
 const PIECES: usize = 256;
 const PIECES_PER_THREAD: usize = 4;
-pub(super) const FLUSH_BYTES: usize = 128 << 10;
+const FLUSH_BYTES: usize = 128 << 10;
 
-/// Called between the lines of a long item, to pass on what is printed of it so far.
+/// Called between the parts of a long item, to pass on what is printed of it so far.
 pub(super) type Drain<'d> = &'d mut dyn FnMut(&mut Vec<u8>);
+
+impl Printer<'_> {
+    #[inline]
+    pub(super) fn drain_if_full(&mut self, drain: Drain) {
+        if self.out.len() >= FLUSH_BYTES && self.defect.is_none() {
+            drain(&mut self.out);
+        }
+    }
+}
 
 pub(super) struct Stream<'a, 'w> {
     printer: Printer<'a>,
@@ -74,10 +83,12 @@ impl<'a, 'w> Stream<'a, 'w> {
         }
     }
 
-    /// A section that can be long.
+    /// A section that can be long. An item that `is_huge` is never in memory whole, and has no other
+    /// printed beside it.
     pub(super) fn items<T: Sync>(
         &mut self,
         items: &[T],
+        is_huge: impl Fn(&T) -> bool,
         lines: impl Fn(&T) -> usize,
         print: impl Fn(&mut Printer<'a>, &T, Drain) + Sync,
     ) -> io::Result<()> {
@@ -86,6 +97,16 @@ impl<'a, 'w> Stream<'a, 'w> {
         }
         self.part_from_earlier_text();
         self.has_text = true;
+        let mut runs = items.chunk_by(|one, next| !is_huge(one) && !is_huge(next));
+        runs.try_for_each(|run| self.run(run, &lines, &print))
+    }
+
+    fn run<T: Sync>(
+        &mut self,
+        items: &[T],
+        lines: impl Fn(&T) -> usize,
+        print: impl Fn(&mut Printer<'a>, &T, Drain) + Sync,
+    ) -> io::Result<()> {
         let pieces = split_into_pieces(items, lines);
         if pieces.len() > 1 && rayon::current_num_threads() > 1 {
             return self.in_parallel(&pieces, &print);

@@ -52,11 +52,18 @@ struct Seen(Vec<bool>);
 
 impl Seen {
     #[inline]
+    fn contains(&self, index: usize) -> bool {
+        self.0.get(index) == Some(&true)
+    }
+
+    #[inline]
     fn insert(&mut self, index: usize) -> bool {
-        if index >= self.0.len() {
-            self.0.resize(index + 1, false);
+        let is_new = !self.contains(index);
+        if is_new {
+            self.0.resize(self.0.len().max(index + 1), false);
+            self.0[index] = true;
         }
-        !std::mem::replace(&mut self.0[index], true)
+        is_new
     }
 }
 
@@ -163,16 +170,35 @@ impl Walk<'_> {
         }
         self.attachments(&global.attachments);
         if let Some(body) = global.body() {
-            body.all_insts()
-                .for_each(|inst| self.instruction(body, inst));
+            body.prefetch();
+            let needs_operands = body.may_have(Opcode::MetadataValue)
+                || !body.constants().all(|it| self.has_nothing_new(it));
+            for inst in body.all_insts() {
+                self.ty(body.type_of(inst));
+                self.details(body.details(inst));
+                if needs_operands {
+                    self.operands(body, inst);
+                }
+                self.attachments(body.attachments(inst));
+            }
         }
     }
 
-    #[inline]
-    fn instruction(&mut self, body: &Body, inst: Inst) {
-        let ty = body.type_of(inst);
-        self.ty(ty);
-        self.details(body.details(inst));
+    /// Whether a visit would number nothing, so that its place in the order does not matter.
+    fn has_nothing_new(&mut self, constant: Constant) -> bool {
+        use ConstantKind::{Global, Int, Zero};
+        if self.seen_constants.contains(constant.index()) {
+            return true;
+        }
+        self.context.try_constant(constant).is_ok_and(|data| {
+            matches!(data.kind, Int(_) | Zero | Global(_))
+                && data.operands.is_empty()
+                && self.seen_types.contains(data.ty.index())
+                && self.seen_constants.insert(constant.index())
+        })
+    }
+
+    fn operands(&mut self, body: &Body, inst: Inst) {
         let may_wrap = !body.opcode(inst).is_pure();
         for &operand in body.operands(inst) {
             if let Some(constant) = body.constant(operand) {
@@ -188,10 +214,9 @@ impl Walk<'_> {
                 }
             }
         }
-        self.attachments(body.attachments(inst));
     }
 
-    #[inline]
+    #[inline(always)]
     fn ty(&mut self, ty: Type) {
         if self.seen_types.insert(ty.index()) {
             self.new_type(ty);
@@ -214,13 +239,17 @@ impl Walk<'_> {
         self.types.push(ty);
     }
 
-    #[inline]
+    #[inline(always)]
     fn details(&mut self, id: DetailsId) {
         if self.seen_details.insert(id.index()) {
-            let details = self.context.details(id);
-            details.ty.into_iter().for_each(|ty| self.ty(ty));
-            self.attributes(&details.call.attributes);
+            self.new_details(id);
         }
+    }
+
+    fn new_details(&mut self, id: DetailsId) {
+        let details = self.context.details(id);
+        details.ty.into_iter().for_each(|ty| self.ty(ty));
+        self.attributes(&details.call.attributes);
     }
 
     fn attributes(&mut self, list: &AttributeList) {
@@ -258,7 +287,7 @@ impl Walk<'_> {
 
     #[inline]
     fn constant(&mut self, constant: Constant) {
-        if self.seen_constants.0.get(constant.index()) != Some(&true) {
+        if !self.seen_constants.contains(constant.index()) {
             self.visit(Pending::Constant(constant));
         }
     }
@@ -305,7 +334,7 @@ impl Walk<'_> {
         {
             self.survey.labels.entry(id).or_insert_with(|| {
                 let mut names = LocalNames::default();
-                names.assign(body);
+                names.assign(body, &TypeTexts::default());
                 let entry = |block| (body.name(block).text().into(), names.of_block(block).into());
                 let is_exact = |&block: &_| matches!(body.name(block), LocalName::Exact(_));
                 body.blocks().filter(is_exact).map(entry).collect()

@@ -4,30 +4,39 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::Context;
 use tenure_core::ir::{Type, TypeKind};
 
-use super::texts::Texts;
+use super::texts::{Span, Texts};
 use crate::spelling::{quote, write_name};
 
-/// The text of each named struct and each short type, by the type's index; empty for others.
+/// The text of each named struct and each short type.
 #[derive(Default)]
-pub(super) struct TypeTexts(Texts);
+pub(super) struct TypeTexts {
+    texts: Texts,
+    /// By the index of a type; empty for the others.
+    spans: Vec<Span>,
+}
 
 impl TypeTexts {
     /// `types` has each type after those inside it.
     pub(super) fn new(context: &Context, structs: &[Type], types: &[Type]) -> Self {
         const LONGEST: usize = 256;
         let len = types.iter().map(|ty| ty.index() + 1).max();
-        let mut texts = Self::default();
-        texts.0.reset(len.unwrap_or(0));
-        texts.name_structs(context, structs);
+        let mut this = Self::default();
+        this.spans.resize(len.unwrap_or(0), Span::default());
+        this.name_structs(context, structs);
         let mut text = Vec::new();
         for &ty in types {
             text.clear();
-            texts.write(context, &mut text, ty);
+            this.write(context, &mut text, ty);
             if text.len() <= LONGEST {
-                texts.0.set(ty.index(), |bytes| bytes.extend(&text));
+                this.keep(ty, &text);
             }
         }
-        texts
+        this.texts.pad();
+        this
+    }
+
+    fn keep(&mut self, ty: Type, text: &[u8]) {
+        self.spans[ty.index()] = self.texts.add(|bytes| bytes.extend(text));
     }
 
     /// Of the structs that share a name, the first keeps it and the others get a suffix.
@@ -59,14 +68,22 @@ impl TypeTexts {
                     },
                 },
             }
-            self.0.set(ty.index(), |bytes| bytes.extend(text));
+            self.keep(ty, &text);
         }
+    }
+
+    /// Appends the text of a type if that is short, and returns whether it is.
+    #[inline(always)]
+    pub(super) fn write_short(&self, out: &mut Vec<u8>, ty: Type) -> bool {
+        let span = self.spans.get(ty.index()).filter(|it| it.is_short());
+        span.inspect(|&&it| self.texts.copy(it, out)).is_some()
     }
 
     #[inline]
     pub(super) fn write(&self, context: &Context, out: &mut Vec<u8>, ty: Type) {
-        if !self.0.copy(ty.index(), out) {
-            self.spell_out(context, out, ty);
+        match self.spans.get(ty.index()) {
+            Some(&span) if !span.is_empty() => self.texts.copy(span, out),
+            _ => self.spell_out(context, out, ty),
         }
     }
 

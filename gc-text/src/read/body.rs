@@ -16,7 +16,7 @@ use super::error::Result;
 use super::limits;
 use super::locals::Locals;
 use super::parser::{Parser, WrittenDetails};
-use crate::spelling::{NUMBERED_BLOCK, is_name_byte};
+use crate::spelling::{NUMBERED_BLOCK, leading_name};
 
 /// A call of an intrinsic that the file does not declare.
 pub(super) struct UndeclaredCall {
@@ -68,6 +68,7 @@ impl<'a> BodyParser<'a> {
     pub(super) fn new(mut parser: Parser<'a>) -> Self {
         parser.caches.reserve_for_bodies();
         Self {
+            locals: Locals::new(parser.input.file),
             parser,
             body: Body::new(&[]),
             operands: Vec::new(),
@@ -75,7 +76,6 @@ impl<'a> BodyParser<'a> {
             last_call: None,
             undeclared: Vec::new(),
             attachments: Vec::new(),
-            locals: Locals::default(),
             early_uses: Vec::new(),
             next_number: 0,
             numbered_blocks: Vec::new(),
@@ -120,7 +120,12 @@ impl<'a> BodyParser<'a> {
             let name = self.name_or_number(at, written.transpose()?)?;
             let param = Value::param(position);
             self.body.set_name(param, LocalName::Exact(name.text()));
-            if self.locals.get_or_create(&name, || param) != param {
+            if self
+                .locals
+                .get_or_create(&name, || (param, params[position]))
+                .0
+                != param
+            {
                 return Err(self.parser.input.redefined(at, None));
             }
         }
@@ -145,7 +150,7 @@ impl<'a> BodyParser<'a> {
     }
 
     /// What a definition is known by: its name, or else the next number.
-    #[inline]
+    #[inline(always)]
     fn name_or_number(&mut self, at: usize, written: Option<Name<'a>>) -> Result<Name<'a>> {
         let input = &self.parser.input;
         let number = match written {
@@ -168,7 +173,7 @@ impl<'a> BodyParser<'a> {
 
     fn label(&mut self) -> Result<Option<Name<'a>>> {
         let mut input = self.parser.input;
-        let name = match input.peek_run(is_name_byte) {
+        let name = match leading_name(input.rest()) {
             [] if input.peek() == b'"' => input.quoted_name()?,
             text if text.is_empty() || input.peek_ahead(text.len()) != b':' => return Ok(None),
             text if text.iter().all(u8::is_ascii_digit) => Name::Number(input.number()?),
@@ -186,8 +191,8 @@ impl<'a> BodyParser<'a> {
         let at = self.parser.input.at;
         let label = self.label()?;
         let name = self.name_or_number(at, label)?;
-        let create = || self.body.create_block().into();
-        let value = self.locals.get_or_create(&name, create);
+        let create = || (self.body.create_block().into(), Type::LABEL);
+        let (value, _) = self.locals.get_or_create(&name, create);
         if self.is_defined(value) {
             return Err(self.parser.input.redefined(at, None));
         }
@@ -243,10 +248,10 @@ impl<'a> BodyParser<'a> {
         }
         let name = self.name_or_number(at, written)?;
         let mut created = None;
-        let early = self.locals.get_or_create(&name, || {
+        let (early, _) = self.locals.get_or_create(&name, || {
             let inst = self.body.create_inst(opcode, ty, details, &self.operands);
             created = Some(inst);
-            inst.into()
+            (inst.into(), ty)
         });
         if let Some(inst) = created {
             self.body.set_name(inst, LocalName::Exact(name.text()));
@@ -308,16 +313,26 @@ impl<'a> BodyParser<'a> {
         Ok(self.body.import(self.parser.context, constant))
     }
 
-    #[inline]
     pub(super) fn local(&mut self, ty: Type) -> Result<Value> {
+        match self.locals.leading(self.parser.input.rest()) {
+            Some((len, value, found)) if found == ty => {
+                self.parser.input.advance(len);
+                Ok(value)
+            }
+            _ => self.any_local(ty),
+        }
+    }
+
+    #[inline(never)]
+    fn any_local(&mut self, ty: Type) -> Result<Value> {
         let at = self.parser.input.at;
         let name = self.parser.input.name_after(b'%')?;
-        let value = self.locals.get_or_create(&name, || {
+        let (value, found) = self.locals.get_or_create(&name, || {
             let value = placeholder(&mut self.body, ty);
             self.early_uses.push((value, at));
-            value
+            (value, ty)
         });
-        self.parser.check_type(at, self.body.type_of(value), ty)?;
+        self.parser.check_type(at, found, ty)?;
         Ok(value)
     }
 

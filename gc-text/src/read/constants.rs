@@ -78,6 +78,12 @@ impl Parser<'_> {
     fn number(&mut self, ty: Type) -> Result<Constant> {
         let at = self.input.at;
         let is_part = |byte| is_word_byte(byte) || matches!(byte, b'.' | b'+' | b'-');
+        if let (Type::I32 | Type::I64, &[digit @ b'0'..=b'9', next, ..]) = (ty, self.input.rest())
+            && !is_part(next)
+        {
+            self.input.advance(1);
+            return Ok(self.integer(ty, (digit - b'0').into()));
+        }
         let text = self.input.peek_run(is_part);
         self.input.advance(text.len());
         let digits = text.strip_prefix(b"-").unwrap_or(text);

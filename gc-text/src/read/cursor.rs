@@ -8,7 +8,7 @@ use memchr::{memchr, memchr2, memmem};
 use tenure_core::diagnostic::SourceId;
 
 use super::error::Result;
-use crate::spelling::{is_name_byte, is_word_byte, unescape};
+use crate::spelling::{is_name_byte, is_word_byte, leading_name, unescape};
 
 /// What follows a sigil.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -35,6 +35,21 @@ impl Hash for Name<'_> {
             Self::Text(text) => state.write(text),
         }
     }
+}
+
+/// False for any byte that may begin space or a comment.
+#[inline(always)]
+fn begins_token(byte: u8) -> bool {
+    static TABLE: [bool; 256] = {
+        let mut table = [true; 256];
+        let (others, mut index) = (b" \n\r\t;/", 0);
+        while index < others.len() {
+            table[others[index] as usize] = false;
+            index += 1;
+        }
+        table
+    };
+    TABLE[usize::from(byte)]
 }
 
 #[derive(Clone, Copy)]
@@ -99,14 +114,21 @@ impl<'t> Cursor<'t> {
     #[inline(always)]
     pub(super) fn advance(&mut self, len: usize) {
         self.at += len;
-        self.at += usize::from(self.peek() == b' ');
-        if matches!(self.peek(), 0..=b' ' | b';' | b'/') {
-            self.skip_space();
+        match self.text.get(self.at..self.at + 2) {
+            Some(&[first, _]) if begins_token(first) => {}
+            Some(&[b' ', first]) if begins_token(first) => self.at += 1,
+            _ => self.skip_space(),
         }
     }
 
     #[inline(never)]
     fn skip_space(&mut self) {
+        if let &[b'\n', b' ', b' ', first, ..] = self.rest()
+            && begins_token(first)
+        {
+            self.at += 3;
+            return;
+        }
         loop {
             self.at += match self.rest() {
                 [b' ' | b'\n' | b'\r' | b'\t', ..] => 1,
@@ -233,6 +255,16 @@ impl<'t> Cursor<'t> {
     /// A decimal number up to `largest`.
     #[inline]
     pub(super) fn number_up_to(&mut self, largest: u64) -> Result<u64> {
+        match *self.rest() {
+            [digit @ b'0'..=b'9', next, ..] if !next.is_ascii_digit() && largest >= 9 => {
+                self.advance(1);
+                Ok((digit - b'0').into())
+            }
+            _ => self.long_number_up_to(largest),
+        }
+    }
+
+    fn long_number_up_to(&mut self, largest: u64) -> Result<u64> {
         let digits = self.peek_run(|byte| byte.is_ascii_digit());
         if digits.is_empty() {
             return Err(self.expected("a number"));
@@ -274,7 +306,7 @@ impl<'t> Cursor<'t> {
     }
 
     /// The name directly after a sigil.
-    #[inline]
+    #[inline(always)]
     pub(super) fn name_after(&mut self, sigil: u8) -> Result<Name<'t>> {
         if self.peek() != sigil {
             return Err(self.expected_name(sigil));
@@ -283,7 +315,7 @@ impl<'t> Cursor<'t> {
         match self.peek() {
             b'0'..=b'9' => self.number().map(Name::Number),
             b'"' => self.quoted_name(),
-            _ => match self.peek_run(is_name_byte) {
+            _ => match leading_name(self.rest()) {
                 [] => Err(self.moved_to(self.at - 1).expected_name(sigil)),
                 name => {
                     self.advance(name.len());

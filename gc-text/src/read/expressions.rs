@@ -97,7 +97,9 @@ impl Parser<'_> {
         path: &[u32],
     ) -> Result<Type> {
         let (context, first) = (self.context, operands[0]);
-        let is_vector = |ty: &&Type| context.lane_count(**ty).is_some();
+        let is_vector = |ty: &&Type| {
+            !matches!(**ty, Type::I32 | Type::I64) && context.lane_count(**ty).is_some()
+        };
         Ok(match opcode {
             Opcode::ICmp | Opcode::FCmp => context.with_lanes_of(first, Type::I1),
             Opcode::Select => operands[1],

@@ -119,7 +119,21 @@ impl<'a> BodyParser<'a> {
     #[inline]
     fn flags(&mut self, opcode: Opcode, written: &mut WrittenDetails<'a>) -> Result<()> {
         let input = &mut self.parser.input;
+        let has_operation = matches!(opcode, Opcode::ICmp | Opcode::FCmp | Opcode::AtomicRmw);
         let start = input.at;
+        if !has_operation {
+            // The commonest cases need no look at each word.
+            let rest = input.rest().strip_prefix(b"inbounds ");
+            if let [b'p', b't', b'r', b' ' | b',', ..] | [b'i', b'0'..=b'9', ..] | [b'%', ..] =
+                rest.unwrap_or(input.rest())
+            {
+                if rest.is_some() {
+                    input.at += "inbounds ".len();
+                    written.flags = Some(input.since(start));
+                }
+                return Ok(());
+            }
+        }
         let mut last = (start, "");
         loop {
             let (at, word) = (input.at, input.peek_word());
@@ -136,7 +150,7 @@ impl<'a> BodyParser<'a> {
             last = (at, word);
         }
         let mut flags = input.since(start);
-        if matches!(opcode, Opcode::ICmp | Opcode::FCmp | Opcode::AtomicRmw) {
+        if has_operation {
             if last.1.is_empty() {
                 return Err(input.expected("a predicate or an operation"));
             }

@@ -210,7 +210,9 @@ impl<'t> Reader<'_, 't> {
         let at = resume.name_at;
         let name = match self.input.moved_to(at).name_after(b'@')? {
             Name::Text(text) if text.is_empty() => Name::Number(names.next_number),
-            name => name,
+            // Copies lie close together, where the file has each name on another page.
+            Name::Text(text) => Name::Text(text.into_owned().into()),
+            number => number,
         };
         if let Name::Number(number) = name {
             names.next_number = number.saturating_add(1);

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::cursor::Cursor;
-use crate::spelling::is_name_byte;
+use crate::spelling::{is_name_byte, leading_name};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -99,7 +99,7 @@ fn skip_name(input: &mut Cursor) -> Option<Kind> {
 }
 
 fn skip_word(input: &mut Cursor) -> Option<Kind> {
-    let word = input.peek_run(is_name_byte);
+    let word = leading_name(input.rest());
     input.advance(word.len().max(1));
     match word {
         b"define" | b"declare" => Some(Kind::Function),

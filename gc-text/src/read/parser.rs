@@ -175,6 +175,16 @@ impl<'a> Parser<'a> {
 
     #[inline]
     pub(super) fn details(&mut self, written: &WrittenDetails<'a>) -> DetailsId {
+        let WrittenDetails {
+            flags,
+            operation,
+            ordering,
+            ty,
+            align,
+        } = *written;
+        if let (None, None, None, None, None) = (flags, operation, ordering, ty, align) {
+            return DetailsId::default();
+        }
         match self.caches.details.get(written) {
             Some(&id) => id,
             None => self.new_details(written),

@@ -21,20 +21,41 @@ impl Parser<'_> {
     #[inline]
     pub(super) fn ty(&mut self) -> Result<Type> {
         let (at, mark) = (self.input.at, self.type_uses.mark());
-        let ty = if self.input.eat_word("ptr") {
-            let space = self.address_space()?;
-            self.pointer(space.unwrap_or(0))
-        } else if self.input.eat_word("i64") {
-            Type::I64
-        } else if self.input.eat_word("i32") {
-            Type::I32
-        } else {
-            self.other_type()?
+        let ty = match self.common_type() {
+            Some((ty, len)) => {
+                self.input.advance(len);
+                ty
+            }
+            None => self.other_type()?,
         };
         match self.input.peek() {
             b'*' | b'(' => self.type_suffixes(at, mark, ty),
             b'a' if self.input.is_at_word("addrspace") => self.type_suffixes(at, mark, ty),
             _ => Ok(ty),
+        }
+    }
+
+    /// The type that comes next and its length, if it is one of the commonest in its usual spelling.
+    #[inline(always)]
+    fn common_type(&mut self) -> Option<(Type, usize)> {
+        const POINTER: &[u8] = b"ptr addrspace(";
+        let window = self.input.rest().first_chunk::<{ POINTER.len() + 3 }>()?;
+        let digit = |byte: u8| u32::from(byte - b'0');
+        if let Some(space) = window.strip_prefix(POINTER) {
+            let (space, len) = match *space {
+                [ones @ b'0'..=b'9', b')', _] => (digit(ones), 2),
+                [tens @ b'0'..=b'9', ones @ b'0'..=b'9', b')'] => {
+                    (10 * digit(tens) + digit(ones), 3)
+                }
+                _ => return None,
+            };
+            return Some((self.pointer(space), POINTER.len() + len));
+        }
+        match window.first_chunk()? {
+            b"i64 " => Some((Type::I64, 3)),
+            b"i32 " => Some((Type::I32, 3)),
+            b"ptr " if matches!(window[4], b'%' | b'@') => Some((Type::PTR, 3)),
+            _ => None,
         }
     }
 
@@ -66,15 +87,23 @@ impl Parser<'_> {
         }
     }
 
+    #[inline(never)]
     fn other_type(&mut self) -> Result<Type> {
         let word = self.input.peek_word();
         let ty = match word {
             "" if self.input.peek() == b'%' => return self.named_type(),
             "" | "target" => return self.nested(Self::compound_type),
+            "ptr" => {
+                self.input.advance(word.len());
+                let space = self.address_space()?;
+                return Ok(self.pointer(space.unwrap_or(0)));
+            }
             "void" => Type::VOID,
             "i1" => Type::I1,
             "i8" => Type::I8,
             "i16" => Type::I16,
+            "i32" => Type::I32,
+            "i64" => Type::I64,
             "label" => Type::LABEL,
             "metadata" => Type::METADATA,
             "token" => Type::TOKEN,

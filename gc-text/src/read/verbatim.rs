@@ -1,6 +1,6 @@
 //! Text that is skipped, or kept as written, without being understood.
 
-use memchr::{memchr, memchr2, memmem};
+use memchr::{memchr, memchr2, memchr3, memmem};
 use tenure_core::diagnostic::SourceId;
 use tenure_core::ir::Word;
 
@@ -107,12 +107,16 @@ pub(super) fn spelling(tokens: &[u8]) -> Word {
     String::from_utf8_lossy(&text).into()
 }
 
-/// Tests a block at a time and without branches, which compiles to vector instructions.
+/// `memchr` takes three needles at most. Short stretches keep either search from running far past what
+/// the other finds.
 #[inline]
-fn find_any(text: &[u8], needles: [u8; 5]) -> Option<usize> {
-    const BLOCK: usize = 32;
-    let is_needle = |byte: u8| needles.iter().fold(false, |any, &n| any | (n == byte));
-    let is_clear = |block: &&[u8; BLOCK]| !block.iter().fold(false, |any, &b| any | is_needle(b));
-    let clear = text.as_chunks().0.iter().take_while(is_clear).count() * BLOCK;
-    Some(clear + text[clear..].iter().position(|&byte| is_needle(byte))?)
+fn find_any(text: &[u8], [a, b, c, d, e]: [u8; 5]) -> Option<usize> {
+    const STRETCH: usize = 1024;
+    text.chunks(STRETCH)
+        .enumerate()
+        .find_map(|(number, stretch)| {
+            let first = memchr3(a, b, c, stretch);
+            let earlier = memchr2(d, e, &stretch[..first.unwrap_or(stretch.len())]);
+            Some(number * STRETCH + earlier.or(first)?)
+        })
 }
