@@ -208,6 +208,21 @@ fn threads_of_the_programs_own_attach_and_block() {
 }
 
 #[test]
+#[ignore = "needs LLVM"]
+fn atomic_operations_of_c_work_on_references() {
+    for keys in ["", "space.1.immediate-bits = 1"] {
+        let program = Program::build("atomics.c", Stress, keys, &[]);
+        expect_done(&mut program.command());
+        // The same without the optimiser.
+        let mut run = program.tenure("run");
+        run.args(["--adopt", "--link"])
+            .arg(Program::source("native.c"));
+        let headers = project_file("gc-runtime/include");
+        expect_done(run.env("CPATH", headers));
+    }
+}
+
+#[test]
 #[ignore = "needs LLVM and libgc"]
 fn fibers_keep_their_roots() {
     for collector in [Mmtk("SemiSpace"), Mmtk("GenImmix"), Stress] {

@@ -18,15 +18,6 @@ static int64_t deadline;
 // Threads swap resources through this old array.
 static Resource HEAP *exchange;
 
-static APART Resource swap(int slot, Resource given) {
-  static _Atomic int is_locked;
-  while (__c11_atomic_exchange(&is_locked, 1, __ATOMIC_ACQUIRE)) {}
-  Resource taken = exchange[slot];
-  exchange[slot] = given;
-  is_locked = 0;
-  return taken;
-}
-
 static APART void check(Resource resource) {
   CHECK(resource->child->value == resource->stamp && resource->child->next->value == -resource->stamp);
   CHECK(resource->buffer[0] == (unsigned char)resource->stamp && resource->buffer[resource->size - 1] == resource->buffer[0]);
@@ -64,7 +55,7 @@ static int64_t work(int64_t thread) {
     random = random * 6364136223846793005u + 1442695040888963407u;
     Resource fresh = make(count * THREADS + thread), old = own[random >> 60];
     own[random >> 60] = fresh;
-    if (old) old = swap((random >> 40) % SLOTS, old);
+    if (old) old = __atomic_exchange_n(&exchange[(random >> 40) % SLOTS], old, __ATOMIC_ACQ_REL);
     if (old) {
       check(old);
       CHECK(((List)tenure_get_weak(old, offsetof(Fields, value)))->next == old->child);

@@ -85,7 +85,11 @@ impl Program {
         let strategy = format!("[strategy.chosen]\nextends = '{parent}'\n{keys}\n");
         fs::write(self.path("tenure.toml"), strategy).unwrap();
         let adopt = file.ends_with(".c").then_some("--adopt");
-        succeed(self.tenure("compile").args(adopt).args(["-o", "program.o"]));
+        succeed(
+            self.tenure("compile")
+                .args(adopt)
+                .args(["--optimize", "-o", "program.o"]),
+        );
     }
 
     pub(crate) fn source(file: &str) -> PathBuf {
@@ -95,7 +99,7 @@ impl Program {
     /// A command of `tenure` on `program.ll`.
     pub(crate) fn tenure(&self, verb: &str) -> Command {
         let mut tenure = self.tool(BUILT.join("tenure"));
-        tenure.args([verb, "program.ll", "--gc=chosen", "--optimize"]);
+        tenure.args([verb, "program.ll", "--gc=chosen"]);
         tenure
     }
 

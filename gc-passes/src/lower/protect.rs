@@ -15,7 +15,7 @@ use tenure_core::ir::{
 use tenure_core::strategy::GcName;
 
 use super::barriers::is_watched_outside;
-use super::prepare::{BulkCopy, moves_only_data, promote_all};
+use super::prepare::{BulkCopy, moves_only_data, promote_all, retype_atomics};
 use super::scope::{Scope, Shared};
 use super::tags;
 use crate::calls::may_have_cycle;
@@ -57,6 +57,7 @@ pub fn protect(context: &mut Context, module: ModuleId) -> Guards {
         let name = context.strategy_name_of(function).or(used.first().copied());
         let scope = Scope::new(context, function, context.strategy(name?).ok()?, &shared);
         if !context.is_lowered(function) {
+            retype_atomics(&scope, body);
             if scope.tag_bits != 0 {
                 expose_tags(&scope, body);
             }

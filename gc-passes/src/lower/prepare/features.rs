@@ -2,6 +2,7 @@
 
 use tenure_core::ir::{Body, Opcode, Type, Value, attr};
 
+use super::atomics::is_punned_access;
 use super::{BulkCopy, is_funclet_pad};
 use crate::lower::scope::Scope;
 
@@ -10,6 +11,8 @@ pub(crate) struct Features {
     pub(crate) allocas: bool,
     pub(crate) byval: bool,
     pub(super) aggregates: bool,
+    /// There may be an atomic operation on a reference that Clang has spelled with integers.
+    pub(super) atomics: bool,
     pub(super) invokes: bool,
     pub(crate) funclets: bool,
     pub(super) shuffles: bool,
@@ -38,6 +41,7 @@ impl Features {
         let watches_writes = scope.watched.writes;
         for inst in body.all_insts() {
             found.add_type(scope, body.type_of(inst));
+            found.atomics |= found.allocas && is_punned_access(scope, body, inst);
             match (body.opcode(inst), body.operands(inst)) {
                 (Opcode::Alloca, _) => {
                     let ty = context.details(body.details(inst)).ty.unwrap_or(Type::VOID);

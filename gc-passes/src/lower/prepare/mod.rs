@@ -3,6 +3,7 @@
 //! its edges.
 
 mod aggregates;
+mod atomics;
 mod copies;
 mod coroutine;
 mod dead_code;
@@ -13,6 +14,7 @@ mod promote;
 mod undefined;
 mod unmanaged;
 
+pub(super) use atomics::retype_atomics;
 pub(super) use copies::{BulkCopy, moves_only_data, unindexed};
 pub(super) use dead_code::remove_dead_references;
 pub(super) use edges::retype_token_pads;
@@ -41,6 +43,7 @@ pub(super) fn prepare(scope: &Scope, body: &mut Body) -> Result<Features, Diagno
         }
     }
     if scope.tag_bits != 0 {
+        retype_atomics(scope, body);
         tags::spell_out_puns(scope, body);
     }
     if scope.is_coroutine() {
@@ -49,6 +52,9 @@ pub(super) fn prepare(scope: &Scope, body: &mut Body) -> Result<Features, Diagno
     let mut cfg = Cfg::new(body);
     remove_unreachable_blocks(scope.context, body, &cfg);
     let mut features = Features::of(scope, body);
+    if features.atomics && retype_atomics(scope, body) {
+        features = Features::of(scope, body);
+    }
     if features.copies && scope.watched.any() {
         type_copies(scope, body, &cfg);
     }
