@@ -9,8 +9,8 @@ use tenure_strategies as _;
 fn every_plugin_of_a_crate_that_is_only_named_is_found() {
     let context = Context::new(Registry::linked().unwrap());
     let names = Vec::from_iter(context.registry().names());
-    let expected = "card-marking conservative coreclr erlang load-barrier ocaml satb shadow-stack \
-                    statepoint-example";
+    let expected = "boehm card-marking conservative coreclr erlang load-barrier mmtk \
+                    mmtk-generational ocaml satb shadow-stack statepoint-example stress";
     assert_eq!(names.join(" "), expected);
     for name in names {
         assert!(context.strategy(context.gc_name(name)).is_ok(), "{name}");

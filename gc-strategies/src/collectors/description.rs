@@ -1,5 +1,7 @@
 //! Telling the collector, before `main`, how a module's references are encoded and whether it has the barrier.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 use tenure_core::strategy::{Compressed, StrategySpec};
 
 use crate::library::global;
@@ -50,9 +52,14 @@ pub(super) fn constructor(spec: &StrategySpec) -> String {
         let base = base.as_deref().unwrap_or("null");
         calls += &format!("  call void @tenure_use_compression(i32 {shift}, ptr {base})\n");
     }
+    // Linkers keep one constructor for each key, however many modules say the same.
+    let mut hasher = DefaultHasher::new();
+    (&globals, &calls).hash(&mut hasher);
+    let key = format!("@tenure.started.{:x}", hasher.finish());
     format!(
         r#"
-{globals}@llvm.global_ctors = appending global [1 x {{ i32, ptr, ptr }}] [{{ i32, ptr, ptr }} {{ i32 101, ptr @tenure.start, ptr null }}]
+{globals}{key} = global i8 0
+@llvm.global_ctors = appending global [1 x {{ i32, ptr, ptr }}] [{{ i32, ptr, ptr }} {{ i32 101, ptr @tenure.start, ptr {key} }}]
 
 declare void @tenure_use_barrier(i32)
 declare void @tenure_use_tags(i32, i64, i64, ptr, i64)
