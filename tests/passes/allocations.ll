@@ -139,6 +139,16 @@ define void @seen_first(ptr %shared) gc "plain" {
   ret void
 }
 
+; A thread that finds the object without synchronising may miss the store, but not the zeros.
+; [bump] i8 0, i64 8, .. fence release
+define void @fenced(ptr %shared) gc "plain" {
+  %object = call ptr addrspace(1) @alloc(i64 1)
+  fence release
+  store i64 1, ptr addrspace(1) %object
+  store atomic ptr addrspace(1) %object, ptr %shared unordered, align 8
+  ret void
+}
+
 ; Only the inner loop has no safepoint.
 ; [bump] 1 @after
 ; [bump] %first .. @collect .. @after

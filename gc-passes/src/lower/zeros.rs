@@ -118,7 +118,7 @@ fn is_hint(scope: &Scope, body: &Body, inst: Inst) -> bool {
         )
 }
 
-/// The bytes of a new object that are written before a branch, a call, or any other use of it. Sorted.
+/// The bytes of a new object that are written before a branch, a call, a fence or any other use of it. Sorted.
 fn overwritten(scope: &Scope, body: &Body, cfg: &Cfg, object: Inst) -> Vec<Bytes> {
     let following = |&inst: &Inst| match (body.opcode(inst), body.operands(inst)) {
         (Opcode::Br, &[target]) => body.first(
@@ -147,6 +147,8 @@ fn overwritten(scope: &Scope, body: &Body, cfg: &Cfg, object: Inst) -> Vec<Bytes
                     None => break,
                 };
             }
+            // It orders the zeros before the object is shared, and would not order a later store.
+            _ if body.opcode(inst) == Opcode::Fence => break,
             (None, write) if write.is_some() || !body.opcode(inst).is_call() => {}
             _ => break,
         }
