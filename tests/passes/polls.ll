@@ -20,6 +20,17 @@ define void @polls_by_hand() gc "plain" {
 }
 declare void @poll()
 
+declare i32 @setjmp(ptr) returns_twice "gc-leaf-function"
+declare void @longjmp(ptr, i32) noreturn "gc-leaf-function"
+
+; [polled every-entry loops] @setjmp .. @poll .. @longjmp
+; [entry-only] 1 @poll
+define void @jumps_back(ptr %buffer) gc "plain" {
+  call i32 @setjmp(ptr %buffer)
+  call void @longjmp(ptr %buffer, i32 1)
+  unreachable
+}
+
 ; [polled] @poll .. musttail call
 define void @tail() gc "plain" {
   musttail call void @external()

@@ -63,6 +63,13 @@ impl Planner<'_> {
         if polls.in_loops && may_have_cycle(body) {
             trips = self.poll_cycles(&cfg, &mut effects, &mut placement);
         }
+        if polls.in_loops {
+            // A `longjmp` closes a cycle that the graph does not show.
+            let calls = body.all_insts().filter_map(|it| body.call(context, it));
+            let landings = calls.filter(Call::returns_twice);
+            (placement.anchors)
+                .extend(landings.filter_map(|it| after_definition(body, it.inst().into())));
+        }
         if at_entry {
             return (placement, Effect::Polls);
         } else if !polls.before_recursion {
@@ -72,11 +79,6 @@ impl Planner<'_> {
             effects[block.index()] = Effect::Polls;
             placement.anchors.extend(self.anchor(block));
         }
-        // A `longjmp` closes a cycle that the graph does not show.
-        let calls = body.all_insts().filter_map(|it| body.call(context, it));
-        let landings = calls.filter(Call::returns_twice);
-        (placement.anchors)
-            .extend(landings.filter_map(|it| after_definition(body, it.inst().into())));
         let effect = recursion::effect(context, body, &cfg, &effects, trips);
         (placement, effect)
     }
