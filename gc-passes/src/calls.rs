@@ -1,4 +1,4 @@
-//! What several passes ask of functions and do to calls.
+//! What several passes ask of functions and their calls.
 
 use tenure_core::Context;
 use tenure_core::diagnostic::excerpt;

@@ -1,9 +1,9 @@
-//! Changes to the shape of a body that several passes make.
+//! Changes to a body that several passes make.
 
 use rustc_hash::FxHashMap;
 use tenure_core::Context;
 use tenure_core::analysis::Cfg;
-use tenure_core::ir::{Block, Body, Builder, Inst, Value};
+use tenure_core::ir::{Attachment, Block, Body, Builder, Inst, Value};
 
 /// Blocks that have taken over the edges of others, of which phis have yet to learn. Telling them
 /// one by one would be quadratic where many blocks lead to one.
@@ -50,6 +50,18 @@ pub(crate) fn replace_operand(body: &mut Body, inst: Inst, old: Value, new: Valu
         if *operand == old {
             *operand = new;
         }
+    }
+}
+
+pub(crate) fn retain_attachments(body: &mut Body, inst: Inst, keep: impl Fn(&Attachment) -> bool) {
+    if !body.attachments(inst).iter().all(&keep) {
+        let kept: Vec<_> = body
+            .attachments(inst)
+            .iter()
+            .copied()
+            .filter(keep)
+            .collect();
+        body.set_attachments(inst, &kept);
     }
 }
 

@@ -24,7 +24,7 @@ struct Mapping {
 }
 
 /// What the calls in a copy take over from the call that it replaces.
-struct Legacy {
+struct Inherited {
     leaf: bool,
     deopt: Option<Values>,
     funclet: Option<Values>,
@@ -32,7 +32,7 @@ struct Legacy {
     targets: Option<(Block, Block)>,
 }
 
-impl Legacy {
+impl Inherited {
     fn of(call: &Call, leaf: bool) -> Self {
         let id = call.text_attribute(attr::STATEPOINT_ID);
         Self {
@@ -106,7 +106,7 @@ impl Inliner<'_> {
         let Some(call) = self.body.call(self.context, site.call) else {
             return;
         };
-        let legacy = Legacy::of(&call, site.leaf);
+        let inherited = Inherited::of(&call, site.leaf);
         let mut arguments = Values::from_slice(call.arguments());
         for (position, argument) in arguments.iter_mut().enumerate() {
             *argument = self.receive(site, position, *argument);
@@ -115,13 +115,13 @@ impl Inliner<'_> {
         let (mut returns, mut throwers) = (SmallVec::<[_; 2]>::new(), Vec::new());
         for &block in &site.callee.blocks {
             self.current = mapping.blocks[block.index()].0;
-            let returned = self.copy_block(site, block, &mapping, &legacy, &mut throwers);
+            let returned = self.copy_block(site, block, &mapping, &inherited, &mut throwers);
             returns.extend(returned.map(|value| (value, self.current)));
             mapping.blocks[block.index()].1 = self.current;
         }
         self.name_predecessors(site, &mapping);
         self.join(site, &returns);
-        if let Some((normal, pad)) = legacy.targets {
+        if let Some((normal, pad)) = inherited.targets {
             self.builder(site.call).jump(normal);
             self.may_strand_blocks |= throwers.is_empty();
             self.throwers.insert((home, pad), throwers);
@@ -228,7 +228,7 @@ impl Inliner<'_> {
         site: &Site,
         block: Block,
         mapping: &Mapping,
-        legacy: &Legacy,
+        inherited: &Inherited,
         throwers: &mut Vec<Block>,
     ) -> Option<Option<Value>> {
         let from = &site.callee.body;
@@ -241,8 +241,8 @@ impl Inliner<'_> {
             let (mut opcode, mut details) = (from.opcode(inst), from.details(inst));
             let home = self.current;
             if let Some(call) = from.call(self.context, inst) {
-                details = legacy.pass_on(&call, &mut operands);
-                if let Some(pad) = legacy.pad_for(&call) {
+                details = inherited.pass_on(&call, &mut operands);
+                if let Some(pad) = inherited.pad_for(&call) {
                     self.current = self.block_after(home);
                     operands.extend([self.current, pad].map(Value::from));
                     details = self.context.edit_details(details, |it| it.call.tail = None);

@@ -1,4 +1,4 @@
-//! Declares overloaded intrinsics, and expands those that `llc` cannot compile.
+//! Expands tenure's own intrinsics, and those of LLVM that `llc` cannot compile.
 
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::emit::{cannot_lower, convert, keep_alive, resize};

@@ -24,6 +24,7 @@ mod provenance;
 mod rehearsal;
 mod roots;
 mod scope;
+mod selection;
 mod ssa;
 mod steps;
 mod strip;
@@ -42,13 +43,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::Context;
 use tenure_core::analysis::{CallGraph, Callees, GlobalRoots};
 use tenure_core::diagnostic::Diagnostic;
-use tenure_core::emit::cannot_lower;
 use tenure_core::emit::global_table;
-use tenure_core::ir::{Body, GlobalId, Intrinsic, ModuleId};
-use tenure_core::strategy::{Cache, GcName, Moment, Roots, Stage};
+use tenure_core::ir::{Body, GlobalId, ModuleId};
+use tenure_core::strategy::{Cache, GcName, Moment, Stage};
 
 use self::provenance::Leaves;
 use self::scope::{Scope, Shared};
+use self::selection::{by_back_end, set_aside_statepoints, unlowered_functions};
 use self::steps::{Observer, Work};
 use crate::Report;
 use crate::inline::Hooks;
@@ -64,7 +65,7 @@ pub struct Lowering {
     with_own_statepoints: Vec<GlobalId>,
     functions: Vec<GlobalId>,
     numbers: FxHashMap<GlobalId, usize>,
-    /// Those among them that were inlined everywhere.
+    /// The front end's helpers for tags that were inlined everywhere.
     spent_helpers: Vec<GlobalId>,
     works: Vec<Mutex<Work>>,
     reached: Option<Stage>,
@@ -312,74 +313,4 @@ impl Lowering {
         }
         is_whole
     }
-}
-
-/// The functions that use each kind of roots, in order of first use.
-fn by_back_end(context: &Context, functions: &[GlobalId]) -> Vec<(Roots, Vec<GlobalId>)> {
-    let mut groups = Vec::<(Roots, Vec<GlobalId>)>::new();
-    for &function in functions {
-        if let Ok(Some(strategy)) = context.strategy_of(function) {
-            match groups.iter_mut().find(|it| it.0 == strategy.roots()) {
-                Some((_, members)) => members.push(function),
-                None => groups.push((strategy.roots(), vec![function])),
-            }
-        }
-    }
-    groups
-}
-
-/// The definitions that have a strategy and are not lowered. An unknown strategy is an error.
-fn unlowered_functions(context: &Context, module: ModuleId, report: &mut Report) -> Vec<GlobalId> {
-    let mut functions = Vec::new();
-    for (function, _) in context
-        .bodies(module)
-        .filter(|&(it, _)| !context.is_lowered(it))
-    {
-        match context.strategy_of(function) {
-            Ok(strategy) => functions.extend(strategy.map(|_| function)),
-            Err(error) => report
-                .diagnostics
-                .push(error.to_diagnostic().in_global(context, function)),
-        }
-    }
-    functions
-}
-
-/// Separates the functions that have statepoints already, whose roots the verifier has checked, from
-/// those that need work. Naked functions are neither.
-fn set_aside_statepoints(
-    context: &Context,
-    module: ModuleId,
-    functions: &[GlobalId],
-    report: &mut Report,
-) -> (Vec<GlobalId>, Vec<GlobalId>) {
-    let mut globals = context.module(module).globals().iter();
-    let may_have_any =
-        globals.any(|&it| context.global(it).intrinsic() == Some(Intrinsic::Statepoint));
-    let functions = functions
-        .iter()
-        .filter(|&&function| !context.is_naked(function));
-    functions.partition(|&&function| may_have_any && has_statepoints(context, function, report))
-}
-
-/// Also reports such a function if its strategy would have to change it.
-fn has_statepoints(context: &Context, function: GlobalId, report: &mut Report) -> bool {
-    let body = context.global(function).body();
-    let (Some(body), Ok(Some(strategy))) = (body, context.strategy_of(function)) else {
-        return false;
-    };
-    let is_statepoint = |&inst: &_| body.intrinsic(context, inst) == Some(Intrinsic::Statepoint);
-    let Some(statepoint) = body.all_insts().find(is_statepoint) else {
-        return false;
-    };
-    let wants_polls =
-        || plan::polls::is_polled(context, function, strategy) && !strategy.has_optional_polls();
-    if wants_polls() || strategy.watched().any() || !strategy.roots().uses_statepoints() {
-        let message = "this function has statepoints already, so it cannot be given the \
-                       strategy's polls, barriers or roots";
-        let error = cannot_lower(body, statepoint, message)
-            .help("lower the code as it was before its statepoints were made");
-        report.diagnostics.push(error.in_global(context, function));
-    }
-    true
 }

@@ -10,6 +10,7 @@ use tenure_core::ir::{
 
 use super::liveness::Safepoints;
 use super::scope::Scope;
+use crate::edit::retain_attachments;
 
 const OF_ACCESSES: &[&[u8]] = &[
     b"dereferenceable",
@@ -98,18 +99,6 @@ fn is_untrue(context: &Context, attachment: &Attachment) -> bool {
         _ => false,
     };
     OF_ACCESSES.contains(&kind) || kind == b"tbaa" && is_constant_tag()
-}
-
-fn retain_attachments(body: &mut Body, inst: Inst, keep: impl Fn(&Attachment) -> bool) {
-    if !body.attachments(inst).iter().all(&keep) {
-        let kept: Vec<_> = body
-            .attachments(inst)
-            .iter()
-            .copied()
-            .filter(keep)
-            .collect();
-        body.set_attachments(inst, &kept);
-    }
 }
 
 /// The start of an invariant stretch has a result, which stays as a plain value.

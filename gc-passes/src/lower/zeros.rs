@@ -9,6 +9,7 @@ use tenure_core::ir::{Body, Inst, Intrinsic, Opcode, Type, Value};
 use super::integers::fold;
 use super::provenance::constant_offset;
 use super::scope::Scope;
+use crate::calls::is_debug;
 
 /// The most instructions that are looked at on each side of an allocation.
 const REACH: usize = 256;
@@ -110,11 +111,11 @@ impl Write {
 }
 
 fn is_hint(scope: &Scope, body: &Body, inst: Inst) -> bool {
-    use Intrinsic::{Debug, LifetimeEnd, LifetimeStart};
-    body.opcode(inst) == Opcode::DebugRecord
+    use Intrinsic::{LifetimeEnd, LifetimeStart};
+    is_debug(scope.context, body, inst)
         || matches!(
             body.intrinsic(scope.context, inst),
-            Some(Debug | LifetimeStart | LifetimeEnd)
+            Some(LifetimeStart | LifetimeEnd)
         )
 }
 

@@ -36,6 +36,7 @@ pub(in crate::lower) fn merge_allocations(scope: &Scope, body: &mut Body, hooks:
                 builder.body().type_of(call),
                 builder.body().operands(call).to_vec(),
             );
+            // The first operand was the callee.
             arguments[0] = builder.offset(room, offset);
             offset += bytes as i64;
             // The allocation keeps its instruction, and so its name and its users.

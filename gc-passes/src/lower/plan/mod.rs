@@ -1,17 +1,17 @@
 //! Decides which instructions are safepoints, and writes that into the code: polls become calls, and a
 //! call is marked as a leaf exactly if it is one. No later stage decides it again.
 
+mod hook_callees;
 pub(super) mod merge;
 pub(crate) mod polls;
 
-use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::Context;
 use tenure_core::analysis::CallGraph;
 use tenure_core::diagnostic::{Diagnostic, excerpt};
 use tenure_core::emit::marked_as_leaf;
 use tenure_core::ir::{Attribute, Body, DetailsId, GlobalId, Inst, ModuleId};
-use tenure_core::strategy::GcStrategy;
 
+pub(super) use self::hook_callees::{poll_hook_callees, reach_of_hooks};
 use crate::{Pass, Report};
 
 /// The pass `infer-leaves`.
@@ -98,68 +98,4 @@ fn check_unmarked(
             .help(help)
             .in_global(context, function),
     )
-}
-
-/// The bodies that some of a module's hooks reach by direct calls, each with such a hook.
-pub(super) fn reach_of_hooks<'a, Names: Iterator<Item = &'a str>>(
-    context: &'a Context,
-    module: ModuleId,
-    hooks: impl Fn(&'a dyn GcStrategy) -> Names,
-) -> FxHashMap<GlobalId, GlobalId> {
-    let strategies = context.strategies_used(module).into_iter();
-    let names = strategies
-        .filter_map(|name| context.strategy(name).ok())
-        .flat_map(hooks);
-    let hooks = names.filter_map(|name| context.find_global(module, name));
-    let (mut pending, mut reached): (Vec<_>, _) =
-        (hooks.map(|it| (it, it)).collect(), FxHashMap::default());
-    while let Some((function, hook)) = pending.pop() {
-        if let Some(body) = context
-            .global(function)
-            .body()
-            .filter(|_| !reached.contains_key(&function))
-        {
-            reached.insert(function, hook);
-            let callees = body
-                .all_insts()
-                .filter_map(|it| body.call(context, it)?.target());
-            pending.extend(callees.map(|callee| (callee, hook)));
-        }
-    }
-    reached
-}
-
-/// The functions that a poll hook runs, which would recurse without end if they polled. One that other
-/// code calls as well cannot do without its polls, and is an error.
-pub(super) fn poll_hook_callees(
-    context: &Context,
-    module: ModuleId,
-    report: &mut Report,
-) -> FxHashSet<GlobalId> {
-    let reached = reach_of_hooks(context, module, |it| it.poll_hook().into_iter());
-    let wants_polls = |&function: &GlobalId| {
-        let strategy = context.strategy_of(function).ok().flatten();
-        strategy.is_some_and(|strategy| polls::is_polled(context, function, strategy))
-    };
-    let unpolled: FxHashSet<_> = reached.keys().copied().filter(wants_polls).collect();
-    let others = context
-        .bodies(module)
-        .filter(|(it, _)| !unpolled.is_empty() && !reached.contains_key(it));
-    for (function, body) in others {
-        for call in body.all_insts().filter_map(|inst| body.call(context, inst)) {
-            if let Some(callee) = call.target().filter(|it| unpolled.contains(it)) {
-                let [hook, name] =
-                    [reached[&callee], callee].map(|it| excerpt(context.global(it).name()));
-                let message =
-                    format!("`@{name}` would poll here, but the poll hook `@{hook}` runs it too");
-                let error = Diagnostic::error("recursive-hook", message).at_inst(body, call.inst());
-                let help =
-                    "give the hook a copy of its own, or take away the function's `gc` clause";
-                report
-                    .diagnostics
-                    .push(error.help(help).in_global(context, function));
-            }
-        }
-    }
-    unpolled
 }

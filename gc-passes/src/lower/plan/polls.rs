@@ -1,6 +1,6 @@
 //! Polls: the strategy's code on each cycle of a function, and wherever it may recurse.
 //!
-//! A cycle is polled at its header, after the phis. The fewest values are live there, one poll
+//! A cycle is as a rule polled at its header, after the phis. The fewest values are live there, one poll
 //! serves every latch, and no `musttail` call can come before it.
 
 mod cycles;

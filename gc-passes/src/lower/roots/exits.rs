@@ -8,7 +8,7 @@ use tenure_core::ir::{
 };
 use tenure_core::strategy::{Exits, Unwinding};
 
-use crate::edit::MovedEdges;
+use crate::edit::{MovedEdges, retain_attachments};
 use crate::lower::prepare::{is_funclet_pad, retype_token_pads};
 use crate::lower::scope::Scope;
 
@@ -237,13 +237,7 @@ fn unwind_through_cleanup(scope: &Scope, body: &mut Body, calls: &[Inst], pad_ty
             (it.call.tail, it.flags) = (None, "".into())
         });
         body.redefine(call, Opcode::Invoke, body.type_of(call), details, &operands);
-        let kept: Vec<_> = body
-            .attachments(call)
-            .iter()
-            .copied()
-            .filter(|it| it.kind != profile)
-            .collect();
-        body.set_attachments(call, &kept);
+        retain_attachments(body, call, |it| it.kind != profile);
     }
     moved.update_all_phis(body);
     for inst in was_in_entry {

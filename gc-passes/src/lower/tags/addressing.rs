@@ -24,6 +24,20 @@ pub(super) fn accessed<'a>(scope: &Scope, body: &'a Body, inst: Inst) -> &'a [Va
     &body.operands(inst)[accessed_positions(scope.context, body, inst)]
 }
 
+fn accesses(scope: &Scope, body: &Body) -> impl Iterator<Item = Inst> {
+    body.all_insts()
+        .filter(|&it| !accessed(scope, body, it).is_empty())
+}
+
+/// The size of what an access stores or gives.
+fn moved_bytes(scope: &Scope, body: &Body, access: Inst) -> u64 {
+    let moved = match body.opcode(access) {
+        Opcode::Store => body.stored(access),
+        _ => access.into(),
+    };
+    scope.layout.size_of(scope.context, body.type_of(moved))
+}
+
 fn is_merge(body: &Body, inst: Inst) -> bool {
     matches!(body.opcode(inst), Opcode::Phi | Opcode::Select)
 }
@@ -71,18 +85,9 @@ fn step(scope: &Scope, body: &Body, inst: Inst) -> Option<Option<i64>> {
 /// The addresses that are accessed, and those that differ from one by an offset alone.
 fn untagged(scope: &Scope, body: &Body, passes_merges: bool) -> FxHashSet<Value> {
     let word = scope.layout.size_of(scope.context, Type::PTR);
-    let moves_words = |inst: Inst| {
-        let moved = if body.opcode(inst) == Opcode::Store {
-            body.stored(inst)
-        } else {
-            inst.into()
-        };
-        scope.layout.size_of(scope.context, body.type_of(moved)) >= word
-    };
     let for_accesses = |of_words: bool| {
-        let accesses = body
-            .all_insts()
-            .filter(|&it| !accessed(scope, body, it).is_empty() && moves_words(it) == of_words);
+        let accesses =
+            accesses(scope, body).filter(|&it| (moved_bytes(scope, body, it) >= word) == of_words);
         let untags = |bytes: i64| {
             bytes.unsigned_abs() & scope.tag_bits & if of_words { u64::MAX } else { u64::MAX << 32 }
                 != 0
@@ -99,6 +104,28 @@ fn untagged(scope: &Scope, body: &Body, passes_merges: bool) -> FxHashSet<Value>
         )
     };
     &for_accesses(true) | &for_accesses(false)
+}
+
+/// The pointers through which a word is accessed at an offset that leaves no room for a tag.
+pub(super) fn accessed_untagged(scope: &Scope, body: &Body) -> FxHashSet<Value> {
+    let word = scope.layout.size_of(scope.context, scope.reference_type());
+    let moves_words =
+        |&it: &Inst| body.opcode(it) == Opcode::Call || moved_bytes(scope, body, it) >= word;
+    let pointer = |&address: &Value| {
+        let (pointer, offset) = match body.defined_by(address, Opcode::GetElementPtr) {
+            Some(gep) => (
+                body.input(gep),
+                constant_offset(scope, body, gep)?.unsigned_abs(),
+            ),
+            None => (address, 0),
+        };
+        (offset.is_multiple_of(word) && offset >> 32 == 0).then_some(pointer)
+    };
+    accesses(scope, body)
+        .filter(moves_words)
+        .flat_map(|it| accessed(scope, body, it))
+        .filter_map(pointer)
+        .collect()
 }
 
 impl Addressing {

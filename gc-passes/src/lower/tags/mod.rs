@@ -11,6 +11,7 @@ mod helpers;
 mod knowledge;
 mod proofs;
 mod puns;
+mod retagging;
 mod tagging;
 mod untagged;
 
@@ -28,7 +29,7 @@ pub(super) use self::helpers::{open_helpers, remove_helpers};
 use self::knowledge::{Knowledge, Known, Use};
 use self::proofs::Tests;
 pub(super) use self::puns::spell_out_puns;
-pub(super) use self::tagging::{recode, untag, untagged_source};
+pub(super) use self::retagging::{recode, untag, untagged_source};
 pub(super) use self::untagged::{bare_bases, check_bare_bases};
 use super::operands::needed_before;
 use super::scope::Scope;

@@ -1,4 +1,4 @@
-//! Putting tags on and taking them off.
+//! Finds where a new object gets its tag.
 //!
 //! A collector may read an object's layout off its tag, or take an untagged address for an immediate. So
 //! from its allocation on, a new object is reported with the tag that it is going to get.
@@ -6,14 +6,13 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use tenure_core::emit::{after_definition, convert, declare_intrinsic};
-use tenure_core::ir::{Attachment, Body, Builder, Inst, Opcode, Type, Value};
+use tenure_core::emit::after_definition;
+use tenure_core::ir::{Body, Inst, Opcode, Value};
 
-use super::addressing::{Addressing, accessed};
+use super::addressing::{Addressing, accessed, accessed_untagged};
 use super::bits::{operands, operation, original};
 use super::knowledge::Knowledge;
 use super::proofs::Tests;
-use crate::lower::provenance::constant_offset;
 use crate::lower::scope::Scope;
 
 pub(super) struct Tagging {
@@ -96,37 +95,6 @@ pub(super) fn uncast(scope: &Scope, body: &Body, value: Value) -> Value {
     cast.map_or(inner, |it| original(scope, body, body.input(it)))
 }
 
-/// The pointers through which a word is accessed at an offset that leaves no room for a tag.
-pub(super) fn accessed_untagged(scope: &Scope, body: &Body) -> FxHashSet<Value> {
-    let word = scope.layout.size_of(scope.context, scope.reference_type());
-    let moves_words = |&inst: &Inst| {
-        let moved = match body.opcode(inst) {
-            Opcode::Store => body.stored(inst),
-            Opcode::Call => return true,
-            _ => inst.into(),
-        };
-        scope.layout.size_of(scope.context, body.type_of(moved)) >= word
-    };
-    let pointer = |&address: &Value| {
-        let (pointer, offset) = match body.defined_by(address, Opcode::GetElementPtr) {
-            Some(gep) => (
-                body.input(gep),
-                constant_offset(scope, body, gep)?.unsigned_abs(),
-            ),
-            None => (address, 0),
-        };
-        (offset.is_multiple_of(word) && offset >> 32 == 0).then_some(pointer)
-    };
-    let accesses = body
-        .all_insts()
-        .filter(|&it| !accessed(scope, body, it).is_empty());
-    accesses
-        .filter(moves_words)
-        .flat_map(|it| accessed(scope, body, it))
-        .filter_map(pointer)
-        .collect()
-}
-
 pub(super) fn mark(scope: &Scope, body: &mut Body, taggings: Vec<Tagging>) {
     let mut tags = BTreeMap::<Inst, Option<i64>>::new();
     for Tagging { result, raw, tag } in taggings {
@@ -159,65 +127,4 @@ pub(super) fn mark(scope: &Scope, body: &mut Body, taggings: Vec<Tagging>) {
         body.operands_mut(tagged)[0] = call.into();
         scope.attach_once(body, tagged, scope.shared.base_mark);
     }
-}
-
-/// The new object that a base is the tagged form of, or else that base.
-pub(crate) fn untagged_source(scope: &Scope, body: &Body, base: Value) -> Value {
-    let step = body.defined_by(base, Opcode::GetElementPtr);
-    let retags = |&it: &Inst| {
-        constant_offset(scope, body, it).is_some_and(|it| scope.strategy.retags(it, None))
-    };
-    let steps = std::iter::successors(step.filter(retags), |&it| {
-        body.defined_by(body.input(it), Opcode::GetElementPtr)
-            .filter(retags)
-    });
-    steps.take(3).last().map_or(base, |it| body.input(it))
-}
-
-/// The start of the object of a base.
-pub(crate) fn untag(scope: &Scope, builder: &mut Builder, base: Value) -> Value {
-    let ty = builder.body().type_of(base);
-    let Some(tags) = scope.tags(ty).filter(|it| it.mask != 0) else {
-        return base;
-    };
-    let integer = scope.address_type(ty);
-    let signature = scope.context.function_type(ty, &[ty, integer]);
-    let ptrmask = declare_intrinsic(scope, "ptrmask", &[ty, integer], signature);
-    let mask = builder.splat(integer, !tags.mask as i64);
-    builder.call(ptrmask, &[base, mask])
-}
-
-/// A base as one of type `to`, which may have other tags. What is no object becomes null.
-pub(crate) fn recode(scope: &Scope, builder: &mut Builder, base: Value, to: Type) -> Value {
-    let from = builder.body().type_of(base);
-    let [old, new] = [from, to].map(|it| scope.tags(it).unwrap_or_default());
-    let converted = convert(builder, base, to);
-    if old == new || converted.is_constant() {
-        return converted;
-    }
-    let integer = scope.address_type(to);
-    let bits = builder.cast(Opcode::PtrToInt, converted, integer);
-    let masked = |builder: &mut Builder, mask: u64| {
-        let mask = builder.splat(integer, mask as i64);
-        builder.binary(Opcode::And, bits, mask)
-    };
-    let (address, zero) = (masked(builder, !old.mask), builder.zero(integer));
-    let tag = new.pointer_tags.iter().min().copied().unwrap_or(0);
-    let tag = builder.splat(integer, tag as i64);
-    let (tagged, is_null) = (
-        builder.binary(Opcode::Or, address, tag),
-        builder.icmp("eq", address, zero),
-    );
-    let object = builder.select(is_null, zero, tagged);
-    let result = super::bits::pointers(old).fold(zero, |otherwise, pointer| {
-        let (held, wanted) = (
-            masked(builder, pointer.known()),
-            builder.splat(integer, pointer.one as i64),
-        );
-        let is_such = builder.icmp("eq", held, wanted);
-        builder.select(is_such, object, otherwise)
-    });
-    let result = builder.cast(Opcode::IntToPtr, result, to);
-    builder.mark(result, Attachment::BASE);
-    result
 }

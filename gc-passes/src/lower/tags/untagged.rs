@@ -5,7 +5,8 @@ use tenure_core::analysis::Cfg;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Body, Inst, Opcode, Value};
 
-use super::tagging::{accessed_untagged, uncast};
+use super::addressing::accessed_untagged;
+use super::tagging::uncast;
 use crate::lower::liveness::{Liveness, Safepoints};
 use crate::lower::provenance::Provenance;
 use crate::lower::scope::Scope;

@@ -73,6 +73,12 @@ pub(super) fn latches(cfg: &Cfg, header: Block) -> impl Iterator<Item = Block> {
     predecessors.filter(move |&block| cfg.position(block) >= cfg.position(header))
 }
 
+/// `None` unless exactly one edge closes a cycle at `header`.
+pub(super) fn sole_latch(cfg: &Cfg, header: Block) -> Option<Block> {
+    let mut latches = latches(cfg, header);
+    latches.next().filter(|_| latches.next().is_none())
+}
+
 pub(super) fn is_catchswitch(body: &Body, block: Block) -> bool {
     body.last(block)
         .is_some_and(|last| body.opcode(last) == Opcode::CatchSwitch)

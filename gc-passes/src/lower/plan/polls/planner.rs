@@ -131,10 +131,7 @@ impl Planner<'_> {
         dominators: &mut Option<Dominators>,
     ) -> Option<Block> {
         const MOST_TESTS: usize = 4;
-        let mut latches = cycles::latches(cfg, header);
-        let (Some(latch), None) = (latches.next(), latches.next()) else {
-            return None;
-        };
+        let latch = cycles::sole_latch(cfg, header)?;
         let onward = |&block: &Block| {
             let mut next = self.body.successors(block);
             let dominators = dominators.get_or_insert_with(|| Dominators::new(cfg));

@@ -7,7 +7,7 @@ use tenure_core::Context;
 use tenure_core::analysis::{Cfg, Dominators};
 use tenure_core::ir::{Block, Body, Inst, Opcode, TypeKind, Value};
 
-use super::cycles::latches;
+use super::cycles::sole_latch;
 use crate::lower::integers::Relation;
 
 /// Marks the headers of loops in which no block runs more than `limit` times.
@@ -15,8 +15,7 @@ pub(super) fn short_loops(context: &Context, body: &Body, cfg: &Cfg, limit: u32)
     let mut is_short = vec![false; body.block_count()];
     let mut nest = None;
     for &header in cfg.order().iter().rev() {
-        let mut latches = latches(cfg, header);
-        let (Some(latch), None) = (latches.next(), latches.next()) else {
+        let Some(latch) = sole_latch(cfg, header) else {
             continue;
         };
         let candidate = Loop {
