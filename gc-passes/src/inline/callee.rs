@@ -3,11 +3,10 @@
 use tenure_core::Context;
 use tenure_core::analysis::Cfg;
 use tenure_core::emit::marked_as_leaf;
-use tenure_core::ir::{
-    Block, Body, Call, ConstantKind, GlobalId, Inst, Intrinsic, Opcode, TailKind, attr,
-};
+use tenure_core::ir::{Block, Body, Call, ConstantKind, GlobalId, Inst, Opcode, TailKind, attr};
 
-use crate::edit::remove_unreachable_blocks;
+use crate::calls::is_debug;
+use crate::edit::{remove_unreachable_blocks, retain_attachments};
 
 /// Metadata that speaks of one activation or one loop, and would be false of two copies.
 const PRIVATE_METADATA: &[&[u8]] = &[
@@ -155,16 +154,14 @@ fn obstacle_at(context: &Context, body: &Body, inst: Inst) -> Option<&'static st
 /// Drops what holds only in the function's own frame: variables' debug info, scoped metadata, and
 /// `tail`, which promises that the callee does not touch the caller's stack memory.
 fn detach_from_frame(context: &Context, body: &mut Body, inst: Inst) {
-    if body.opcode(inst) == Opcode::DebugRecord
-        || body.intrinsic(context, inst) == Some(Intrinsic::Debug)
-    {
+    if is_debug(context, body, inst) {
         return body.remove(inst);
     }
     if context.details(body.details(inst)).call.tail == Some(TailKind::Tail) {
         let details = context.edit_details(body.details(inst), |details| details.call.tail = None);
         body.set_details(inst, details);
     }
-    let mut kept = body.attachments(inst).to_vec();
-    kept.retain(|held| !PRIVATE_METADATA.contains(&context.symbol_text(held.kind)));
-    body.set_attachments(inst, &kept);
+    retain_attachments(body, inst, |it| {
+        !PRIVATE_METADATA.contains(&context.symbol_text(it.kind))
+    });
 }
