@@ -1,6 +1,6 @@
 //! The IR, its [`Context`] and the strategy plugin framework of tenure.
 //!
-//! This crate never names a concrete strategy, and knows nothing of LLVM's text format.
+//! This crate has no strategy of its own, and neither reads nor prints LLVM assembly.
 
 pub mod analysis;
 mod arena;

@@ -30,10 +30,4 @@ impl Report {
     pub fn count(&mut self, name: &'static str, amount: usize) {
         *self.counts.entry(name).or_default() += amount as u64;
     }
-
-    /// Whether any finding is an error.
-    #[doc(hidden)]
-    pub fn has_errors(&self) -> bool {
-        self.diagnostics.iter().any(Diagnostic::is_error)
-    }
 }

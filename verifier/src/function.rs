@@ -5,7 +5,9 @@ use std::ops::Range;
 use tenure_core::Context;
 use tenure_core::analysis::{Cfg, Dominators};
 use tenure_core::diagnostic::{Diagnostic, Location, excerpt};
-use tenure_core::ir::{Block, Body, Call, Details, GlobalId, Inst, Intrinsic, Opcode, Value};
+use tenure_core::ir::{
+    Block, Body, Call, Details, GlobalId, Inst, Intrinsic, Opcode, TailKind, Value,
+};
 
 use crate::codes::Code;
 use crate::statepoint::{Relocation, live_values};
@@ -159,6 +161,19 @@ impl<'a> Function<'a> {
             };
             // A malformed body may cast a value to itself.
             inst = Some(source).filter(|&source| self.position(source) < self.position(inst))?;
+        }
+    }
+
+    /// Whether the frame ends at an instruction. With a `musttail` call it ends there, not at the `ret`.
+    pub(crate) fn is_exit(&self, inst: Inst) -> bool {
+        let is_tail_call = |inst| {
+            self.call(inst)
+                .is_some_and(|call| call.details().tail == Some(TailKind::MustTail))
+        };
+        match self.body.opcode(inst) {
+            Opcode::Ret => !self.body.previous(inst).is_some_and(is_tail_call),
+            Opcode::Resume => true,
+            _ => is_tail_call(inst),
         }
     }
 

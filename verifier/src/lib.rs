@@ -16,7 +16,7 @@
 //! - the strategy exists, and fits the target and the GC intrinsics that the function uses;
 //! - hooks have the right types, and neither a barrier nor a leaf may collect;
 //! - the strategy's own rules hold, and coroutines are of the switched-resume ABI;
-//! - a module that handles references names a strategy, and its globals can be listed.
+//! - a module that handles references names a strategy.
 //!
 //! Lowering judges the functions that it changes, against its own plan. In any other, this crate checks
 //! that:
@@ -31,7 +31,7 @@
 //! - each relocate names the latest statepoint and the true base;
 //! - each call that may collect while references are live is a safepoint;
 //! - stack memory that keeps a reference across a safepoint is reported, and is initialised;
-//! - a shadow frame is unlinked before its function returns;
+//! - a shadow frame, or a plugin's, is unlinked before its function returns;
 //! - a coroutine withdraws the roots in its frame before it frees that.
 //!
 //! Code that cannot run is exempt from the rules about safepoints. [`CODES`] names every finding.

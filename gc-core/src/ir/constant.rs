@@ -172,6 +172,13 @@ impl Context {
         )
     }
 
+    /// Whether it is zero or undefined, and so no address. An optimiser writes a null as a zero of any
+    /// type.
+    #[doc(hidden)]
+    pub fn is_blank(&self, constant: Constant) -> bool {
+        self.is_zero(constant) || self.is_undefined(constant)
+    }
+
     /// Whether it is `undef` or `poison`.
     #[doc(hidden)]
     pub fn is_undefined(&self, constant: Constant) -> bool {

@@ -7,7 +7,7 @@ use std::collections::hash_map::Entry;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Constant, ConstantKind, GlobalId, Opcode};
+use super::{Constant, GlobalId};
 use crate::Context;
 
 keywords! {
@@ -16,7 +16,9 @@ keywords! {
 }
 
 impl FunctionData {
-    pub(crate) const ALL: [Self; 3] = [Self::Prefix, Self::Prologue, Self::Personality];
+    /// Every kind, in the order of LLVM assembly.
+    #[doc(hidden)]
+    pub const ALL: [Self; 3] = [Self::Prefix, Self::Prologue, Self::Personality];
 }
 
 #[derive(Default)]
@@ -85,21 +87,5 @@ impl Context {
         let key = (FunctionData::Personality, self.address_of(personality));
         let users = self.function_data.users.get(&key);
         users.into_iter().flatten().copied()
-    }
-
-    /// What a constant is, under any `bitcast` and `addrspacecast`.
-    #[track_caller]
-    #[doc(hidden)]
-    pub fn without_casts(&self, mut constant: Constant) -> Constant {
-        loop {
-            let data = self.constant(constant);
-            match (&data.kind, &*data.operands) {
-                (
-                    ConstantKind::Expression(Opcode::BitCast | Opcode::AddrSpaceCast, _),
-                    &[operand],
-                ) => constant = operand,
-                _ => return constant,
-            }
-        }
     }
 }

@@ -6,6 +6,7 @@
 #[macro_use]
 mod keywords;
 
+mod aliases;
 #[doc(hidden)]
 pub mod attr;
 mod attributes;
@@ -23,6 +24,7 @@ mod names;
 mod opcode;
 mod operands;
 mod symbol_table;
+mod type_names;
 mod types;
 mod value;
 mod views;

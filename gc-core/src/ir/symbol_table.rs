@@ -1,11 +1,11 @@
-//! Finding a module's globals by name. The table holds only their slots; the globals hold the names.
+//! Finding and changing the names of a module's globals. The table holds only their slots.
 
 use std::hash::BuildHasher;
 
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
-use super::{Bytes, Global, GlobalId, ModuleId};
+use super::{Bytes, Global, GlobalId, Intrinsic, ModuleId};
 use crate::arena::Arena;
 use crate::{Context, StaleHandle};
 
@@ -57,6 +57,31 @@ impl Context {
         }
         self.global_mut(id).name = name;
         self.enter_name(module, id);
+    }
+
+    /// Gives a global another name, with a suffix if its module has that name already.
+    #[track_caller]
+    #[doc(hidden)]
+    pub fn rename_global(&mut self, id: GlobalId, name: &[u8]) {
+        let module = self.module_of(id);
+        let name = match self.find_global(module, name) {
+            Some(holder) if holder != id => self.fresh_name(module, name),
+            _ => name.into(),
+        };
+        self.global_mut(id).intrinsic = Intrinsic::from_name(&name);
+        self.change_name(id, name);
+    }
+
+    /// `name` with a numeric suffix that no global of the module has.
+    pub(crate) fn fresh_name(&mut self, module: ModuleId, name: &[u8]) -> Bytes {
+        loop {
+            let suffix = &mut self.module_mut(module).last_suffix;
+            *suffix += 1;
+            let fresh = [name, format!(".{suffix}").as_bytes()].concat();
+            if self.find_global(module, &fresh).is_none() {
+                return fresh.into();
+            }
+        }
     }
 
     /// It must follow the freeing of a module's globals, before another can take a slot of theirs.

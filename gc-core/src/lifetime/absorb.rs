@@ -1,11 +1,11 @@
-//! The mechanics of linking: moving one module's globals into another. The policy is a pass's.
+//! The mechanics of linking: moving one module's globals into another. The policy is the linker's.
 
 use std::mem;
 
 use super::rewrite::Rewrite;
 use super::{NodeTable, Removed};
 use crate::Context;
-use crate::ir::{Bytes, FunctionData, GlobalId, Intrinsic, Module, ModuleId};
+use crate::ir::{Bytes, FunctionData, GlobalId, Module, ModuleId};
 
 /// What becomes of a global when its module is absorbed into another.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -99,31 +99,6 @@ impl Context {
             }
         }
         self.enlist(module, id);
-    }
-
-    /// Gives a global another name, with a suffix if its module has that name already.
-    #[track_caller]
-    #[doc(hidden)]
-    pub fn rename_global(&mut self, id: GlobalId, name: &[u8]) {
-        let module = self.module_of(id);
-        let name = match self.find_global(module, name) {
-            Some(holder) if holder != id => self.fresh_name(module, name),
-            _ => name.into(),
-        };
-        self.global_mut(id).intrinsic = Intrinsic::from_name(&name);
-        self.change_name(id, name);
-    }
-
-    /// `name` with a numeric suffix that no global of the module has.
-    fn fresh_name(&mut self, module: ModuleId, name: &[u8]) -> Bytes {
-        loop {
-            let suffix = &mut self.module_mut(module).last_suffix;
-            *suffix += 1;
-            let fresh = [name, format!(".{suffix}").as_bytes()].concat();
-            if self.find_global(module, &fresh).is_none() {
-                return fresh.into();
-            }
-        }
     }
 
     fn pass_on_host_object(&mut self, from: GlobalId, to: GlobalId) {

@@ -1,6 +1,5 @@
 //! Removing globals and modules.
 
-use std::iter::successors;
 use std::mem;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -9,7 +8,7 @@ use super::Reachability;
 use super::host::HostObject;
 use super::rewrite::Rewrite;
 use crate::Context;
-use crate::ir::{ConstantKind, FunctionData, GlobalId, GlobalKind, Metadata, ModuleId, Opcode};
+use crate::ir::{FunctionData, GlobalId, Metadata, ModuleId};
 
 /// The outcome of removing globals. Dropping it drops the host objects that they owned, so their
 /// destructors never run while the context is half changed.
@@ -158,42 +157,5 @@ impl Context {
         self.discarded.remove(&id);
         removed.host_objects.extend(self.host_objects.take(id));
         removed.globals += usize::from(self.globals.remove(id.0).is_some());
-    }
-
-    /// The global that an alias points into, one step on; `None` for any other global.
-    #[doc(hidden)]
-    pub fn aliasee(&self, alias: GlobalId) -> Option<GlobalId> {
-        let GlobalKind::Alias(mut target) = self.global(alias).kind else {
-            return None;
-        };
-        loop {
-            let data = self.constant(target);
-            target = match (&data.kind, &*data.operands) {
-                (ConstantKind::Global(global), _) => return Some(*global),
-                (ConstantKind::Expression(Opcode::Add, _), &[offset, base])
-                    if self.as_int(offset).is_some() =>
-                {
-                    base
-                }
-                (_, operands) => *operands.first()?,
-            };
-        }
-    }
-
-    /// What an alias points into, through at most [`Context::MAX_NESTING`] other aliases. Any other
-    /// global is its own base object.
-    #[doc(hidden)]
-    pub fn base_object(&self, global: GlobalId) -> GlobalId {
-        let chain = successors(Some(global), |&alias| self.aliasee(alias));
-        chain
-            .take(Self::MAX_NESTING as usize + 2)
-            .last()
-            .unwrap_or(global)
-    }
-
-    /// The comdat of a global. That of an alias is the comdat of its base object.
-    #[doc(hidden)]
-    pub fn comdat_of(&self, global: GlobalId) -> Option<&[u8]> {
-        self.global(self.base_object(global)).comdat.as_deref()
     }
 }

@@ -1,4 +1,4 @@
-//! The answers that follow from a strategy's keys and queries. The passes read no key themselves.
+//! The answers that follow from a strategy's keys and queries.
 
 use super::{Encoding, GcStrategy, HookRole, InteriorPointers, Keeper, Managed, Roots, Watched};
 use crate::Context;

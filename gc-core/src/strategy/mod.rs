@@ -7,7 +7,6 @@ mod consistency;
 mod encodings;
 mod hooked;
 mod keys;
-mod merge;
 mod plugin;
 mod recipe;
 mod references;
@@ -24,7 +23,7 @@ pub use accesses::{Access, Accesses, Decision, Operation, Place, Watched};
 pub use cache::GcName;
 pub(crate) use cache::StrategySlot;
 pub use config::{Config, ConfigError, ListedCode};
-pub use encodings::{Compressed, RootSpace, Tags};
+pub use encodings::{RootSpace, Tags};
 pub use hooked::Hooked;
 #[doc(hidden)]
 pub use inventory;
@@ -39,8 +38,8 @@ pub use roots::{
 pub use safepoints::{Polls, Safepoints};
 pub use scope::Scope;
 pub use spec::{
-    Barriers, Elision, HookRole, InteriorPointers, Keeper, NamePatterns, Native, OffHeap, Poll,
-    PollArgument, PollSite, Space, StrategySpec, TableFormat,
+    Barriers, Compressed, Elision, HookRole, InteriorPointers, Keeper, NamePatterns, Native,
+    OffHeap, Poll, PollArgument, PollSite, Space, StrategySpec, TableFormat,
 };
 pub use stages::{Facts, Moment, Stage};
 pub use tables::{MappedFunction, MappedSafepoint, Piece, Storage, Tables};

@@ -245,9 +245,7 @@ impl<'a> Scope<'a> {
 
     /// The function of this name, declared if the module lacks it.
     pub fn declare(&self, name: &str, ty: Type) -> GlobalId {
-        let create = || Global::function(name, ty);
-        self.context
-            .require_global(self.module, name.as_bytes(), create)
+        self.context.declare_function(self.module, name, ty)
     }
 
     /// The address of the variable of this name, which is declared if the module lacks it.

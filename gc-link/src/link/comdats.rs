@@ -141,11 +141,7 @@ impl Members {
 
 /// Turns a definition into a declaration.
 pub(super) fn undefine(context: &mut Context, id: GlobalId) {
-    for kind in [
-        FunctionData::Prefix,
-        FunctionData::Prologue,
-        FunctionData::Personality,
-    ] {
+    for kind in FunctionData::ALL {
         context.set_function_data(id, kind, None);
     }
     let is_function = context.signature(context.global(id).value_type).is_some();

@@ -50,7 +50,7 @@ use self::plan::{Mode, Plan};
 /// let (mut linker, mut report) = (Linker::new(program), Report::default());
 /// linker.add(&mut context, part, "part.ll", &mut report);
 /// linker.finish(&mut context, &mut report);
-/// assert!(!report.has_errors() && !context.global(declared).is_declaration());
+/// assert!(report.diagnostics.is_empty() && !context.global(declared).is_declaration());
 /// # Ok::<(), tenure_core::ir::NameTaken>(())
 /// ```
 #[derive(Debug)]

@@ -2,12 +2,12 @@
 
 use tenure_core::diagnostic::excerpt;
 use tenure_core::ir::{
-    Definition, Function, Global, GlobalId, GlobalKind, Linkage, Module, Value, Visibility,
+    Definition, Function, FunctionData, Global, GlobalId, GlobalKind, Linkage, Module, Value,
+    Visibility,
 };
 
 use super::printer::Printer;
 use super::stream::Drain;
-use super::survey::FUNCTION_DATA;
 use super::types::close_params;
 
 /// Where a qualifier stands. LLVM fixes their order, and the IR does not.
@@ -234,7 +234,7 @@ impl Printer<'_> {
             self.string(self.context.gc_name_text(gc));
         }
         let is_discarded = matches!(function.definition, Definition::Discarded);
-        for kind in FUNCTION_DATA.into_iter().filter(|_| !is_discarded) {
+        for kind in FunctionData::ALL.into_iter().filter(|_| !is_discarded) {
             if let Some(data) = self.context.function_data(id, kind) {
                 self.text(" ");
                 self.word(kind.keyword());

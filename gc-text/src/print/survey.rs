@@ -13,12 +13,6 @@ use super::locals::LocalNames;
 use super::types::TypeTexts;
 use crate::spelling::default_address_space;
 
-pub(super) const FUNCTION_DATA: [FunctionData; 3] = [
-    FunctionData::Prefix,
-    FunctionData::Prologue,
-    FunctionData::Personality,
-];
-
 /// Numbers by the index of a handle.
 #[derive(Default)]
 pub(super) struct Numbers(Vec<u32>);
@@ -161,7 +155,7 @@ impl Walk<'_> {
             | GlobalKind::IFunc(value) => self.constant(value),
             GlobalKind::Function(_) => {
                 let context = self.context;
-                let data = FUNCTION_DATA.map(|kind| context.function_data(id, kind));
+                let data = FunctionData::ALL.map(|kind| context.function_data(id, kind));
                 data.into_iter()
                     .flatten()
                     .for_each(|data| self.constant(data));

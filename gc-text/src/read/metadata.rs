@@ -1,4 +1,5 @@
-//! Metadata. Specialised nodes have one grammar, so unknown kinds and fields can pass through.
+//! Metadata. Specialised nodes have one grammar, so unless the reader is strict, unknown kinds and
+//! fields pass through.
 
 use std::borrow::Cow;
 

@@ -63,8 +63,8 @@ pub fn parse(
     read(context, source, text, false)
 }
 
-/// Like [`parse`], but the kinds and fields of debug info, and the kinds of comdats, must be those of LLVM 15 to 22. The IR
-/// keeps no place for a node, so only the reader can say where one is wrong.
+/// Like [`parse`], but the kinds and fields of debug info, and the kinds of comdats, must be those of
+/// LLVM 15 to 22. The IR keeps no place for a node, so only the reader can say where one is wrong.
 ///
 /// # Errors
 /// Those of [`parse`], and `unknown-keyword`.

@@ -6,50 +6,12 @@
 //! Sreedhar and Gao's walk finds that frontier visiting each block once.
 
 use std::collections::BinaryHeap;
-use std::ops::Range;
 
 use tenure_core::analysis::Groups;
-use tenure_core::ir::{Block, Call, Inst, Value};
+use tenure_core::ir::{Block, Inst, Value};
 
+use super::Safepoints;
 use crate::function::Function;
-
-/// The positions of some calls, in order.
-#[derive(Debug, Default, Clone, PartialEq, Eq)]
-pub(crate) struct Safepoints(Vec<u32>);
-
-impl Safepoints {
-    pub(crate) fn among_calls(function: &Function, pick: impl Fn(&Call) -> bool) -> Self {
-        let picked = function.calls.iter().filter(|call| pick(call));
-        Self(picked.map(|call| function.position(call.inst())).collect())
-    }
-
-    /// Adds one that comes after all the others.
-    pub(crate) fn push(&mut self, position: u32) {
-        self.0.push(position);
-    }
-
-    pub(crate) fn all(&self) -> &[u32] {
-        &self.0
-    }
-
-    pub(crate) fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    pub(crate) fn contains(&self, position: u32) -> bool {
-        self.0.binary_search(&position).is_ok()
-    }
-
-    /// How many of them come before a position.
-    pub(crate) fn place(&self, position: u32) -> usize {
-        self.0.partition_point(|&other| other < position)
-    }
-
-    pub(crate) fn within(&self, span: Range<u32>) -> &[u32] {
-        let later = &self.0[self.0.partition_point(|&position| position < span.start)..];
-        &later[..later.partition_point(|&position| position < span.end)]
-    }
-}
 
 /// A stretch of code in which no object moves.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

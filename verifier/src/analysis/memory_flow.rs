@@ -33,8 +33,8 @@ pub(crate) struct Loss {
 
 pub(crate) struct MemoryFlow<'a> {
     subject: &'a Subject<'a>,
-    /// Those of the safepoints that matter, if any do.
-    epochs: Option<&'a Epochs>,
+    /// Those of the safepoints that matter.
+    epochs: &'a Epochs,
     inputs: FxHashMap<Node, Links>,
     users: FxHashMap<Node, Links>,
     /// The positions of the nodes that are not instructions.
@@ -46,7 +46,7 @@ pub(crate) struct MemoryFlow<'a> {
 }
 
 impl<'a> MemoryFlow<'a> {
-    pub(crate) fn new(subject: &'a Subject<'a>, epochs: Option<&'a Epochs>) -> Self {
+    pub(crate) fn new(subject: &'a Subject<'a>, epochs: &'a Epochs) -> Self {
         Self {
             subject,
             epochs,
@@ -62,7 +62,7 @@ impl<'a> MemoryFlow<'a> {
         self.inputs.get(&node).map_or(&[], |links| links)
     }
 
-    pub(crate) fn position(&self, node: Node) -> u32 {
+    fn position(&self, node: Node) -> u32 {
         match node.as_inst(self.subject) {
             Some(inst) => self.subject.position(inst),
             None => self.positions[node.index() - self.subject.body.inst_count()],
@@ -119,8 +119,8 @@ impl<'a> MemoryFlow<'a> {
         reads: impl Iterator<Item = &'a Access>,
     ) {
         let (subject, epochs) = (self.subject, self.epochs);
-        let before = |inst| epochs.map_or(Epoch::default(), |all| all.of_use(inst, inst));
-        let after = |inst: Inst| epochs.map_or(Epoch::default(), |all| all.of_definition(inst));
+        let before = |inst| epochs.of_use(inst, inst);
+        let after = |inst: Inst| epochs.of_definition(inst);
         let versions = Versions::new(subject, object, bytes);
         let seen_by = |inst| versions.before(subject, subject.block(inst), subject.position(inst));
         let mut nodes = vec![None; versions.all.len()];
@@ -144,11 +144,7 @@ impl<'a> MemoryFlow<'a> {
             };
             let is_new = nodes[index].is_none();
             let node = *nodes[index].get_or_insert_with(|| self.create(position));
-            self.link(
-                node,
-                reader,
-                epochs.and_then(|all| all.separating(then, now)),
-            );
+            self.link(node, reader, epochs.separating(then, now));
             match version {
                 Version::Argument if is_new => self.arguments.push(node),
                 Version::Written(write, covers) if is_new => {
@@ -168,13 +164,8 @@ impl<'a> MemoryFlow<'a> {
         }
     }
 
-    /// The reads that may see, past a safepoint, what a write that `matters` left. A copy that
-    /// `relays` writes what it read.
-    pub(crate) fn losses(
-        &self,
-        matters: impl Fn(Option<Inst>) -> bool,
-        relays: impl Fn(Inst) -> bool,
-    ) -> Vec<(Inst, Loss)> {
+    /// The reads that may see, past a safepoint, what a write that `matters` left.
+    pub(crate) fn losses(&self, matters: impl Fn(Option<Inst>) -> bool) -> Vec<(Inst, Loss)> {
         let writes = self.writes.iter().map(|&write| (write.into(), Some(write)));
         let sources = writes.chain(self.arguments.iter().map(|&node| (node, None)));
         let sources = sources.filter(|&(_, write)| matters(write));
@@ -198,7 +189,7 @@ impl<'a> MemoryFlow<'a> {
                 has_crossed.insert(user, crossed.is_some());
                 let read = user.as_inst(self.subject);
                 losses.extend(read.zip(crossed.map(|safepoint| Loss { write, safepoint })));
-                if read.is_none_or(&relays) {
+                if read.is_none() {
                     pending.push((user, write, crossed));
                 }
             }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use tenure_core::ir::{Inst, Intrinsic, Opcode, Value};
 
 use super::derivation::{Index, Step};
-use super::{ALIGNMENT, Node, Subject, Worklist};
+use super::{ALIGNMENT, Subject, Worklist};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Offset {
@@ -65,9 +65,9 @@ pub(crate) struct Offsets<'a> {
     subject: &'a Subject<'a>,
     in_slice: Vec<bool>,
     /// What is derived from each reference by way of integers or aggregates.
-    distant_users: FxHashMap<Node, Vec<Inst>>,
+    distant_users: FxHashMap<Inst, Vec<Inst>>,
     /// Each with the first instruction that moved it off its base.
-    facts: FxHashMap<Node, (Offset, Option<Inst>)>,
+    facts: FxHashMap<Inst, (Offset, Option<Inst>)>,
 }
 
 impl<'a> Offsets<'a> {
@@ -91,15 +91,12 @@ impl<'a> Offsets<'a> {
         {
             worklist.push(inst, subject.position(inst));
         }
-        while let Some(node) = worklist.pop() {
-            if let Some(fact) = offsets.evaluate(node)
-                && offsets.facts.insert(node, fact).unwrap_or_default().0 != fact.0
+        while let Some(inst) = worklist.pop().and_then(|node| node.as_inst(subject)) {
+            if let Some(fact) = offsets.evaluate(inst)
+                && offsets.facts.insert(inst, fact).unwrap_or_default().0 != fact.0
             {
-                let distant = offsets.distant_users.get(&node).into_iter().flatten();
-                let near = node
-                    .as_inst(subject)
-                    .map_or(&[][..], |inst| subject.users(inst));
-                for &dependent in near.iter().chain(distant) {
+                let distant = offsets.distant_users.get(&inst).into_iter().flatten();
+                for &dependent in subject.users(inst).iter().chain(distant) {
                     worklist.push(dependent, subject.position(dependent));
                 }
             }
@@ -110,7 +107,7 @@ impl<'a> Offsets<'a> {
     /// The offset of a value that was asked about, and the instruction that it is due to.
     pub(crate) fn of(&self, value: Value) -> (Offset, Option<Inst>) {
         match value.as_inst() {
-            Some(inst) => self.facts.get(&inst.into()).copied().unwrap_or_default(),
+            Some(inst) => self.facts.get(&inst).copied().unwrap_or_default(),
             None if self.subject.holds(value) && !self.subject.is_static(value) => {
                 (Offset::BASE, None)
             }
@@ -149,22 +146,17 @@ impl<'a> Offsets<'a> {
                     .as_inst()
                     .filter(|_| opcode.is_cast() || opcode == Opcode::ExtractValue)
                 {
-                    self.distant_users
-                        .entry(source.into())
-                        .or_default()
-                        .push(inst);
+                    self.distant_users.entry(source).or_default().push(inst);
                 }
             }
         }
         has_steps
     }
 
-    fn evaluate(&self, node: Node) -> Option<(Offset, Option<Inst>)> {
+    fn evaluate(&self, inst: Inst) -> Option<(Offset, Option<Inst>)> {
         let (subject, body) = (self.subject, self.subject.body);
         let merge =
             |a: (Offset, Option<Inst>), b: (Offset, Option<Inst>)| (a.0.or(b.0), a.1.or(b.1));
-        let held = |node| self.facts.get(&node).copied().unwrap_or_default();
-        let inst = node.as_inst(subject)?;
         if !self.in_slice[inst.index()] {
             return None;
         }
@@ -175,7 +167,7 @@ impl<'a> Offsets<'a> {
             Opcode::Phi => subject
                 .incoming(inst)
                 .map(|(value, _)| self.of(value))
-                .fold(held(node), merge),
+                .fold(self.of(inst.into()), merge),
             // Of a vector whose lanes differ, any one may be a base.
             Opcode::ExtractElement => match self.of(body.input(inst)) {
                 (Offset::Past | Offset::Varying, _) => base,

@@ -3,7 +3,6 @@
 use tenure_core::ir::Inst;
 
 use super::reports::Report;
-use super::shadow_frames::leaves_function;
 use super::{Bounds, Reach, Reports, Safepoints, Subject};
 use crate::codes::INVALID_ROOTS;
 
@@ -28,11 +27,7 @@ pub(super) fn add(reports: &mut Reports, subject: &Subject, safepoints: &Safepoi
             ends: &unlinks,
         };
         let mut exits = Safepoints::default();
-        for &inst in subject
-            .insts
-            .iter()
-            .filter(|&&it| leaves_function(subject, it))
-        {
+        for &inst in subject.insts.iter().filter(|&&it| subject.is_exit(it)) {
             exits.push(subject.position(inst));
         }
         if let Some(place) = Reach::new(subject, &exits, &bounds)

@@ -7,68 +7,8 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::ir::Block;
 
-use super::Safepoints;
+use super::{SafepointSet, Safepoints};
 use crate::function::Function;
-
-/// Some safepoints, as ranges of their places among all those of the function.
-#[derive(Debug, Default, Clone, PartialEq, Eq)]
-pub(crate) struct SafepointSet(Vec<Range<usize>>);
-
-impl SafepointSet {
-    /// Adds places that begin no earlier than any of the others.
-    pub(crate) fn add(&mut self, places: Range<usize>) {
-        match self.0.last_mut() {
-            _ if places.is_empty() => {}
-            Some(last) if places.start <= last.end => last.end = last.end.max(places.end),
-            _ => self.0.push(places),
-        }
-    }
-
-    pub(crate) fn union(parts: impl Iterator<Item = Range<usize>>) -> Self {
-        let mut parts: Vec<_> = parts.collect();
-        parts.sort_unstable_by_key(|part| part.start);
-        let mut set = Self::default();
-        parts.into_iter().for_each(|part| set.add(part));
-        set
-    }
-
-    pub(crate) fn ranges(&self) -> impl Iterator<Item = Range<usize>> {
-        self.0.iter().cloned()
-    }
-
-    pub(crate) fn len(&self) -> usize {
-        self.0.iter().map(Range::len).sum()
-    }
-
-    /// The first member that is `place` or comes after it.
-    pub(crate) fn first_from(&self, place: usize) -> Option<usize> {
-        Some(self.ending_after(place).first()?.start.max(place))
-    }
-
-    fn ending_after(&self, place: usize) -> &[Range<usize>] {
-        &self.0[self.0.partition_point(|range| range.end <= place)..]
-    }
-
-    /// The first member that `other` lacks.
-    pub(crate) fn first_outside(&self, other: &Self) -> Option<usize> {
-        self.ranges().find_map(|range| {
-            let holding = other.ending_after(range.start).first();
-            let holding = holding.filter(|it| it.start <= range.start);
-            Some(holding.map_or(range.start, |it| it.end)).filter(|&place| place < range.end)
-        })
-    }
-
-    pub(crate) fn intersection(&self, other: &Self) -> Self {
-        let mut common = Self::default();
-        for range in self.ranges() {
-            let later = other.ending_after(range.start).iter();
-            for met in later.take_while(|it| it.start < range.end) {
-                common.add(met.start.max(range.start)..met.end.min(range.end));
-            }
-        }
-        common
-    }
-}
 
 /// The positions of the instructions that decide. Both lists are in order.
 pub(crate) struct Bounds<'a> {

@@ -7,7 +7,6 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use tenure_core::analysis::Run;
-use tenure_core::ir::{Inst, Opcode, TailKind};
 
 use super::chain::{CHAIN, Chain};
 use super::reports::{Report, WHOLE, described_runs, is_plain_address, members_behind, objects_at};
@@ -18,11 +17,7 @@ pub(super) fn add(reports: &mut Reports, subject: &Subject, safepoints: &Safepoi
     let Some(chain) = Chain::new(subject) else {
         return;
     };
-    for &inst in subject
-        .insts
-        .iter()
-        .filter(|&&it| leaves_function(subject, it))
-    {
+    for &inst in subject.insts.iter().filter(|&&it| subject.is_exit(it)) {
         if let Some(push) = chain.left_linked(inst) {
             let message = "the function ends here while its shadow frame is still linked";
             let finding = subject.error(INVALID_ROOTS, inst, message);
@@ -47,19 +42,6 @@ pub(super) fn add(reports: &mut Reports, subject: &Subject, safepoints: &Safepoi
         };
         frame.check_header(&chain, reports);
         frame.report(reports);
-    }
-}
-
-pub(super) fn leaves_function(subject: &Subject, inst: Inst) -> bool {
-    let is_tail_call = |inst| {
-        subject
-            .call(inst)
-            .is_some_and(|call| call.details().tail == Some(TailKind::MustTail))
-    };
-    match subject.body.opcode(inst) {
-        Opcode::Ret => !subject.body.previous(inst).is_some_and(is_tail_call),
-        Opcode::Resume => true,
-        _ => is_tail_call(inst),
     }
 }
 

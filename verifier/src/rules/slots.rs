@@ -111,11 +111,11 @@ impl<'a> Watch<'a> {
             let Some(reporting) = self.partial_reports(object, &(start..end)) else {
                 continue;
             };
-            let mut flow = MemoryFlow::new(subject, Some(self.epochs_without(reporting)));
+            let mut flow = MemoryFlow::new(subject, self.epochs_without(reporting));
             flow.add(object, start..end, reads.into_iter());
             let matters =
                 |write: Option<Inst>| write.is_none_or(|write| may_write_reference(subject, write));
-            for (read, loss) in flow.losses(matters, |_| false) {
+            for (read, loss) in flow.losses(matters) {
                 losses.entry(read).or_insert(loss);
             }
         }

@@ -135,10 +135,7 @@ pub(super) fn needs_own_root(subject: &Subject, base: Value) -> bool {
         matches!(
             subject.body.opcode(inst),
             Opcode::Load | Opcode::Call | Opcode::Invoke
-        ) && subject
-            .body
-            .attachment(inst, context.symbol(Attachment::KEPT))
-            .is_none()
+        ) && !subject.body.has_metadata(context, inst, Attachment::KEPT)
     };
     subject.strategy.encoding(space) == Some(Encoding::Address)
         && !base.is_constant()

@@ -16,12 +16,6 @@ use super::verdict::{Ruling, Verdict, require, require_type};
 use super::{conventions, intrinsics, metadata};
 use crate::codes::{INVALID_GLOBAL, INVALID_METADATA};
 
-const FUNCTION_DATA: [FunctionData; 3] = [
-    FunctionData::Prefix,
-    FunctionData::Prologue,
-    FunctionData::Personality,
-];
-
 impl Checker<'_> {
     pub(super) fn global(&mut self, id: GlobalId) -> Ruling {
         let (context, global) = (self.context, self.context.global(id));
@@ -39,7 +33,7 @@ impl Checker<'_> {
             | GlobalKind::Alias(value)
             | GlobalKind::IFunc(value) => self.value(*value)?,
             GlobalKind::Function(function) => {
-                for kind in FUNCTION_DATA {
+                for kind in FunctionData::ALL {
                     context
                         .function_data(id, kind)
                         .map_or(Ok(()), |data| self.value(data))?;

@@ -55,7 +55,7 @@ pub(super) fn check_call(memo: &mut Memo, call: &Call, id: GlobalId) -> Verdict 
     Ok(())
 }
 
-/// Whether it is one of tenure's own, whose declaration matters even if nothing calls it.
+/// Whether it is one of tenure's own with a listed form, which holds even if nothing calls it.
 pub(super) fn is_own(intrinsic: Intrinsic) -> bool {
     matches!(
         intrinsic,

@@ -30,7 +30,7 @@ pub(super) fn check(function: &Function, call: &Call, callee: &Signature) -> Ver
             && (caller.result, caller.variadic) == (callee.result, callee.variadic),
         "a `musttail` call needs the convention, the result and any `...` of its caller",
     )?;
-    if matches!(&**convention, "tailcc" | "swifttailcc") {
+    if call.details().guarantees_tail_calls() {
         return require(
             !callee.variadic,
             "this convention has no variadic tail calls",

@@ -158,9 +158,7 @@ impl<'a> Survey<'a> {
             }
             (Opcode::Load, &[address]) => self.access(inst, address, body.type_of(inst), false),
             (Opcode::Store, &[value, address]) => {
-                // An optimiser writes a null as a zero of any type.
-                let is_blank = |held| context.is_zero(held) || context.is_undefined(held);
-                if !body.constant(value).is_some_and(is_blank) {
+                if !body.constant(value).is_some_and(|it| context.is_blank(it)) {
                     self.access(inst, address, body.type_of(value), true);
                 }
             }

@@ -146,8 +146,7 @@ impl<'a> Facts<'a> {
         match body.local_index(value) {
             Some(index) => self.of_locals[index].clone(),
             None => {
-                let is_blank = |held| context.is_zero(held) || context.is_undefined(held);
-                let is_fixed = !body.constant(value).is_none_or(is_blank);
+                let is_fixed = body.constant(value).is_some_and(|it| !context.is_blank(it));
                 Fact {
                     is_fixed,
                     ..Fact::default()

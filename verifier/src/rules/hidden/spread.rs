@@ -72,7 +72,7 @@ impl<'a> Taints<'a> {
             latest_stores: latest_stores.collect(),
             subject,
             epochs,
-            flow: MemoryFlow::new(subject, Some(epochs)),
+            flow: MemoryFlow::new(subject, epochs),
             followed: FxHashSet::default(),
             of_nodes: FxHashMap::default(),
             staleness: OnceCell::new(),

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::super::callees::{Callees, Loan, registers};
 use super::super::places::{Offsets, Places};
 use super::super::{Run, Subject};
-use super::{Survey, Unlistable, is_blank};
+use super::{Survey, Unlistable};
 use crate::Context;
 use crate::analysis::Cfg;
 use crate::ir::{
@@ -225,7 +225,7 @@ impl Walk<'_> {
         } else if !self
             .body
             .constant(value)
-            .is_some_and(|it| is_blank(context, it))
+            .is_some_and(|it| context.is_blank(it))
         {
             let size = self.survey.layout.access_size(context, ty);
             let effect = match self.may_be_copied_reference(value) {

@@ -386,7 +386,7 @@ impl Survey<'_> {
                     let mut bytes = bytes.iter().zip(0..);
                     bytes.any(|(&byte, at)| byte != 0 && clashes(offset.saturating_add(at), 1))
                 }
-                _ if is_blank(context, value) || self.holds_references(data.ty) => false,
+                _ if context.is_blank(value) || self.holds_references(data.ty) => false,
                 _ => clashes(offset, self.layout.access_size(context, data.ty).max(1)),
             };
             if found {
@@ -395,9 +395,4 @@ impl Survey<'_> {
         }
         false
     }
-}
-
-/// An optimiser writes a null as a zero of any type.
-fn is_blank(context: &Context, value: Constant) -> bool {
-    context.is_zero(value) || context.is_undefined(value)
 }

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::removable::{self, Removable};
-use super::spec::{HookRole, set};
+use super::hooks::{HookRole, set};
+use crate::strategy::removable::{self, Removable};
 
 /// How adjacent allocations become one reservation, and a placement for each object.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -49,7 +49,9 @@ pub struct AllocatorParts {
 }
 
 impl Merge {
-    pub(super) fn roles(&self) -> impl Iterator<Item = (&'static str, HookRole, &str)> {
+    pub(in crate::strategy) fn roles(
+        &self,
+    ) -> impl Iterator<Item = (&'static str, HookRole, &str)> {
         let used = self.allocators.values().filter(|_| self.reserve.is_some());
         let parts = used.flat_map(|it| {
             set([
