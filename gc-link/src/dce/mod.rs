@@ -34,16 +34,11 @@ pub(crate) fn is_wanted_by_any_strategy(context: &Context, global: &Global) -> b
     global.name() == ROOT_CHAIN || context.is_hook_name(global.name())
 }
 
-/// Whether a global is a function with the type of a poll, an allocator or a barrier.
+/// Whether a global is a function with the type of a hook. A poll, an allocator and its `size` may
+/// have any parameters, so only the result tells.
 pub(crate) fn could_be_hook(context: &Context, global: &Global) -> bool {
-    let is_pointer = |ty: &Type| context.address_space(*ty).is_some();
-    let fits = |signature: &Signature| match &*signature.params {
-        _ if is_pointer(&signature.result) => true,
-        [] => signature.result == Type::VOID,
-        [object, slot, _] => {
-            signature.result == Type::VOID && is_pointer(object) && is_pointer(slot)
-        }
-        _ => false,
+    let fits = |&Signature { result, .. }: &Signature| {
+        matches!(result, Type::VOID | Type::I64) || context.address_space(result).is_some()
     };
     global.intrinsic().is_none() && context.signature(global.value_type).is_some_and(fits)
 }
