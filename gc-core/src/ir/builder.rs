@@ -331,7 +331,9 @@ impl<'a> Builder<'a> {
     pub fn make_volatile(&mut self, access: impl Into<Value>) {
         if let Some(inst) = access.into().as_inst() {
             let details = self.context.edit_details(self.body.details(inst), |it| {
-                it.flags = format!("{} volatile", it.flags).trim_start().into();
+                if !it.has_flag("volatile") {
+                    it.flags = format!("{} volatile", it.flags).trim_start().into();
+                }
             });
             self.body.set_details(inst, details);
         }
@@ -341,7 +343,11 @@ impl<'a> Builder<'a> {
     pub fn make_atomic(&mut self, access: impl Into<Value>, ordering: &str, align: u64) {
         if let Some(inst) = access.into().as_inst() {
             let details = self.context.edit_details(self.body.details(inst), |it| {
-                (it.flags, it.ordering, it.align) = ("atomic".into(), ordering.into(), Some(align));
+                it.flags = match it.has_flag("volatile") {
+                    true => "atomic volatile".into(),
+                    false => "atomic".into(),
+                };
+                (it.ordering, it.align) = (ordering.into(), Some(align));
             });
             self.body.set_details(inst, details);
         }
