@@ -63,8 +63,7 @@ impl dyn GcStrategy {
         self.spec().space.get(&space)?.tags()
     }
 
-    #[doc(hidden)]
-    pub fn all_tags(&self) -> impl Iterator<Item = Tags<'_>> {
+    fn all_tags(&self) -> impl Iterator<Item = Tags<'_>> {
         self.spec().space.values().filter_map(Space::tags)
     }
 

@@ -5,9 +5,7 @@ use std::time::Instant;
 use tenure_core::Context;
 use tenure_core::lifetime::{CollectionPolicy, Kind, Kinds, Removed};
 
-use super::{
-    Collection, CollectionStats, is_discardable, is_wanted_by_any_strategy, remove_unused,
-};
+use super::{Collection, is_discardable, is_wanted_by_any_strategy, remove_unused};
 
 /// Keeps a long-lived context small. Call [`Collector::collect_if_due`] wherever every handle that
 /// you still need is pinned or in use by a module.
@@ -18,7 +16,6 @@ use super::{
 pub struct Collector {
     policy: CollectionPolicy,
     survivors: usize,
-    stats: CollectionStats,
 }
 
 impl Collector {
@@ -83,13 +80,7 @@ impl Collector {
             constants: freed.constants as u64,
             nanoseconds: start.elapsed().as_nanos().try_into().unwrap_or(u64::MAX),
         };
-        self.stats.record(collection);
         drop(removed);
         collection
-    }
-
-    /// The statistics of its collections so far.
-    pub fn stats(&self) -> &CollectionStats {
-        &self.stats
     }
 }

@@ -57,7 +57,7 @@ impl fmt::Display for Summary {
     }
 }
 
-/// Statistics of a [`Collector`](crate::Collector). It keeps 24 bytes a run, for exact medians.
+/// Statistics of many collections. It keeps 24 bytes a run, for exact medians.
 #[derive(Debug, Clone, Default)]
 pub struct CollectionStats(Vec<Collection>);
 

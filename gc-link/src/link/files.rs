@@ -8,7 +8,6 @@ use tenure_core::ir::{Global, GlobalId};
 #[derive(Debug, Default)]
 pub(super) struct Files {
     names: FxHashMap<SourceId, Box<str>>,
-    destination: Option<Box<str>>,
     /// The file that is being added.
     current: Box<str>,
 }
@@ -22,10 +21,6 @@ pub(super) fn quoted(global: &Global) -> String {
 }
 
 impl Files {
-    pub(super) fn name_destination(&mut self, name: &str) {
-        self.destination = Some(name.into());
-    }
-
     pub(super) fn begin(&mut self, location: Option<Location>, name: &str) {
         self.current = name.into();
         if let Some(location) = location {
@@ -36,8 +31,7 @@ impl Files {
     /// The file of something that is in the destination.
     pub(super) fn name(&self, location: Option<Location>) -> &str {
         let added = location.and_then(|location| self.names.get(&location.source));
-        let name = added.or(self.destination.as_ref());
-        name.map_or("the destination", |name| name)
+        added.map_or("the destination", |name| name)
     }
 
     /// An error at `new`, in the file that is being added, with a label at `old`.

@@ -90,12 +90,6 @@ impl Linker {
         }
     }
 
-    /// Says what messages should call the file that the destination's own contents came from.
-    pub fn named(mut self, name: &str) -> Self {
-        self.files.name_destination(name);
-        self
-    }
-
     /// Moves `source`, which messages call `name`, into the destination, and removes it.
     ///
     /// If the two clash, it reports errors, leaves both as they were and returns false.

@@ -120,11 +120,7 @@ fn move_behind_alias(context: &mut Context, function: GlobalId) -> GlobalId {
         .qualifiers
         .retain(|word| word.ends_with("unnamed_addr"));
 
-    for kind in [
-        FunctionData::Prefix,
-        FunctionData::Prologue,
-        FunctionData::Personality,
-    ] {
+    for kind in FunctionData::ALL {
         context.set_function_data(function, kind, None);
     }
     let target = GlobalKind::Alias(context.address_of(code));
