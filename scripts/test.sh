@@ -26,6 +26,8 @@ install_tools() {
   need gdb gdb
   need git git
   need node nodejs
+  need pkg-config pkgconf
+  python3 -c 'import ensurepip' 2>/dev/null || missing+=(python3-venv)
   need script bsdutils
   need valgrind valgrind
   need "qemu-$foreign" qemu-user
@@ -34,17 +36,24 @@ install_tools() {
   install_missing
 }
 
-# The runtime's tests build it for the other architecture too, which takes that standard library.
+# has_targets RUSTC TARGET...
+has_targets() {
+  for target in "${@:2}"; do
+    [[ -d $("$1" --print target-libdir --target "$target" 2>/dev/null) ]] || return 1
+  done
+}
+
+# The runtime's tests build it for the other architecture and for wasm32, which takes those standard libraries.
 install_foreign_rust() {
-  local target=$foreign-unknown-linux-gnu prefix=$PWD/target/foreign-rust version=1.94.0
-  if [[ -d $("${CROSS_RUSTC:-rustc}" --print target-libdir --target "$target") ]]; then
+  local targets=("$foreign-unknown-linux-gnu" wasm32-unknown-unknown) prefix=$PWD/target/foreign-rust version=1.94.0
+  if has_targets "${CROSS_RUSTC:-rustc}" "${targets[@]}"; then
     return
   elif ! command -v micromamba >/dev/null; then
-    rustup target add "$target"
+    rustup target add "${targets[@]}"
     return
-  elif [[ ! -x $prefix/bin/rustc ]]; then
-    micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge --no-deps \
-      "rust=$version" "rust-std-"{aarch64,x86_64}"-unknown-linux-gnu=$version"
+  elif ! has_targets "$prefix/bin/rustc" "${targets[@]}"; then
+    micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge --no-deps "rust=$version" \
+      "rust-std-"{{aarch64,x86_64}-unknown-linux-gnu,wasm32-unknown-unknown}"=$version"
   fi
   export CROSS_RUSTC=$prefix/bin/rustc
 }
@@ -52,9 +61,16 @@ install_foreign_rust() {
 install_tools
 install_foreign_rust
 
+# Most of its time goes to one long example, on one core.
+step scripts/test-python.sh &
+python_tests=$!
+trap wait EXIT
+
 for manifest in "${workspaces[@]}"; do
   step cargo test --manifest-path "$manifest" --workspace --locked --no-fail-fast -- --include-ignored
 done
+
+wait "$python_tests"
 
 # Plugins register through linker sections, which an optimising build must not lose.
 for profile in no-lto release; do

@@ -23,6 +23,7 @@ mod stackmap;
 mod strategies;
 mod verify;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -30,8 +31,8 @@ use tenure_core::pass::Pass;
 
 use self::driver::Driver;
 use self::options::SharedOptions;
-use self::reporter::Format;
 use crate::Error;
+use crate::findings::Format;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -115,7 +116,19 @@ pub fn main() -> ExitCode {
 
 /// Like [`main`], with more passes for `opt --passes`.
 pub fn main_with_passes(passes: Vec<Box<dyn Pass>>) -> ExitCode {
-    let Arguments { command, shared } = Arguments::parse();
+    run(Arguments::parse(), passes, Vec::new()).into()
+}
+
+/// Like [`main`], inside an interpreter. `launcher` is the program and the arguments that start the
+/// command again. It returns the exit status, and the process should then end.
+#[doc(hidden)]
+pub fn main_in_host(launcher: Vec<OsString>, arguments: Vec<OsString>) -> u8 {
+    let words = ["tenure".into()].into_iter().chain(arguments);
+    run(Arguments::parse_from(words), Vec::new(), launcher)
+}
+
+fn run(arguments: Arguments, passes: Vec<Box<dyn Pass>>, launcher: Vec<OsString>) -> u8 {
+    let Arguments { command, shared } = arguments;
     let mut reporter = reporter::Reporter::new(shared.format);
     if shared.format == Format::Html && !matches!(command, Command::Explain(_)) {
         reporter.fail(Error::Usage("`--format html` is only for `explain`".into()));
@@ -124,6 +137,7 @@ pub fn main_with_passes(passes: Vec<Box<dyn Pass>>) -> ExitCode {
     match shared.start(command.reads_config()) {
         Ok(pipeline) => {
             let mut driver = Driver::new(pipeline, reporter, shared, passes);
+            driver.launcher = launcher;
             if let Err(error) = command.run(&mut driver) {
                 driver.fail(error);
             }

@@ -15,6 +15,20 @@ pub(crate) use self::given::GivenWarnings;
 use self::quote::Quote;
 pub(crate) use self::sources::Sources;
 
+/// How findings and explanations are written.
+#[derive(Debug, Clone, Copy, Default, PartialEq, clap::ValueEnum)]
+pub(crate) enum Format {
+    /// With the lines quoted and labelled
+    #[default]
+    Human,
+    /// FILE:LINE:COLUMN: error[CODE]: MESSAGE
+    Short,
+    /// One JSON object on each line
+    Json,
+    /// For `explain`: one page, with live ranges drawn beside the code
+    Html,
+}
+
 /// A diagnostic that is ready to show.
 ///
 /// It displays as `--format short`, serialises as `--format json`, and [`Finding::render`] gives

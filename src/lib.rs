@@ -16,6 +16,7 @@
 //! ```
 
 mod error;
+mod explanation;
 mod findings;
 mod output;
 mod pipeline;
@@ -23,6 +24,8 @@ mod pipeline;
 pub mod cli;
 pub mod llvm;
 pub mod passes;
+#[doc(hidden)]
+pub mod session;
 pub mod table;
 
 pub use error::Error;
@@ -93,6 +96,6 @@ pub mod verifier {
 #[cfg(doctest)]
 #[doc = include_str!("../docs/plugins.md")]
 #[doc = include_str!("../docs/migrating.md")]
-#[doc = include_str!("../docs/jit.md")]
+#[doc = include_str!("../docs/contexts.md")]
 #[doc = include_str!("../docs/linking.md")]
 mod manual {}

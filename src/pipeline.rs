@@ -5,6 +5,7 @@ mod compile;
 mod coroutines;
 mod hooks;
 mod input;
+mod jit;
 mod levels;
 mod link;
 mod llc;
@@ -35,6 +36,9 @@ use self::soundness::Soundness;
 pub use self::stats::Stats;
 use crate::findings::{Finding, GivenWarnings, Sources};
 use crate::{Error, llvm, output};
+
+/// Workers get the stack that a main thread usually has, so that `--jobs` changes no outcome.
+pub(crate) const WORKER_STACK_BYTES: usize = 8 << 20;
 
 /// A [`Context`] with what a whole run needs around it: input files, findings and statistics.
 ///
@@ -68,8 +72,12 @@ impl Pipeline {
     pub fn with_config(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
         let text = std::fs::read(path).map_err(Error::io("read", path.display()))?;
-        let config = Config::parse(&text, path, Registry::linked()?)?;
-        let levels = Levels::of(&config).map_err(|found| ConfigError::new(path, &text, found))?;
+        Self::with_config_text(&text, path)
+    }
+
+    pub(crate) fn with_config_text(text: &[u8], path: &Path) -> Result<Self, Error> {
+        let config = Config::parse(text, path, Registry::linked()?)?;
+        let levels = Levels::of(&config).map_err(|found| ConfigError::new(path, text, found))?;
         Ok(Self {
             levels,
             configuration_files: [path.to_owned()]
@@ -97,6 +105,15 @@ impl Pipeline {
             stats: Stats::default(),
             phase_listener: None,
         }
+    }
+
+    /// A pipeline with the same strategies and levels, and no modules.
+    pub(crate) fn twin(&self) -> Self {
+        let mut twin = Self::with_registry(self.context.registry().clone());
+        let name = (self.strategy_override).map(|it| self.context.gc_name_text(it));
+        twin.strategy_override = name.map(|it| twin.context.gc_name(it));
+        twin.levels = self.levels.clone();
+        twin
     }
 
     /// The owner of its modules.

@@ -74,7 +74,8 @@ fn the_packages_install_and_serve_an_outside_plugin() {
         let text = fs::read_to_string(project_file("examples/plugin").join(file)).unwrap();
         scratch.write(
             &format!("plugin/{file}"),
-            text.replace(r#", path = "../..""#, ""),
+            text.replace(r#", path = "../..""#, "")
+                .replace(r#", path = "../../capi""#, ""),
         );
     }
     let mut plugin = cargo(&scratch);

@@ -3,6 +3,7 @@
 //! `cargo bench --bench figures [-- SECTION...]` needs Linux, GNU time and LLVM's tools.
 
 mod chart;
+mod embedding;
 mod heap;
 mod inputs;
 mod measure;
@@ -19,13 +20,14 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 type Section = (&'static str, fn() -> Result<String>);
 
 const PAGE: &str = "docs/performance.md";
-const SECTIONS: [Section; 9] = [
+const SECTIONS: [Section; 10] = [
     ("machine", sections::machine),
     ("build", objects::build),
     ("walk", walk::walk),
     ("values", values::values),
     ("speed", sections::speed),
     ("growth", sections::growth),
+    ("embedding", embedding::embedding),
     ("jit", sections::jit),
     ("reclamation", sections::reclamation),
     ("footprint", sections::footprint),

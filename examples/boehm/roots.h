@@ -70,6 +70,15 @@ static void remove_entry(void **tree, void *first, const char *if_absent) {
 void tenure_add_roots(void *first, size_t count, size_t stride) { add_entry(&runs, (Run){first, count, stride}); }
 void tenure_remove_roots(void *first) { remove_entry(&runs, first, "tenure_remove_roots: nothing was added at this address"); }
 
+void tenure_add_code(const void *tables) {
+  (void)tables;
+  fail("Boehm's collector would not scan the globals of a JIT");
+}
+
+// Stacks are scanned whole, so no frame needs to be known.
+void tenure_add_unmanaged_code(const void *start, size_t size) { (void)start, (void)size; }
+void tenure_remove_code(const void *address) { (void)address; }
+
 void *tenure_pin(TenureRef object) {
   char *address = (char *)((uintptr_t)object & ~tag_bits);
   add_entry(&pins, (Run){address, 0, 0});

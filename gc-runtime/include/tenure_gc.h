@@ -145,6 +145,18 @@ void tenure_remove_roots(void *first);
 // `tenure.frame_roots` gave. If it is NULL, this takes the frame away and frees nothing.
 void tenure_own_frame(TenureRef owner, const void *table, void *memory);
 
+// ---- JITs, as in docs/jit.md. Any thread may call these, even one that is not attached.
+
+// Adds the frames and the globals of a loaded module, before any of its code runs. `tables` is the
+// address of the symbol that `tenure lower --jit` exports. Boehm's collector refuses this.
+void tenure_add_code(const void *tables);
+
+// Lets collections cross generated code that holds no references, such as that of another compiler.
+void tenure_add_unmanaged_code(const void *start, size_t size);
+
+// Undoes either of those. Call it before the code is freed, when none of it is on a stack.
+void tenure_remove_code(const void *address);
+
 // ---- Threads and fibers
 //
 // The thread of `main` is attached. A collection waits until each attached thread reaches a safepoint.

@@ -1,5 +1,6 @@
 // Finds the roots of a running program that tenure lowered. Link with libtenure_runtime.a.
-// Generated from src/capi.rs by: UPDATE_EXPECT=1 cargo test -p tenure-runtime --test header
+// On wasm32, it lacks the functions for generated code and for fibers.
+// Generated from src/capi by: UPDATE_EXPECT=1 cargo test -p tenure-capi --test header
 
 #ifndef TENURE_RUNTIME_H
 #define TENURE_RUNTIME_H
@@ -74,22 +75,38 @@ bool tenure_roots_add_run(TenureRoots *roots, void *first, size_t count, size_t 
 bool tenure_roots_remove_run(TenureRoots *roots, void *first);
 
 // Calls `visitor` once for each global root that is not null: those that lowering listed in the
-// executable and its loaded libraries, and those that were added.
+// executable, its loaded libraries and registered code, and those that were added.
 void tenure_roots_visit_globals(const TenureRoots *roots, TenureVisitor visitor, void *data);
 
-// Adds the relocated stack map section of generated code, and returns a number for it. Returns 0
-// if the map is malformed or conflicts with another; `tenure_roots_error` then says why.
-uint64_t tenure_roots_register(TenureRoots *roots, const void *section, size_t size);
-
-// Forgets a map before its code is freed, and returns whether it was registered.
-bool tenure_roots_unregister(TenureRoots *roots, uint64_t map);
-
-// Why `tenure_roots_register` last failed. The text lasts until it fails again.
+// Why a call last failed. The text lasts until another fails. On wasm32, where a walk that fails
+// cannot print, the host may ask after the trap.
 const char *tenure_roots_error(const TenureRoots *roots);
 
 // Calls `visitor` once for each reference in a coroutine's frame that is not null. `table` is what
 // `tenure.frame_roots` gave.
 void tenure_trace_frame(const void *table, TenureVisitor visitor, void *data);
+
+// Adds the frames and the globals of a module that a JIT has loaded, before any of its code runs.
+// `tables` is the address of the symbol that `tenure lower --jit` exports. If it returns false,
+// `tenure_roots_error` says why.
+bool tenure_roots_add_code(TenureRoots *roots, const void *tables);
+
+// Lets walks cross generated code that holds no references, such as that of another compiler. If
+// it returns false, `tenure_roots_error` says why.
+bool tenure_roots_add_unmanaged_code(TenureRoots *roots, const void *start, size_t size);
+
+// Undoes either of those, and returns whether it had been called. Call it before the code is freed,
+// when none of it is on a stack.
+bool tenure_roots_remove_code(TenureRoots *roots, const void *address);
+
+// Adds only the relocated stack map section of generated code, and returns a number for it. Returns 0
+// if the map is malformed or conflicts with another; `tenure_roots_error` then says why.
+uint64_t tenure_roots_register(TenureRoots *roots,
+                               const void *section,
+                               size_t size);
+
+// Forgets a map before its code is freed, and returns whether it was registered.
+bool tenure_roots_unregister(TenureRoots *roots, uint64_t map);
 
 // Creates a set of suspended stacks. `chain` gives the address of the calling thread's
 // `llvm_gc_root_chain`, as `tenure_root_chain` does. It is NULL if the program has no shadow frames.

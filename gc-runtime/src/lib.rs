@@ -4,7 +4,8 @@
 //! [`capture`] freezes a thread's frames, [`Roots`] hands their references to a collector,
 //! [`Fibers`] keeps the stacks that are suspended, and [`stress`] is a collector that exposes lost
 //! references. C has the same calls in `include/tenure_runtime.h`. [`collector`] has what the stress
-//! collector shares with the one that a program ships with.
+//! collector shares with the one that a program ships with. On wasm32 there are only `capture` and
+//! `Roots`, for shadow frames and globals.
 //!
 //! ```
 //! # #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))] {
@@ -20,9 +21,12 @@
 
 pub mod stackmap;
 
-#[cfg(all(
-    target_os = "linux",
-    any(target_arch = "x86_64", target_arch = "aarch64")
+#[cfg(any(
+    target_arch = "wasm32",
+    all(
+        target_os = "linux",
+        any(target_arch = "x86_64", target_arch = "aarch64")
+    )
 ))]
 mod capi;
 #[cfg(all(
@@ -35,9 +39,12 @@ pub mod collector;
     any(target_arch = "x86_64", target_arch = "aarch64")
 ))]
 pub mod stress;
-#[cfg(all(
-    target_os = "linux",
-    any(target_arch = "x86_64", target_arch = "aarch64")
+#[cfg(any(
+    target_arch = "wasm32",
+    all(
+        target_os = "linux",
+        any(target_arch = "x86_64", target_arch = "aarch64")
+    )
 ))]
 mod walk;
 
@@ -49,3 +56,5 @@ pub use walk::{
     ChainFinder, Context, Counts, Fibers, MapId, Root, Roots, ShadowFrame, WalkError, capture,
     trace_frame,
 };
+#[cfg(target_arch = "wasm32")]
+pub use walk::{Context, Counts, Root, Roots, ShadowFrame, WalkError, capture, trace_frame};

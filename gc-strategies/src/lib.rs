@@ -20,6 +20,8 @@ pub use compact_table::CompactTable;
 pub use conservative::Conservative;
 pub use llvm::{CoreClr, Erlang, Ocaml, ShadowStack, StatepointExample};
 pub use load_barrier::{LoadBarrier, LoadBarrierOptions};
+#[doc(hidden)]
+pub use roots::jit_chain;
 pub use satb::{Satb, SatbOptions};
 
 /// Whether all the code that lowering adds under a strategy is written in this crate.

@@ -1,9 +1,9 @@
 //! What every command works with.
 
+use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 use std::mem;
 use std::path::Path;
-use std::process::ExitCode;
 
 use tenure_core::ir::ModuleId;
 use tenure_core::pass::Pass;
@@ -20,6 +20,8 @@ pub(super) struct Driver {
     pub(super) options: SharedOptions,
     /// What the program adds to `opt --passes`.
     pub(super) outside_passes: Vec<Box<dyn Pass>>,
+    /// The program and the arguments that start this command, unless the executable does.
+    pub(super) launcher: Vec<OsString>,
     reporter: Reporter,
     progress: Progress,
 }
@@ -39,6 +41,7 @@ impl Driver {
             pipeline,
             options,
             outside_passes,
+            launcher: Vec::new(),
             reporter,
             progress,
         }
@@ -127,7 +130,7 @@ impl Driver {
         self.progress.suspend(|| self.reporter.show(&warnings));
     }
 
-    pub(super) fn finish(mut self) -> ExitCode {
+    pub(super) fn finish(mut self) -> u8 {
         self.release_terminal();
         if self.options.stats {
             self.reporter.show_stats(self.pipeline.stats());

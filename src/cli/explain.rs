@@ -1,16 +1,10 @@
 //! `tenure explain`.
 
-mod html;
-mod story;
-mod text;
-
-use std::io;
 use std::path::PathBuf;
 
-use self::story::Story;
 use super::driver::Driver;
 use super::options::InputOptions;
-use super::reporter::Format;
+use crate::explanation::Explanation;
 use crate::{Error, output};
 
 const EXAMPLES: &str = "\
@@ -40,45 +34,10 @@ impl Explain {
     pub(super) fn run(self, driver: &mut Driver) -> Result<(), Error> {
         output::refuse_to_replace(&self.file, &self.output)?;
         let module = driver.read_for_lowering(&self.file, &self.input)?;
-        let start = driver.pipeline.context().module(module).location;
-        let source = start.map(|at| at.source).unwrap_or_default();
-        let mut accounts = driver.pipeline.explain(module)?;
+        let explanation = Explanation::new(&mut driver.pipeline, module, self.function.as_deref())?;
         driver.release_terminal();
-        let (context, sources) = (driver.pipeline.context(), driver.pipeline.sources());
-        // The functions of a hook library are in another file.
-        accounts.retain(|it| {
-            context
-                .global(it.function)
-                .location
-                .is_some_and(|at| at.source == source)
-        });
-        if let Some(name) = &self.function {
-            let wanted = context.find_global(module, name.strip_prefix('@').unwrap_or(name));
-            accounts.retain(|account| Some(account.function) == wanted);
-            if accounts.is_empty() {
-                return Err(Error::Usage(format!(
-                    "there is no function `{name}` that has a `gc` clause and is not lowered yet"
-                )));
-            }
-        }
-        let changed = || {
-            Error::io("read", self.file.display())(io::Error::other("it changed during the run"))
-        };
-        let text = sources.text(source).ok_or_else(changed)?;
-        let story = Story::new(
-            context,
-            sources.name(source).unwrap_or_default(),
-            &text,
-            &accounts,
-        );
-        output::write(&self.output, |out| match driver.options.format {
-            Format::Human => text::long(&story, out),
-            Format::Short => text::short(&story, out),
-            Format::Json => story
-                .functions
-                .iter()
-                .try_for_each(|it| writeln!(out, "{}", serde_json::to_string(it)?)),
-            Format::Html => html::page(&story, out),
+        output::write(&self.output, |out| {
+            explanation.write(driver.pipeline.context(), driver.options.format, out)
         })
     }
 }

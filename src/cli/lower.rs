@@ -25,15 +25,15 @@ pub(super) struct Lower {
     /// Verify the lowered code too, before writing it
     #[arg(long)]
     check: bool,
+    /// Lower for a JIT, and export the module's tables under this name
+    #[arg(long, value_name = "SYMBOL")]
+    jit: Option<String>,
 }
 
 impl Lower {
     pub(super) fn run(self, driver: &mut Driver) -> Result<(), Error> {
         let module = driver.read_for_lowering(&self.file, &self.input)?;
-        driver.pipeline.lower(module)?;
-        if self.check {
-            driver.pipeline.check_lowered(module)?;
-        }
+        (driver.pipeline).lower_as_asked(module, self.jit.as_deref(), self.check)?;
         driver.write(module, &self.output)
     }
 }

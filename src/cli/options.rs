@@ -8,14 +8,12 @@ use clap::{Args, ValueEnum};
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-use super::reporter::Format;
+use crate::findings::Format;
+use crate::pipeline::WORKER_STACK_BYTES;
 use crate::table::Table;
 use crate::{CompileOptions, Error, Pipeline};
 
 const DEFAULT_CONFIG: &str = "tenure.toml";
-
-/// Workers get the stack that a main thread usually has, so that `--jobs` changes no outcome.
-const WORKER_STACK_BYTES: usize = 8 << 20;
 
 #[derive(Args)]
 #[command(next_help_heading = "Shared options")]

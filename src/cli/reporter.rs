@@ -1,31 +1,17 @@
 //! Findings and statistics on standard error, and the exit status that follows from them.
 
 use std::io::{self, BufWriter, Write};
-use std::process::ExitCode;
 
 use anstream::{AutoStream, ColorChoice};
-use clap::ValueEnum;
 use serde_json::json;
 use tenure_link::{CollectionStats, Summary};
 
+use crate::findings::Format;
 use crate::pipeline::LastWords;
 use crate::{Error, Finding, Stats};
 
 const INVALID_IR: u8 = 1;
 const CANNOT_WORK: u8 = 2;
-
-#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
-pub(super) enum Format {
-    /// With the lines quoted and labelled
-    #[default]
-    Human,
-    /// FILE:LINE:COLUMN: error[CODE]: MESSAGE
-    Short,
-    /// One JSON object on each line
-    Json,
-    /// For `explain`: one page, with live ranges drawn beside the code
-    Html,
-}
 
 pub(super) struct Reporter {
     format: Format,
@@ -115,7 +101,7 @@ impl Reporter {
         });
     }
 
-    pub(super) fn finish(self) -> ExitCode {
+    pub(super) fn finish(self) -> u8 {
         if self.format == Format::Human && self.errors + self.warnings > 1 {
             let (errors, warnings) = (
                 counted(self.errors, "error"),
@@ -123,7 +109,7 @@ impl Reporter {
             );
             to_stderr(|out| writeln!(out, "{errors}, {warnings}"));
         }
-        self.status.into()
+        self.status
     }
 }
 

@@ -87,7 +87,7 @@ impl Run {
         }
         let scratch = tempfile::Builder::new().prefix("tenure-run-").tempdir();
         let scratch = scratch.map_err(Error::io("create", "a temporary folder"))?;
-        let (options, mut objects) = (self.llc.with_table(self.table()), Vec::new());
+        let (options, mut objects) = (self.llc.with_table(Table::Compact), Vec::new());
         let mut encodings = Encodings::default();
         for file in &self.files {
             let module = driver.read_for_lowering(file, &self.input)?;
@@ -106,17 +106,9 @@ impl Run {
         }
         driver.release_terminal();
         self.link(scratch.path(), &objects)?;
-        driver.exit_with(self.start_child(scratch.path())?);
+        let status = self.start_child(scratch.path(), &driver.launcher)?;
+        driver.exit_with(status);
         Ok(())
-    }
-
-    /// Beside a compact table, the runtime would not find the stack maps that other tools made.
-    fn table(&self) -> Table {
-        let has_map = |bytes: Vec<u8>| memchr::memmem::find(&bytes, b".llvm_stackmaps\0").is_some();
-        match self.link.iter().any(|it| fs::read(it).is_ok_and(has_map)) {
-            true => Table::Llvm,
-            false => Table::Compact,
-        }
     }
 
     fn link(&self, folder: &Path, objects: &[PathBuf]) -> Result<(), Error> {
@@ -131,9 +123,13 @@ impl Run {
         succeed(c_compiler(&folder.join(ENTRY_POINTS))?.arg(source))
     }
 
-    fn start_child(&self, folder: &Path) -> Result<u8, Error> {
-        let this = env::current_exe().map_err(Error::io("find", "this executable"))?;
+    fn start_child(&self, folder: &Path, launcher: &[OsString]) -> Result<u8, Error> {
+        let this = match launcher.first() {
+            Some(program) => program.into(),
+            None => env::current_exe().map_err(Error::io("find", "this executable"))?,
+        };
         let mut child = Command::new(&this);
+        child.args(launcher.iter().skip(1));
         child
             .args([
                 "run",

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use self::binary::StackMap;
 use super::driver::Driver;
-use super::reporter::Format;
+use crate::findings::Format;
 use crate::{Error, output};
 
 const EXAMPLES: &str = "\

@@ -45,7 +45,7 @@ impl Pipeline {
         self.require_sound(module)?;
         super::llc::check_options(options)?;
         let table = self.settle_table(module, &options.table)?;
-        let is_editable = can_edit_objects(Target::of(self.context.module(module)));
+        let is_editable = has_runtime(Target::of(self.context.module(module)));
         let fate = match table {
             Table::Llvm => StackMapFate::Linked,
             _ if is_editable || !self.has_statepoint_roots(module) => StackMapFate::Replaced,
@@ -127,7 +127,8 @@ impl Pipeline {
     }
 }
 
-fn can_edit_objects(target: Target) -> bool {
+/// The runtime reads the tables of these targets, and tenure can edit their objects.
+pub(super) fn has_runtime(target: Target) -> bool {
     target.is_elf
         && matches!(
             target.architecture,

@@ -61,6 +61,33 @@ impl Pipeline {
         }
         Ok(())
     }
+
+    /// The variables that hook libraries have brought into a module, which the whole program shares.
+    pub(super) fn library_variables(&self, module: ModuleId) -> Vec<GlobalId> {
+        let (context, strategies) = (&self.context, self.context.strategies_used(module));
+        let is_library = |name: String| {
+            strategies
+                .iter()
+                .any(|&it| library_name(context, it) == name)
+        };
+        let globals = context.module(module).globals().iter().copied();
+        let variables = globals.filter(|&id| {
+            let global = context.global(id);
+            let file = || self.sources.name(global.location?.source);
+            is_mutable(global) && is_exported(global) && file().is_some_and(is_library)
+        });
+        variables.collect()
+    }
+}
+
+fn is_mutable(global: &Global) -> bool {
+    matches!(
+        global.kind,
+        GlobalKind::Variable {
+            constant: false,
+            ..
+        }
+    )
 }
 
 /// The libraries of the strategies of unlowered functions, each once, in order of first use.
@@ -109,15 +136,7 @@ fn library_name(context: &Context, strategy: GcName) -> String {
 fn share_variables(context: &mut Context, library: ModuleId) {
     for id in context.module(library).globals().to_vec() {
         let global = context.global_mut(id);
-        if global.linkage.is_local()
-            && matches!(
-                global.kind,
-                GlobalKind::Variable {
-                    constant: false,
-                    ..
-                }
-            )
-        {
+        if global.linkage.is_local() && is_mutable(global) {
             global.linkage = Linkage::External;
             let name = [SHARED_PREFIX, global.name()].concat();
             context.rename_global(id, &name);

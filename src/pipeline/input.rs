@@ -15,6 +15,8 @@ use super::mapped::Mapped;
 use crate::output::is_standard_stream;
 use crate::{Error, llvm};
 
+pub(super) const BYTES_READ: &str = "bytes read";
+
 /// The reader's own limit, checked here before memory is spent on the text.
 const LONGEST_INPUT: u64 = i32::MAX as u64;
 
@@ -65,6 +67,21 @@ impl Pipeline {
         parsed.map_err(|found| self.refuse(*found))
     }
 
+    /// Like [`Pipeline::parse`], for assembly or bitcode.
+    pub(crate) fn parse_either(&mut self, name: &str, input: &[u8]) -> Result<ModuleId, Error> {
+        if input.len() as u64 > LONGEST_INPUT {
+            return Err(Error::io("read", name)(too_long()));
+        }
+        if !llvm::is_bitcode(input) {
+            return self.parse(name, input);
+        }
+        let purpose = format!("read the bitcode of {name}");
+        let text = self.phase("read", |_| {
+            llvm::convert("llvm-dis", &[], &purpose, |out| out.write_all(input))
+        })?;
+        self.parse(name, text)
+    }
+
     /// Reads a file, or standard input if the path is `-`. Bitcode goes through `llvm-dis`.
     pub fn read(&mut self, path: impl AsRef<Path>) -> Result<ModuleId, Error> {
         self.read_or_exit(path.as_ref(), None)
@@ -86,11 +103,7 @@ impl Pipeline {
         let contents = self.phase("read", |_| read_all(path, last_words));
         let (contents, regular_file) = contents.map_err(Error::io("read", &name))?;
         if llvm::is_bitcode(&contents) {
-            let purpose = format!("read the bitcode of {name}");
-            let text = self.phase("read", |_| {
-                llvm::convert("llvm-dis", &[], &purpose, |out| out.write_all(&contents))
-            })?;
-            return self.parse(&name.to_string(), text);
+            return self.parse_either(&name.to_string(), &contents);
         }
         let Some((file, before)) = regular_file else {
             return self.parse(&name.to_string(), contents.into_vec());
@@ -112,7 +125,7 @@ impl Pipeline {
     }
 
     fn parse_next_source(&mut self, text: &[u8]) -> Result<ModuleId, Box<Diagnostic>> {
-        self.stats.count("bytes read", text.len() as u64);
+        self.stats.count(BYTES_READ, text.len() as u64);
         let source = self.sources.next_id();
         let parse = match self.levels.apply(Diagnostic::error("unknown-keyword", "")) {
             Some(_) => tenure_text::parse_strictly,
@@ -166,6 +179,10 @@ fn read_bounded(input: impl Read, expected: u64) -> io::Result<Contents> {
     }
     match expected.max(contents.len() as u64) <= LONGEST_INPUT {
         true => Ok(Contents::Copied(contents)),
-        false => Err(io::Error::other("an input must be smaller than 2 GiB")),
+        false => Err(too_long()),
     }
+}
+
+fn too_long() -> io::Error {
+    io::Error::other("an input must be smaller than 2 GiB")
 }

@@ -19,7 +19,7 @@ enum Level {
     Deny,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Levels(BTreeMap<String, Level>);
 
 impl Levels {

@@ -6,6 +6,7 @@ use tenure_core::Context;
 use tenure_link::{Collection, Collector};
 
 use super::Pipeline;
+use super::input::BYTES_READ;
 
 impl Pipeline {
     /// Collects if the context has grown as much as the `[collection]` table asks.
@@ -19,6 +20,18 @@ impl Pipeline {
         let collection = self.run_collector(Collector::collect);
         self.phase("collect", Self::forget_unused_sources);
         collection
+    }
+
+    /// Removes every module and its text. Returns the bytes that it has ever read, which bound what
+    /// stays behind.
+    pub(crate) fn clear(&mut self) -> u64 {
+        for module in Vec::from_iter(self.context.modules()) {
+            self.context.remove_module(module);
+            self.soundness.forget(module);
+        }
+        self.sources.retain(|_| false);
+        let read = self.stats.counts.get(BYTES_READ);
+        read.copied().unwrap_or_default()
     }
 
     pub(super) fn run_collector(

@@ -49,13 +49,24 @@ impl Pipeline {
         stack_map: StackMapFate,
     ) -> Result<(), Error> {
         self.change_whole(module, "lower", |this| {
-            let (mut lowering, mut report) = this.begin(module)?;
-            this.advance(module, &mut lowering, Stage::Roots, &mut report)?;
-            report.diagnostics = in_order(report.diagnostics);
-            this.accept(report)?;
-            this.transform("lower", |context, report| {
-                lowering.finish(context, stack_map, report)
-            })
+            let (lowering, report) = this.begin(module)?;
+            this.complete(module, lowering, report, stack_map)
+        })
+    }
+
+    /// The stages that follow [`Pipeline::begin`].
+    pub(super) fn complete(
+        &mut self,
+        module: ModuleId,
+        mut lowering: Lowering,
+        mut report: Report,
+        stack_map: StackMapFate,
+    ) -> Result<(), Error> {
+        self.advance(module, &mut lowering, Stage::Roots, &mut report)?;
+        report.diagnostics = in_order(report.diagnostics);
+        self.accept(report)?;
+        self.transform("lower", |context, report| {
+            lowering.finish(context, stack_map, report)
         })
     }
 
@@ -78,7 +89,7 @@ impl Pipeline {
         self.dump_folder = Some(PathBuf::from(folder.as_ref()));
     }
 
-    fn begin(&mut self, module: ModuleId) -> Result<(Lowering, Report), Error> {
+    pub(super) fn begin(&mut self, module: ModuleId) -> Result<(Lowering, Report), Error> {
         self.link_hook_libraries(module)?;
         let mut report = Report::default();
         let mut lowering = Lowering::new(&self.context, module, check_form, &mut report);

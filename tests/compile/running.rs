@@ -10,6 +10,10 @@ use object::{Object, ObjectSection};
 use crate::support::{assert_contains, llvm_tool, run};
 use crate::{KEEP, samples};
 
+const REMOVES_ITS_FILE: &str = "#define _GNU_SOURCE\n#include <dlfcn.h>\n#include <stdlib.h>\n#include <unistd.h>\n\
+        __attribute__((constructor)) static void vanish(void) {\n  Dl_info info;\n  \
+        if (!dladdr(vanish, &info) || unlink(info.dli_fname)) abort();\n}\n";
+
 #[test]
 #[ignore = "needs LLVM"]
 fn run_takes_several_files() {
@@ -31,13 +35,30 @@ fn one_program_has_both_formats() {
 #[test]
 #[ignore = "needs LLVM"]
 fn a_table_is_found_without_its_file() {
-    const REMOVES_ITS_FILE: &str = "#define _GNU_SOURCE\n#include <dlfcn.h>\n#include <stdlib.h>\n#include <unistd.h>\n\
-        __attribute__((constructor)) static void vanish(void) {\n  Dl_info info;\n  \
-        if (!dladdr(vanish, &info) || unlink(info.dli_fname)) abort();\n}\n";
     let scratch = samples();
     scratch.write("vanish.c", REMOVES_ITS_FILE);
     let printed = scratch.words("run main.ll keep.ll --link=vanish.c --link=-s");
     assert_eq!(printed.success(), "42\n42\n");
+}
+
+#[test]
+#[ignore = "needs LLVM"]
+fn a_map_from_llvm_s_own_pass_is_found_beside_a_compact_table() {
+    let scratch = samples();
+    scratch.write("vanish.c", REMOVES_ITS_FILE);
+    let rewrite = [
+        "-passes=rewrite-statepoints-for-gc",
+        "keep.ll",
+        "-o",
+        "keep.bc",
+    ];
+    scratch.llvm("opt", &rewrite).success();
+    let compile = ["-filetype=obj", "-relocation-model=pic", "keep.bc"];
+    scratch.llvm("llc", &compile).success();
+    for without_file in ["", " --link=vanish.c"] {
+        let printed = scratch.words(&format!("run main.ll --link=keep.o{without_file}"));
+        assert_eq!(printed.success(), "42\n42\n");
+    }
 }
 
 #[test]

@@ -9,6 +9,8 @@ use tenure::Context;
 use tenure::diagnostic::Diagnostic;
 use tenure::ir::{Body, GlobalId, Inst, Opcode, Value};
 use tenure::strategy::{GcStrategy, Plugin, StrategySpec};
+// Only for C and C++: with this line, the crate builds as a `libtenure` that has the strategy.
+use tenure_capi as _;
 
 /// `gc "tracked"`.
 pub struct Tracked {

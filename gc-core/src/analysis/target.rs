@@ -1,5 +1,7 @@
 //! What a module's triple says about the machine.
 
+use std::cell::Cell;
+
 use super::target_layouts::llc_layout;
 use crate::ir::Module;
 
@@ -72,10 +74,20 @@ impl Target {
     /// The target of a module. Without a triple it is this machine, as it is for `llc`.
     #[doc(hidden)]
     pub fn of(module: &Module) -> Self {
+        // Many steps ask, and for a small module reading the triple each time would show.
+        thread_local!(static LAST: Cell<Option<(Vec<u8>, Target)>> = const { Cell::new(None) });
+        let triple = module.triple.as_deref().unwrap_or_default();
+        let last = LAST.take().filter(|(known, _)| known == triple);
+        let (known, target) = last.unwrap_or_else(|| (triple.to_vec(), Self::named(triple)));
+        LAST.set(Some((known, target)));
+        target
+    }
+
+    fn named(triple: &[u8]) -> Self {
         use std::env::consts::{ARCH, OS};
-        let triple = match module.triple.as_deref() {
-            None | Some([]) => format!("{ARCH}-unknown-{OS}").into(),
-            Some(triple) => String::from_utf8_lossy(triple),
+        let triple = match triple {
+            [] => format!("{ARCH}-unknown-{OS}").into(),
+            triple => String::from_utf8_lossy(triple),
         };
         let name = triple.split('-').next().unwrap_or_default();
         let layout = llc_layout(name, &triple);

@@ -1,6 +1,6 @@
 //! The lines of `module asm` that go with a stack map.
 
-use crate::ir::Module;
+use crate::ir::{Bytes, Module};
 
 /// Lets a runtime find an ELF object's stack map, also under `--gc-sections` and in a PIE.
 ///
@@ -40,6 +40,16 @@ pub fn announce_stack_map(module: &mut Module) {
             module
                 .assembly
                 .extend(lines.iter().map(|line| line.as_bytes().into()));
+        }
+    }
+}
+
+/// Takes them out again, for a module that no linker will see.
+pub fn withdraw_stack_map(module: &mut Module) {
+    for lines in OWN_ASSEMBLY {
+        let is_own = |run: &[Bytes]| run.iter().zip(lines).all(|(a, b)| **a == *b.as_bytes());
+        if let Some(start) = module.assembly.windows(lines.len()).position(is_own) {
+            module.assembly.drain(start..start + lines.len());
         }
     }
 }

@@ -5,7 +5,7 @@
 use std::mem;
 
 use crate::Context;
-use crate::analysis::{DataLayout, GlobalRoots, Run, Target};
+use crate::analysis::{Architecture, DataLayout, GlobalRoots, Run, Target};
 use crate::ir::{
     Constant, ConstantKind, Details, Global, GlobalId, GlobalKind, Linkage, ModuleId, Opcode, Type,
 };
@@ -22,11 +22,12 @@ pub fn list_roots(
     found: Vec<GlobalRoots>,
     report: &mut Report,
 ) {
-    if found.is_empty() {
+    let is_wasm = Target::of(context.module(module)).architecture == Architecture::Wasm32;
+    if found.is_empty() && !is_wasm {
         return;
     }
-    let entries = entries(context, module).into_iter();
-    let listed: FxHashSet<_> = entries.flat_map(|it| members(context, it)).collect();
+    let present = entries(context, module).into_iter();
+    let listed: FxHashSet<_> = present.flat_map(|it| members(context, it)).collect();
     let layout = DataLayout::with_references(context, module);
     let mut added = Vec::new();
     for roots in found {
@@ -38,6 +39,10 @@ pub fn list_roots(
     }
     if !added.is_empty() {
         report.count("globals listed", added.len());
+    } else if is_wasm && entries(context, module).is_empty() {
+        added.extend(add_empty_entry(context, module));
+    }
+    if !added.is_empty() {
         let used = context.find_global(module, USED);
         let mut used = used.map_or(Vec::new(), |used| members(context, used));
         used.extend(added.into_iter().map(|entry| context.address_of(entry)));
@@ -84,6 +89,17 @@ fn add_entry(
     let entry = context.add_global(module, entry).ok()?;
     context.rename_global(entry, &name);
     Some(entry)
+}
+
+/// On wasm32 the runtime names the ends of the section, which a linker defines only if that exists.
+fn add_empty_entry(context: &mut Context, module: ModuleId) -> Option<GlobalId> {
+    let group = context.struct_type(&[Type::PTR, Type::I64, Type::I64]);
+    let ty = context.array_type(group, 0);
+    let mut entry = Global::variable("tenure.globals", ty, Some(context.zero(ty)));
+    entry.linkage = Linkage::Private;
+    let section = format!("section \"{}\"", GlobalRoots::SECTION);
+    entry.properties.extend([section.into(), "align 8".into()]);
+    context.add_global(module, entry).ok()
 }
 
 /// Like [`Context::remove_unreachable`], but an entry goes with its variable, and does not keep it.
@@ -133,7 +149,8 @@ pub fn remove_unused(
     removed
 }
 
-fn entries(context: &Context, module: ModuleId) -> Vec<GlobalId> {
+/// The variables that make up a module's table.
+pub fn entries(context: &Context, module: ModuleId) -> Vec<GlobalId> {
     let globals = context.module(module).globals().iter().copied();
     let entries = globals.filter(|&id| GlobalRoots::is_table(context.global(id)));
     entries.collect()
@@ -150,7 +167,8 @@ fn listed_variable(context: &Context, entry: GlobalId) -> Option<GlobalId> {
     variables.all(|it| it == Some(first)).then_some(first)
 }
 
-fn members(context: &Context, array: GlobalId) -> Vec<Constant> {
+/// The elements of a variable that is an array, such as the groups of an entry.
+pub fn members(context: &Context, array: GlobalId) -> Vec<Constant> {
     match context.global(array).kind {
         GlobalKind::Variable {
             initializer: Some(value),

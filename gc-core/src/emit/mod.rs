@@ -7,7 +7,7 @@ mod intrinsics;
 mod places;
 mod values;
 
-pub use assembly::{OWN_ASSEMBLY, announce_stack_map};
+pub use assembly::{OWN_ASSEMBLY, announce_stack_map, withdraw_stack_map};
 pub use assumptions::{assumes_no_collection, assumes_no_move, marked_as_leaf};
 pub use intrinsics::{declare_intrinsic, declare_overload, intrinsic_name, zero_memory};
 pub use places::{

@@ -6,6 +6,7 @@ pub use std::ffi::c_void;
 pub use std::mem::MaybeUninit;
 
 pub use super::allocation::{OutOfMemoryCallback, alloc, new, on_out_of_memory};
+pub use super::generated::*;
 pub use super::handles::*;
 pub use super::layout::{ForeignShape, SizeCallback, TraceCallback};
 pub use super::model::{use_compression, use_layout, use_shapes, use_tags};
@@ -54,6 +55,9 @@ macro_rules! with_collector_functions {
             add_roots(first: *mut usize, count: usize, stride: usize);
             remove_roots(first: *mut usize);
             own_frame(owner: usize, table: *const c_void, memory: *mut c_void);
+            add_code(tables: *const c_void);
+            add_unmanaged_code(start: *const c_void, size: usize);
+            remove_code(address: *const c_void);
             attach_thread() -> bool;
             detach_thread();
             spawn(body: extern "C-unwind" fn(i64) -> i64, argument: i64) -> Box<Thread>;

@@ -6,6 +6,7 @@
 mod allocation;
 mod encodings;
 pub mod functions;
+mod generated;
 mod handles;
 mod layout;
 mod model;

@@ -30,6 +30,23 @@ pub(crate) fn parse_first(bytes: &[u8]) -> Result<Vec<Function>, ParseError> {
     reader.table(&mut functions).map(|()| functions)
 }
 
+/// The size of the table at `start`, by its own counts.
+///
+/// # Safety
+/// LLVM must have written a table there.
+#[cfg_attr(not(target_os = "linux"), expect(dead_code))]
+pub(crate) unsafe fn size_at(start: *const u8) -> usize {
+    // SAFETY: the caller's promise; each count is in a part that those before it announce.
+    let short = |at: usize| usize::from(unsafe { start.add(at).cast::<u16>().read_unaligned() });
+    let long = |at: usize| short(at) | short(at + 2) << 16;
+    let mut size = 16 + FUNCTION_ENTRY_SIZE * long(4) + 8 * long(8);
+    for _ in 0..long(12) {
+        size = (size + 16 + 12 * short(size + 14)).next_multiple_of(8);
+        size = (size + 4 + 4 * short(size + 2)).next_multiple_of(8);
+    }
+    size
+}
+
 struct Reader<'a> {
     section: &'a [u8],
     position: usize,

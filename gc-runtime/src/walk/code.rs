@@ -1,24 +1,24 @@
 //! What is known about each return address: its roots, and the way to its caller.
 
 use std::collections::hash_map::Entry;
+use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::WalkError;
+use super::found::Found;
+use super::globals::{self, Slots};
 use super::objects::Objects;
+use super::registered::{Key, Module, Modules};
 use super::unwind::{Step, Unwinder};
+use super::{Context, MapId, WalkError};
 use crate::stackmap::{self, Function, Location, Pair, Record, Statepoint, is_default_id};
 
-/// Names a stack map that was given to [`Roots::register`](super::Roots::register).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct MapId(pub(crate) u64);
-
 /// All that a walk needs at one return address.
-pub(super) struct Site {
-    pub(super) step: Step,
+struct Site {
+    step: Step,
     /// Absent in foreign code.
-    pub(super) statepoint: Option<Arc<Statepoint>>,
+    statepoint: Option<Arc<Statepoint>>,
 }
 
 #[derive(Default)]
@@ -26,12 +26,15 @@ pub(super) struct Code {
     objects: Objects,
     /// From the objects that have been seen on a stack.
     loaded: Index,
+    modules: Modules,
+    /// From `modules`.
     registered: Index,
-    /// The functions of each registered map.
-    maps: FxHashMap<MapId, Vec<usize>>,
     last_id: u64,
     unwinder: Unwinder,
     sites: FxHashMap<usize, Site>,
+    globals: Slots,
+    /// The generation of objects for which the globals are complete.
+    globals_of: Option<(u64, u64)>,
 }
 
 impl Code {
@@ -42,68 +45,141 @@ impl Code {
         }
     }
 
-    pub(super) fn objects(&self) -> &Objects {
-        &self.objects
+    /// It must have been refreshed.
+    pub(super) fn listed_globals(&mut self) -> &Slots {
+        let objects = &self.objects;
+        if self.globals_of != Some(objects.generation()) {
+            self.globals_of = Some(objects.generation());
+            let tables = objects.global_tables().chain(self.modules.global_tables());
+            let is_relocated = |table: &Range<usize>, address| {
+                // Until another thread's `dlopen` has relocated a library, none of its code has run.
+                let is_relocated = objects.contains(address) || !objects.contains(table.start);
+                self.globals_of.take_if(|_| !is_relocated);
+                is_relocated
+            };
+            // SAFETY: the objects are loaded, and so is a module until it is removed.
+            unsafe { globals::read(&mut self.globals, tables, is_relocated) };
+        }
+        &self.globals
     }
 
-    pub(super) fn may_have_maps(&self) -> bool {
-        !self.maps.is_empty() || self.objects.may_have_maps()
+    /// # Safety
+    /// As for `Roots::add_code`.
+    pub(super) unsafe fn add_module(&mut self, tables: usize) -> Result<(), WalkError> {
+        // SAFETY: the caller's promise.
+        let (module, functions) = unsafe { Module::read(tables) }?;
+        self.add(Key::Address(tables), module, functions)
     }
 
-    pub(super) fn register(&mut self, section: &[u8]) -> Result<MapId, WalkError> {
-        let added = self
-            .registered
-            .add(stackmap::parse_at(section, section.as_ptr() as u64)?)?;
-        self.sites.clear();
+    pub(super) fn add_unmanaged(&mut self, code: Range<usize>) -> Result<(), WalkError> {
+        let (key, mut module) = (Key::Address(code.start), Module::default());
+        module.extents.push(code);
+        self.add(key, module, Vec::new())
+    }
+
+    pub(super) fn add_map(&mut self, section: &[u8]) -> Result<MapId, WalkError> {
+        let functions = stackmap::parse_at(section, section.as_ptr() as u64)?;
+        self.refresh();
+        let addresses = functions.iter().map(|it| it.address as usize);
+        let module = Module::around(addresses.filter(|&it| !self.objects.contains(it)));
         self.last_id += 1;
-        self.maps.insert(MapId(self.last_id), added);
-        Ok(MapId(self.last_id))
+        let id = MapId(self.last_id);
+        self.add(Key::Map(id), module, functions).map(|()| id)
     }
 
-    pub(super) fn unregister(&mut self, id: MapId) -> bool {
-        self.sites.clear();
-        self.maps
-            .remove(&id)
-            .map(|functions| self.registered.remove(&functions))
-            .is_some()
+    fn add(&mut self, key: Key, module: Module, map: Vec<Function>) -> Result<(), WalkError> {
+        self.modules.check_vacant(key, &module)?;
+        let functions = self.registered.add(map)?;
+        // A walk may have taken them for foreign code.
+        if functions.iter().any(|&it| self.objects.contains(it)) {
+            self.sites.clear();
+        }
+        self.globals_of.take_if(|_| !module.globals.is_empty());
+        self.modules.insert(
+            key,
+            Module {
+                functions,
+                ..module
+            },
+        );
+        Ok(())
     }
 
-    /// Calls `visit` with the site of `pc`: one hash lookup, after the first time.
+    pub(super) fn remove(&mut self, key: Key) -> bool {
+        let Some(module) = self.modules.remove(key) else {
+            return false;
+        };
+        let functions = module.functions.iter();
+        let statepoints = functions.filter_map(|it| self.registered.functions.get(it));
+        for pc in statepoints.flatten().chain(&module.sites) {
+            self.sites.remove(pc);
+        }
+        self.registered.remove(&module.functions);
+        self.globals_of.take_if(|_| !module.globals.is_empty());
+        true
+    }
+
+    /// Adds the roots of a thread's statepoint frames, and returns their number. After the first
+    /// time, a frame costs one hash lookup.
     ///
     /// # Safety
-    /// `pc` must be a return address on the stack of a stopped thread.
-    pub(super) unsafe fn with_site<R>(
+    /// As for `Roots::visit`, and it must have been refreshed.
+    pub(super) unsafe fn walk(
         &mut self,
-        pc: usize,
-        visit: impl FnOnce(&Site) -> R,
-    ) -> Result<R, WalkError> {
-        if let Some(site) = self.sites.get(&pc) {
-            return Ok(visit(site));
+        thread: &Context,
+        found: &mut Found,
+    ) -> Result<usize, WalkError> {
+        let (mut frame, mut frames) = (thread.newest_frame(), 0);
+        let error = loop {
+            let pc = frame.pc;
+            let site = match self.sites.get(&pc) {
+                Some(site) => site,
+                // SAFETY: `pc` is on the stack.
+                None => match unsafe { self.find_site(pc) } {
+                    Ok(site) => self.sites.entry(pc).or_insert(site),
+                    Err(error) => break error,
+                },
+            };
+            // SAFETY: the frame is live, and the site is the one for its return address.
+            let popped = unsafe {
+                let roots = site.statepoint.as_ref().inspect(|_| frames += 1);
+                (roots.map_or(Ok(()), |roots| found.add_frame(&frame, roots)))
+                    .and_then(|()| frame.pop(&site.step))
+            };
+            match popped {
+                Ok(true) => {}
+                Ok(false) => return Ok(frames),
+                Err(reason) => break WalkError::Frame { pc, reason },
+            }
+        };
+        let has_maps = !self.registered.functions.is_empty() || self.objects.may_have_maps();
+        match error {
+            // With only a shadow stack, a program needs no unwind tables. The walk goes as far as
+            // it has them, to look for code that nobody registered.
+            WalkError::Frame { .. } if !has_maps => Ok(frames),
+            error => Err(error),
         }
-        // SAFETY: the caller's promise.
-        let site = unsafe { self.find_site(pc) }?;
-        let result = visit(&site);
-        // Generated code without a map can be replaced without notice.
-        if site.statepoint.is_some() || self.objects.contains(pc) {
-            self.sites.insert(pc, site);
-        }
-        Ok(result)
     }
 
     /// # Safety
-    /// As for `with_site`.
+    /// `pc` must be a return address on the stack of a stopped thread.
     #[cold]
     unsafe fn find_site(&mut self, pc: usize) -> Result<Site, WalkError> {
-        let step = self
-            .unwinder
-            .step(pc)
-            .map_err(|reason| WalkError::Frame { pc, reason })?;
-        if let Some(object) = self.objects.at(pc - 1) {
+        let (step, call) = (self.unwinder.step(pc), pc.wrapping_sub(1));
+        let owner = step.as_ref().ok().and_then(|it| self.modules.at(it.table));
+        let owner = owner.or_else(|| self.modules.at(call));
+        if !(owner.is_some()
+            || self.objects.contains(call)
+            || self.registered.statepoints.contains_key(&pc))
+        {
+            return Err(WalkError::Unregistered { pc });
+        }
+        let step = step.map_err(|reason| WalkError::Frame { pc, reason })?;
+        if let Some(object) = self.objects.at(call) {
             // SAFETY: the object's code is on a stack.
             unsafe {
                 if !object.is_indexed() {
-                    let added = self.loaded.add(object.llvm_functions()?)?;
-                    object.index().inspect_err(|_| self.loaded.remove(&added))?;
+                    object.index(|functions| self.loaded.add(functions).map(drop))?;
                 }
                 if !self.loaded.functions.contains_key(&step.function) {
                     self.loaded
@@ -127,6 +203,9 @@ impl Code {
         if step.is_scalable() && statepoint.as_deref().is_some_and(has_slots) {
             let reason = "it has roots and scalable vectors, but no frame pointer";
             return Err(WalkError::Frame { pc, reason });
+        }
+        if let Some(owner) = owner {
+            self.modules.note_site(owner, pc);
         }
         Ok(Site { step, statepoint })
     }

@@ -45,7 +45,16 @@ pub fn capture<R>(shadow_stack: *const ShadowFrame, body: impl FnOnce(&Context) 
     result.expect("save_registers calls its argument")
 }
 
+/// As far as can be told: front ends also pass small integers as metadata.
+pub(super) fn is_readable(address: usize) -> bool {
+    address >= 4096
+}
+
 impl Context {
+    pub(super) fn stack_pointer(&self) -> usize {
+        self.newest_frame().sp()
+    }
+
     /// The frame that called `save_registers`.
     pub(super) fn newest_frame(&self) -> Frame {
         let slot = |index| self.saved + index * WORD;

@@ -1,13 +1,14 @@
 //! The slots that a walk finds, and the derived pointers that follow them.
 
+#[cfg(not(target_arch = "wasm32"))]
+mod statepoint;
+
 use std::ffi::c_void;
 use std::ptr;
 
-use super::unwind::{Frame, Reason};
-use super::{WORD, load};
-use crate::stackmap::{Location, Pair, Run, Space, Statepoint};
-
-const NOT_A_WORD: Reason = "its stack map has a value that is not 64 bits wide";
+use super::globals::Group;
+use super::load;
+use crate::stackmap::Space;
 
 /// A place that holds a reference.
 #[derive(Clone, Copy, Debug)]
@@ -46,14 +47,15 @@ impl Root {
 }
 
 /// Pairs each `[offset or address, count, stride]` of a table with the space that the one before announces.
-pub(super) fn with_spaces(
-    groups: &[[usize; 3]],
-) -> impl Iterator<Item = ([usize; 3], Option<Space>)> {
+pub(super) fn with_spaces(groups: &[Group]) -> impl Iterator<Item = ([usize; 3], Option<Space>)> {
     groups
         .iter()
         .scan(None, |space, &group @ [_, count, stride]| {
             let announced = Space::announced(count as i64, stride as i64);
-            Some((group, std::mem::replace(space, announced)))
+            Some((
+                group.map(|it| it as usize),
+                std::mem::replace(space, announced),
+            ))
         })
 }
 
@@ -125,96 +127,6 @@ impl Found {
         for index in 0..count {
             // SAFETY: the run is live.
             unsafe { self.add(first.wrapping_add(index.wrapping_mul(stride)), space) };
-        }
-    }
-
-    pub(super) unsafe fn add_frame(
-        &mut self,
-        frame: &Frame,
-        roots: &Statepoint,
-    ) -> Result<(), Reason> {
-        // SAFETY: the frame is live, and the statepoint describes it.
-        unsafe {
-            for &pair in &roots.pairs {
-                self.add_pair(frame, pair)?;
-            }
-            for &Run {
-                address,
-                offset,
-                count,
-                stride,
-                space,
-            } in &roots.runs
-            {
-                let shape = [
-                    value(frame, offset)?,
-                    value(frame, count)?,
-                    value(frame, stride)?,
-                ];
-                self.add_run(value(frame, address)?, shape, space);
-            }
-            for &alloca in &roots.allocas {
-                self.add(value(frame, alloca)?, None);
-            }
-        }
-        Ok(())
-    }
-
-    unsafe fn add_pair(&mut self, frame: &Frame, pair: Pair) -> Result<(), Reason> {
-        // SAFETY: the frame is live, and the pair is one of its own.
-        unsafe {
-            let (bases, base_lanes) = lanes(frame, pair.base)?;
-            for lane in 0..base_lanes {
-                self.add(bases + lane * WORD, None);
-            }
-            // A constant base never moves.
-            if pair.derived == pair.base || base_lanes == 0 {
-                return Ok(());
-            }
-            let (slots, derived_lanes) = lanes(frame, pair.derived)?;
-            for lane in 0..derived_lanes {
-                let (slot, base) = (slots + lane * WORD, bases + lane % base_lanes * WORD);
-                self.derived.push(Derived {
-                    slot,
-                    base,
-                    distance: load(slot).wrapping_sub(load(base)),
-                });
-            }
-        }
-        Ok(())
-    }
-}
-
-/// Where a value is stored and how many words it has: none, if it is a constant.
-///
-/// # Safety
-/// The frame must be live, and the location one of its own.
-unsafe fn lanes(frame: &Frame, location: Location) -> Result<(usize, usize), Reason> {
-    match location {
-        Location::Register { register, size: 8 } => Ok((frame.home(register)?, 1)),
-        Location::Memory {
-            register,
-            offset,
-            size,
-        } if size != 0 && size % 8 == 0 => {
-            // SAFETY: the caller's promise.
-            let address = unsafe { frame.relative(register, offset.into()) }?;
-            Ok((address, usize::from(size) / WORD))
-        }
-        Location::Register { .. } | Location::Memory { .. } => Err(NOT_A_WORD),
-        Location::Address { .. } | Location::Constant(_) => Ok((0, 0)),
-    }
-}
-
-/// # Safety
-/// As for `lanes`.
-unsafe fn value(frame: &Frame, location: Location) -> Result<usize, Reason> {
-    // SAFETY: the caller's promise.
-    unsafe {
-        match location {
-            Location::Constant(value) => Ok(value as usize),
-            Location::Address { register, offset } => frame.relative(register, offset.into()),
-            _ => Ok(load(lanes(frame, location)?.0)),
         }
     }
 }

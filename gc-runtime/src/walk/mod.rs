@@ -1,28 +1,56 @@
 //! Walking the stacks of the running process.
 
-mod base;
-mod code;
-mod context;
-mod fibers;
-mod formula;
 mod found;
 mod globals;
-mod objects;
 mod off_heap;
 mod roots;
 mod shadow;
-mod tables;
-mod unwind;
 
-pub use code::MapId;
-pub use context::{Context, capture};
-pub use fibers::{ChainFinder, Fibers};
 pub use found::Root;
-pub(crate) use objects::{Objects, describe};
 pub use off_heap::trace_frame;
 pub use roots::{Counts, Roots};
 pub use shadow::ShadowFrame;
-pub(crate) use unwind::{Frame, Unwinder};
+
+#[cfg(not(target_arch = "wasm32"))]
+mod base;
+#[cfg(not(target_arch = "wasm32"))]
+mod code;
+#[cfg(not(target_arch = "wasm32"))]
+mod context;
+#[cfg(not(target_arch = "wasm32"))]
+mod fibers;
+#[cfg(not(target_arch = "wasm32"))]
+mod formula;
+#[cfg(not(target_arch = "wasm32"))]
+mod objects;
+#[cfg(not(target_arch = "wasm32"))]
+mod registered;
+#[cfg(not(target_arch = "wasm32"))]
+mod tables;
+#[cfg(not(target_arch = "wasm32"))]
+mod unwind;
+
+#[cfg(not(target_arch = "wasm32"))]
+use self::{code::Code, context::is_readable};
+#[cfg(not(target_arch = "wasm32"))]
+pub use self::{
+    context::{Context, capture},
+    fibers::{ChainFinder, Fibers},
+    registered::MapId,
+};
+#[cfg(not(target_arch = "wasm32"))]
+pub(crate) use self::{
+    objects::{Objects, describe},
+    unwind::{Frame, Unwinder},
+};
+
+#[cfg(target_arch = "wasm32")]
+mod wasm;
+
+#[cfg(target_arch = "wasm32")]
+use self::wasm::{Code, describe, is_readable};
+#[cfg(target_arch = "wasm32")]
+pub use self::wasm::{Context, capture};
 
 use crate::stackmap::ParseError;
 
@@ -54,6 +82,23 @@ pub enum WalkError {
     NotASafepoint {
         /// The call's return address.
         pc: usize,
+    },
+    /// A frame is in generated code that may hold references, and nothing says where.
+    #[error(
+        "nobody registered the tables of the code at {pc:#x}, which is in no executable or library: \
+         lower it with `--jit`, and pass its tables to `add_code`"
+    )]
+    Unregistered {
+        /// The return address into the frame.
+        pc: usize,
+    },
+    /// The tables of generated code cannot be registered.
+    #[error("cannot register the tables at {tables:#x}: {reason}")]
+    Tables {
+        /// Their address.
+        tables: usize,
+        /// What is wrong.
+        reason: &'static str,
     },
     /// A frame's caller or roots cannot be found.
     #[error("cannot walk the frame of {}: {reason}", describe(pc - 1))]

@@ -112,17 +112,25 @@ impl Object {
         self.entries.is_some()
     }
 
-    /// Notes where the entries of format 2 are, without decoding any.
+    /// Notes where the entries of format 2 are, without decoding any, and gives `add` the other
+    /// functions.
     ///
     /// # Safety
     /// Its code must be on a stack, which shows that it is still loaded and already relocated.
-    pub(super) unsafe fn index(&mut self) -> Result<(), WalkError> {
+    pub(super) unsafe fn index(
+        &mut self,
+        add: impl FnOnce(Vec<Function>) -> Result<(), WalkError>,
+    ) -> Result<(), WalkError> {
+        let compact = &self.tables()?.compact;
         // SAFETY: the caller's promise.
-        let section = unsafe { bytes(&self.tables()?.compact) };
+        let (section, mut functions) = unsafe { (bytes(compact), self.llvm_functions()?) };
         let place = |entry: compact::Entry| (entry.address as i32, entry.position as u32);
         let entries = compact::entries(section, 0).map(|entry| entry.map(place));
         let mut entries: Vec<_> = self.check(entries.collect())?;
         entries.sort_unstable();
+        // A converted object may keep its map for other readers.
+        functions.retain(|it| position(&entries, compact, it.address as usize).is_none());
+        add(functions)?;
         self.entries = Some(entries);
         Ok(())
     }
@@ -139,13 +147,12 @@ impl Object {
             &self.tables()?.compact,
             self.entries.as_deref().unwrap_or_default(),
         );
-        let distance = address.wrapping_sub(section.start).cast_signed();
-        let Ok(index) = entries.binary_search_by_key(&distance, |it| it.0 as isize) else {
+        let Some(position) = position(entries, section, address) else {
             return Ok(None);
         };
         // SAFETY: the caller's promise.
         let bytes = unsafe { bytes(section) };
-        let entry = compact::Entry::at(bytes, section.start as u64, entries[index].1 as usize);
+        let entry = compact::Entry::at(bytes, section.start as u64, position);
         self.check(entry.and_then(compact::Entry::decode)).map(Some)
     }
 
@@ -153,7 +160,7 @@ impl Object {
     ///
     /// # Safety
     /// As for `index`.
-    pub(super) unsafe fn llvm_functions(&self) -> Result<Vec<Function>, WalkError> {
+    unsafe fn llvm_functions(&self) -> Result<Vec<Function>, WalkError> {
         let (tables, mut functions) = (self.tables()?, Vec::new());
         // SAFETY: the tables and the segments are loaded.
         unsafe {
@@ -165,6 +172,9 @@ impl Object {
                 let segment = tables.segments.iter().find(|it| it.contains(&map));
                 let end = segment.map_or(map, |it| it.end);
                 functions.extend(self.check(llvm::parse_first(bytes(&(map..end))))?);
+            }
+            for segment in &tables.unsearched {
+                functions.extend(search(bytes(segment), &self.image));
             }
         }
         // The loader binds the addresses in a library's map like any other use of the symbol.
@@ -194,6 +204,26 @@ impl Object {
             reason: reason.to_string(),
         }
     }
+}
+
+/// Where in `section` the entry of the function at `address` is.
+fn position(entries: &[(i32, u32)], section: &Range<usize>, address: usize) -> Option<usize> {
+    let distance = address.wrapping_sub(section.start).cast_signed();
+    let index = entries.binary_search_by_key(&distance, |it| it.0 as isize);
+    Some(entries[index.ok()?].1 as usize)
+}
+
+/// The functions of all that reads as a stack map in `segment`, and names code in `image`.
+fn search(segment: &[u8], image: &Range<usize>) -> impl Iterator<Item = Function> {
+    let starts = (segment.as_ptr().align_offset(WORD)..segment.len()).step_by(WORD);
+    let is_likely = |bytes: &&[u8]| {
+        let first_function = bytes.get(2 * WORD..).and_then(|it| it.first_chunk());
+        bytes.starts_with(&[3, 0, 0, 0])
+            && first_function.is_some_and(|&it| image.contains(&usize::from_ne_bytes(it)))
+    };
+    let maps = starts.map(|start| &segment[start..]).filter(is_likely);
+    let functions = maps.filter_map(|it| llvm::parse_first(it).ok()).flatten();
+    functions.filter(|it| !it.records.is_empty())
 }
 
 /// # Safety

@@ -3,7 +3,8 @@
 use std::ffi::c_void;
 use std::slice;
 
-use super::{Root, WORD, load};
+use super::globals::Group;
+use super::{Root, load};
 
 /// The addresses of `count` slots, `stride` bytes apart.
 pub(super) fn slots([first, count, stride]: [usize; 3]) -> impl Iterator<Item = usize> {
@@ -18,8 +19,8 @@ pub unsafe fn trace_frame(table: *const c_void, visitor: impl FnMut(Root)) {
     let table = table as usize;
     // SAFETY: the table is a count, then so many runs, which lie in the frame.
     unsafe {
-        let runs = slice::from_raw_parts((table + WORD) as *const [usize; 3], load(table));
-        let roots = runs.iter().copied().flat_map(slots);
+        let runs = slice::from_raw_parts((table + size_of::<u64>()) as *const Group, load(table));
+        let roots = runs.iter().flat_map(|run| slots(run.map(|it| it as usize)));
         let roots = roots.map(|slot| Root::new(slot, None));
         roots.filter(|root| !root.is_null()).for_each(visitor);
     }

@@ -1,12 +1,15 @@
 //! The interface for collectors.
 
+#[cfg(not(target_arch = "wasm32"))]
+mod generated;
+#[cfg(not(target_arch = "wasm32"))]
+mod suspended;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, PoisonError};
 
-use super::code::Code;
 use super::found::{Derived, Found};
-use super::globals::ListedGlobals;
-use super::{Context, Fibers, MapId, Root, WalkError, off_heap, shadow};
+use super::{Code, Context, Root, WalkError, off_heap, shadow};
 
 /// Finds the roots of threads, and keeps a list of global ones.
 ///
@@ -14,7 +17,7 @@ use super::{Context, Fibers, MapId, Root, WalkError, off_heap, shadow};
 /// process: once it has seen a stack, walking the same code again allocates nothing.
 pub struct Roots {
     /// `visit_globals` updates it through a shared borrow.
-    loaded: Mutex<Loaded>,
+    loaded: Mutex<Code>,
     registered: BTreeSet<usize>,
     /// The count and the stride of each added run, by its first slot.
     runs: BTreeMap<usize, [usize; 2]>,
@@ -23,18 +26,8 @@ pub struct Roots {
     derived: Vec<Derived>,
 }
 
-/// What the executable and its libraries say of themselves.
-#[derive(Default)]
-struct Loaded {
-    code: Code,
-    globals: ListedGlobals,
-}
-
-fn code(loaded: &mut Mutex<Loaded>) -> &mut Code {
-    &mut loaded
-        .get_mut()
-        .unwrap_or_else(PoisonError::into_inner)
-        .code
+fn code(code: &mut Mutex<Code>) -> &mut Code {
+    code.get_mut().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// What a walk found.
@@ -104,59 +97,6 @@ impl Roots {
         unsafe { self.scan_stack(thread, visitor) }
     }
 
-    /// [`visit`](Self::visit) for each suspended stack, in no order. After an error, some may have
-    /// been visited. The visitor must not use `fibers`.
-    ///
-    /// # Safety
-    /// As for `visit`. No stack may have been freed while it was suspended, unless it was
-    /// [forgotten](Fibers::forget).
-    pub unsafe fn visit_fibers(
-        &mut self,
-        fibers: &Fibers,
-        visitor: impl FnMut(Root),
-    ) -> Result<Counts, WalkError> {
-        // SAFETY: the caller's promise.
-        unsafe { self.walk_fibers(fibers, visitor, true) }
-    }
-
-    /// [`scan`](Self::scan) for each suspended stack.
-    ///
-    /// # Safety
-    /// As for [`visit_fibers`](Self::visit_fibers).
-    pub unsafe fn scan_fibers(
-        &mut self,
-        fibers: &Fibers,
-        visitor: impl FnMut(Root),
-    ) -> Result<Counts, WalkError> {
-        // SAFETY: the caller's promise.
-        unsafe { self.walk_fibers(fibers, visitor, false) }
-    }
-
-    /// # Safety
-    /// As for `visit_fibers`.
-    unsafe fn walk_fibers(
-        &mut self,
-        fibers: &Fibers,
-        mut visitor: impl FnMut(Root),
-        updates_derived: bool,
-    ) -> Result<Counts, WalkError> {
-        code(&mut self.loaded).refresh();
-        let (mut total, earlier) = (Counts::default(), self.derived.len());
-        for &stack in fibers.lock().iter() {
-            // SAFETY: the caller's promise; the lock keeps the stack inside `capture`.
-            unsafe {
-                let counts = self.scan_stack(&*(stack as *const Context), &mut visitor)?;
-                total.frames += counts.frames;
-                total.roots += counts.roots;
-                total.derived += counts.derived;
-                if updates_derived {
-                    self.update_derived_since(earlier);
-                }
-            }
-        }
-        Ok(total)
-    }
-
     /// # Safety
     /// As for `visit`, and the code must have been refreshed.
     unsafe fn scan_stack(
@@ -165,10 +105,10 @@ impl Roots {
         visitor: impl FnMut(Root),
     ) -> Result<Counts, WalkError> {
         self.found.clear();
-        let sp = thread.newest_frame().sp();
+        let sp = thread.stack_pointer();
         // SAFETY: the caller's promise.
         let frames = unsafe {
-            self.walk_machine_stack(thread)?
+            code(&mut self.loaded).walk(thread, &mut self.found)?
                 + shadow::walk(thread.shadow_stack, sp, &mut self.found)?
         };
         let derived = self.found.derived.len();
@@ -229,12 +169,11 @@ impl Roots {
     }
 
     /// Calls `visitor` once for each global root that is not null: those that lowering listed in
-    /// the executable and its loaded libraries, and those that were added.
+    /// the executable, its loaded libraries and registered code, and those that were added.
     pub fn visit_globals(&self, visitor: impl FnMut(Root)) {
-        let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
-        let Loaded { code, globals } = &mut *loaded;
+        let mut code = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
         code.refresh();
-        let listed = globals.slots(code.objects());
+        let listed = code.listed_globals();
         let runs = self.runs.iter();
         let in_runs =
             runs.flat_map(|(&first, &[count, stride])| off_heap::slots([first, count, stride]));
@@ -247,42 +186,5 @@ impl Roots {
         roots
             .filter(|root| !unsafe { root.is_null() })
             .for_each(visitor);
-    }
-
-    /// Adds the relocated stack map section of generated code; the bytes are not needed afterwards.
-    /// The code's unwind tables go to the system's `__register_frame`, as they do for exceptions.
-    pub fn register(&mut self, section: &[u8]) -> Result<MapId, WalkError> {
-        code(&mut self.loaded).register(section)
-    }
-
-    /// Forgets a map before its code is freed, and returns whether it was registered.
-    pub fn unregister(&mut self, map: MapId) -> bool {
-        code(&mut self.loaded).unregister(map)
-    }
-
-    /// Returns the number of statepoint frames.
-    ///
-    /// # Safety
-    /// As for `visit`.
-    unsafe fn walk_machine_stack(&mut self, thread: &Context) -> Result<usize, WalkError> {
-        let code = code(&mut self.loaded);
-        let (mut frame, mut frames) = (thread.newest_frame(), 0);
-        // A program with only a shadow stack needs no unwind tables.
-        let mut more = code.may_have_maps();
-        while more {
-            let pc = frame.pc;
-            // SAFETY: the frame is live, and the site is the one for its return address.
-            let popped = unsafe {
-                code.with_site(pc, |site| {
-                    if let Some(statepoint) = &site.statepoint {
-                        frames += 1;
-                        self.found.add_frame(&frame, statepoint)?;
-                    }
-                    frame.pop(&site.step)
-                })
-            }?;
-            more = popped.map_err(|reason| WalkError::Frame { pc, reason })?;
-        }
-        Ok(frames)
     }
 }

@@ -3,11 +3,11 @@
 use std::slice;
 
 use super::found::{Found, with_spaces};
-use super::{WORD, WalkError, load};
+use super::{WORD, WalkError, is_readable, load};
 use crate::stackmap::{Space, tagged_runs};
 
 /// The upper half of metadata that gives the space of its slot.
-const SPACE_TAG: usize = 0x7E4F;
+const SPACE_TAG: u64 = 0x7E4F;
 
 /// The head of a frame that `llvm_gc_root_chain` points to; its roots follow.
 #[repr(C)]
@@ -66,12 +66,13 @@ unsafe fn add_frame(frame: *const ShadowFrame, found: &mut Found) {
                 0
             };
             // Front ends also pass small integers and byte strings.
-            let is_word = metadata >= 4096 && metadata.is_multiple_of(WORD);
-            let tag = if is_word { load(metadata) } else { 0 };
+            let is_word = is_readable(metadata) && metadata.is_multiple_of(size_of::<u64>());
+            let words = metadata as *const u64;
+            let tag = if is_word { words.read() } else { 0 };
             if metadata == 0 {
                 found.add(slot, None);
             } else if let Some(count) = tagged_runs(tag as i64) {
-                let groups = slice::from_raw_parts((metadata + WORD) as *const _, count);
+                let groups = slice::from_raw_parts(words.add(1).cast(), count);
                 with_spaces(groups).for_each(|(run, space)| found.add_run(load(slot), run, space));
             } else if tag >> 32 == SPACE_TAG {
                 found.add(slot, Some(Space::from_code(tag as u32)));

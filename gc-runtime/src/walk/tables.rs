@@ -1,7 +1,8 @@
 //! Where the tables of a loaded executable or library are.
 //!
-//! Code in format 2 brings a note, which the program headers lead to. Without one, no symbol or
-//! header points to a table, so its place comes from the section headers in the object's file.
+//! Code in format 2 brings a note, which the program headers lead to. Nothing in memory points to
+//! the stack map of code that LLVM's own pass lowered, so its place comes from the section headers in
+//! the object's file.
 
 use std::error::Error;
 use std::fs::File;
@@ -41,6 +42,8 @@ pub(super) struct Tables {
     pub(super) maps: Vec<Range<usize>>,
     /// `gc_stackmaps`, if `maps` are not known.
     pub(super) map_pointers: Range<usize>,
+    /// The data that may hold further maps, if `maps` are not known.
+    pub(super) unsearched: Vec<Range<usize>>,
     /// `tenure_globals`.
     pub(super) globals: Vec<Range<usize>>,
     /// The loaded segments, which bound a table that has only a pointer.
@@ -52,9 +55,12 @@ impl Tables {
         let tables = match note(info) {
             Some([compact, map_pointers, globals]) => Self {
                 compact,
-                map_pointers,
                 globals: vec![globals],
-                ..Self::default()
+                ..from_file(info).unwrap_or_else(|_| Self {
+                    map_pointers,
+                    unsearched: initialised(info).collect(),
+                    ..Self::default()
+                })
             },
             None if belongs_to_system(info) => Self::default(),
             None => from_file(info)?,
@@ -75,8 +81,18 @@ impl Tables {
     }
 
     pub(super) fn has_frames(&self) -> bool {
-        !(self.compact.is_empty() && self.maps.is_empty() && self.map_pointers.is_empty())
+        !(self.compact.is_empty() && self.maps.is_empty() && self.unsearched.is_empty())
     }
+}
+
+/// The readable memory that came from the file.
+fn initialised(info: &dl_phdr_info) -> impl Iterator<Item = Range<usize>> {
+    let headers = program_headers(info).iter();
+    let readable = headers.filter(|it| it.p_type == libc::PT_LOAD && it.p_flags & libc::PF_R != 0);
+    readable.map(|header| {
+        let start = info.dlpi_addr.wrapping_add(header.p_vaddr) as usize;
+        start..start + header.p_filesz as usize
+    })
 }
 
 fn belongs_to_system(info: &dl_phdr_info) -> bool {

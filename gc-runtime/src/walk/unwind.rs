@@ -5,6 +5,7 @@
 //! thread and interprets the tables anew each time. So it just finds a table, and `gimli` turns
 //! that into a [`Step`] that can be kept.
 
+use std::ops::Range;
 use std::slice;
 
 use gimli::{
@@ -146,6 +147,8 @@ pub(super) fn vector_words() -> usize {
 pub(crate) struct Step {
     /// The start of the function.
     pub(super) function: usize,
+    /// The end of its entry in the unwind tables, less one.
+    pub(super) table: usize,
     /// The caller's stack pointer; the oldest frame has none.
     cfa: Option<Formula>,
     saved: SmallVec<[(u16, Saved); 12]>,
@@ -216,6 +219,7 @@ impl Unwinder {
         let function = entry.initial_address() as usize;
         Ok(Step {
             function,
+            table: bounds(&section).end - 1,
             cfa: cfa.filter(|_| !is_base(function)),
             saved,
         })
@@ -229,6 +233,7 @@ fn entry_point_step(pc: usize) -> Option<Step> {
     let function = unsafe { libc::getauxval(libc::AT_ENTRY) } as usize;
     (pc.wrapping_sub(function) < ENTRY_POINT_SIZE).then(|| Step {
         function,
+        table: 0,
         cfa: None,
         saved: SmallVec::new(),
     })
@@ -267,4 +272,26 @@ fn find_table(pc: usize) -> Result<(Section, BaseAddresses, EhFrameOffset), Reas
         .set_text(text)
         .set_got(data);
     Ok((section, bases, EhFrameOffset(offset)))
+}
+
+fn bounds(section: &Section) -> Range<usize> {
+    let bytes = gimli::Section::reader(section).slice().as_ptr_range();
+    bytes.start as usize..bytes.end as usize
+}
+
+/// The `.eh_frame` of a generated function, from its common entry on.
+pub(super) fn section_from(function: usize) -> Option<Range<usize>> {
+    let mut section = bounds(&find_table(function).ok()?.0);
+    loop {
+        // SAFETY: `__register_frame` takes a list that ends with an entry of length 0.
+        match unsafe { (section.end as *const u32).read_unaligned() } {
+            0 | u32::MAX => return Some(section),
+            length => section.end += size_of::<u32>() + length as usize,
+        }
+    }
+}
+
+/// Where [`section_from`] would start.
+pub(super) fn common_entry(function: usize) -> Option<usize> {
+    Some(bounds(&find_table(function).ok()?.0).start)
 }

@@ -12,6 +12,7 @@ use tenure_core::strategy::{BackEnd, Live, Reading, Roots, Scope};
 
 use self::gcroot::Gcroot;
 use self::shadow::Shadow;
+pub use self::shadow::jit_chain;
 use self::statepoint::Statepoint;
 pub(crate) use self::statepoint::inherited_attributes;
 

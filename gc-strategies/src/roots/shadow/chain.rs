@@ -12,7 +12,7 @@ use crate::roots::SHADOW_STACK;
 
 pub(super) const CHAIN: &str = "llvm_gc_root_chain";
 /// Returns the address of the calling thread's chain.
-const ACCESSOR: &str = "tenure_root_chain";
+pub(super) const ACCESSOR: &str = "tenure_root_chain";
 
 /// Gives the module its chain. This comes before the functions are lowered,
 /// since all must agree on whether it is thread-local.

@@ -2,6 +2,7 @@
 
 mod chain;
 mod frame;
+pub mod jit_chain;
 mod nulling;
 mod placement;
 

@@ -1,14 +1,17 @@
-//! The C interface. `include/tenure_runtime.h` is generated from this file.
+//! The C interface. `include/tenure_runtime.h` is generated from this module.
 
 #![expect(unreachable_pub, reason = "cbindgen declares only what is `pub`")]
 
+#[cfg(not(target_arch = "wasm32"))]
+mod generated;
+#[cfg(not(target_arch = "wasm32"))]
+mod suspended;
+
 use std::collections::BTreeMap;
 use std::ffi::{CString, c_char, c_void};
-use std::{mem, process, ptr, slice};
+use std::process;
 
-use crate::{
-    ChainFinder, Context, Counts, Fibers, MapId, Root, Roots, WalkError, capture, trace_frame,
-};
+use crate::{Context, Counts, Root, Roots, WalkError, capture, trace_frame};
 
 /// Finds the roots of threads, and keeps a list of global ones. One thread may use it at a time.
 pub struct TenureRoots {
@@ -77,11 +80,12 @@ pub unsafe extern "C" fn tenure_roots_visit(
     data: *mut c_void,
 ) -> usize {
     // SAFETY: the C caller makes the promises of `Roots::visit`.
-    frames_or_abort(unsafe {
+    let walk = unsafe {
         roots
             .roots
             .visit(thread, |root| roots.visitors.call(visitor, root, data))
-    })
+    };
+    roots.frames_or_abort(walk)
 }
 
 /// Like `tenure_roots_visit`, for a collector that queues slots and updates them later. It must
@@ -94,11 +98,12 @@ pub unsafe extern "C" fn tenure_roots_scan(
     data: *mut c_void,
 ) -> usize {
     // SAFETY: the C caller makes the promises of `Roots::scan`.
-    frames_or_abort(unsafe {
+    let walk = unsafe {
         roots
             .roots
             .scan(thread, |root| roots.visitors.call(visitor, root, data))
-    })
+    };
+    roots.frames_or_abort(walk)
 }
 
 /// Moves the derived pointers of all scanned threads with their bases.
@@ -144,7 +149,7 @@ pub extern "C" fn tenure_roots_remove_run(roots: &mut TenureRoots, first: *mut c
 }
 
 /// Calls `visitor` once for each global root that is not null: those that lowering listed in the
-/// executable and its loaded libraries, and those that were added.
+/// executable, its loaded libraries and registered code, and those that were added.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tenure_roots_visit_globals(
     roots: &TenureRoots,
@@ -157,37 +162,8 @@ pub unsafe extern "C" fn tenure_roots_visit_globals(
         .visit_globals(|root| unsafe { roots.visitors.call(visitor, root, data) });
 }
 
-/// Adds the relocated stack map section of generated code, and returns a number for it. Returns 0
-/// if the map is malformed or conflicts with another; `tenure_roots_error` then says why.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn tenure_roots_register(
-    roots: &mut TenureRoots,
-    section: *const c_void,
-    size: usize,
-) -> u64 {
-    let section = if size == 0 {
-        ptr::dangling()
-    } else {
-        section.cast()
-    };
-    // SAFETY: the C caller passes that many bytes.
-    let section = unsafe { slice::from_raw_parts(section, size) };
-    match roots.roots.register(section) {
-        Ok(MapId(id)) => id,
-        Err(error) => {
-            roots.error = CString::new(error.to_string()).unwrap_or_default();
-            0
-        }
-    }
-}
-
-/// Forgets a map before its code is freed, and returns whether it was registered.
-#[unsafe(no_mangle)]
-pub extern "C" fn tenure_roots_unregister(roots: &mut TenureRoots, map: u64) -> bool {
-    roots.roots.unregister(MapId(map))
-}
-
-/// Why `tenure_roots_register` last failed. The text lasts until it fails again.
+/// Why a call last failed. The text lasts until another fails. On wasm32, where a walk that fails
+/// cannot print, the host may ask after the trap.
 #[unsafe(no_mangle)]
 pub extern "C" fn tenure_roots_error(roots: &TenureRoots) -> *const c_char {
     roots.error.as_ptr()
@@ -203,87 +179,6 @@ pub unsafe extern "C" fn tenure_trace_frame(
 ) {
     // SAFETY: the C caller makes the promises of `trace_frame`, and its function gets its data.
     unsafe { trace_frame(table, |root| visitor(root.slot.cast(), root.metadata, data)) }
-}
-
-/// Creates a set of suspended stacks. `chain` gives the address of the calling thread's
-/// `llvm_gc_root_chain`, as `tenure_root_chain` does. It is NULL if the program has no shadow frames.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn tenure_fibers_new(
-    chain: Option<unsafe extern "C" fn() -> *mut *mut c_void>,
-) -> Box<Fibers> {
-    Box::new(chain.map_or(Fibers::new(), |chain| {
-        type Untyped = unsafe extern "C" fn() -> *mut *mut c_void;
-        // SAFETY: the types differ only in what a pointer points to; the C caller promises the rest.
-        unsafe { Fibers::with_chain(mem::transmute::<Untyped, ChainFinder>(chain)) }
-    }))
-}
-
-/// Frees a set, none of whose stacks may be resumed afterwards. NULL is allowed.
-#[unsafe(no_mangle)]
-pub extern "C" fn tenure_fibers_free(fibers: Option<Box<Fibers>>) {
-    drop(fibers);
-}
-
-/// Calls `body` as the oldest frame of a new stack: walks end there.
-#[unsafe(no_mangle)]
-pub unsafe extern "C-unwind" fn tenure_fibers_enter(
-    fibers: &Fibers,
-    body: unsafe extern "C-unwind" fn(data: *mut c_void),
-    data: *mut c_void,
-) {
-    // SAFETY: the caller's function gets the caller's data.
-    fibers.enter(|| unsafe { body(data) });
-}
-
-/// Calls `away`, which switches to another stack and returns when one switches back, on any thread.
-/// Until then this stack is suspended, whether it is a fiber's or a thread's own.
-#[unsafe(no_mangle)]
-pub unsafe extern "C-unwind" fn tenure_fibers_suspend(
-    fibers: &Fibers,
-    away: unsafe extern "C-unwind" fn(stack: *const Context, data: *mut c_void),
-    data: *mut c_void,
-) {
-    // SAFETY: the caller's function gets the caller's data.
-    fibers.suspend(|stack| unsafe { away(stack, data) });
-}
-
-/// Drops a stack that will never be resumed, before its memory is freed. `stack` is what its `away`
-/// got. Returns whether it was suspended.
-#[unsafe(no_mangle)]
-pub extern "C" fn tenure_fibers_forget(fibers: &Fibers, stack: *const Context) -> bool {
-    fibers.forget(stack)
-}
-
-/// `tenure_roots_visit` for each suspended stack. The visitor must not use `fibers`.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn tenure_roots_visit_fibers(
-    roots: &mut TenureRoots,
-    fibers: &Fibers,
-    visitor: TenureVisitor,
-    data: *mut c_void,
-) -> usize {
-    // SAFETY: the C caller makes the promises of `Roots::visit_fibers`.
-    frames_or_abort(unsafe {
-        roots
-            .roots
-            .visit_fibers(fibers, |root| roots.visitors.call(visitor, root, data))
-    })
-}
-
-/// `tenure_roots_scan` for each suspended stack. The visitor must not use `fibers`.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn tenure_roots_scan_fibers(
-    roots: &mut TenureRoots,
-    fibers: &Fibers,
-    visitor: TenureVisitor,
-    data: *mut c_void,
-) -> usize {
-    // SAFETY: the C caller makes the promises of `Roots::scan_fibers`.
-    frames_or_abort(unsafe {
-        roots
-            .roots
-            .scan_fibers(fibers, |root| roots.visitors.call(visitor, root, data))
-    })
 }
 
 impl Visitors {
@@ -306,9 +201,20 @@ impl Visitors {
     }
 }
 
-fn frames_or_abort(walk: Result<Counts, WalkError>) -> usize {
-    walk.map(|counts| counts.frames).unwrap_or_else(|error| {
-        eprintln!("tenure: {error}");
-        process::abort()
-    })
+impl TenureRoots {
+    fn note<T>(&mut self, result: Result<T, WalkError>) -> Option<T> {
+        let keep =
+            |error: WalkError| self.error = CString::new(error.to_string()).unwrap_or_default();
+        result.map_err(keep).ok()
+    }
+
+    fn frames_or_abort(&mut self, walk: Result<Counts, WalkError>) -> usize {
+        self.note(walk).map_or_else(
+            || {
+                eprintln!("tenure: {}", self.error.to_string_lossy());
+                process::abort()
+            },
+            |counts| counts.frames,
+        )
+    }
 }

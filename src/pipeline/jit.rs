@@ -1,0 +1,157 @@
+//! Lowering for a JIT, where no linker gathers the tables and no loader lists them.
+
+use tenure_core::Context;
+use tenure_core::analysis::Target;
+use tenure_core::diagnostic::{Diagnostic, excerpt};
+use tenure_core::emit::{global_table, withdraw_stack_map};
+use tenure_core::ir::{
+    Attribute, Body, Builder, Constant, Global, GlobalId, GlobalKind, Linkage, ModuleId, Signature,
+    Type, TypeKind, Visibility, attr,
+};
+use tenure_passes::StackMapFate;
+use tenure_runtime::stackmap::JIT_TAG;
+use tenure_strategies::jit_chain;
+
+use super::Pipeline;
+use super::compile::has_runtime;
+use crate::Error;
+
+/// `llc` gives the stack map this local symbol, which the module's own data may name.
+const STACK_MAP: &[u8] = b"__LLVM_StackMaps";
+
+impl Pipeline {
+    /// Like [`Pipeline::lower`], for code that a JIT will load. The module exports a constant called
+    /// `tables`, whose address is all that the runtime needs. The host defines `tenure_root_chain`,
+    /// for shadow frames, and the variables of hook libraries.
+    pub fn lower_for_jit(&mut self, module: ModuleId, tables: &str) -> Result<(), Error> {
+        self.require_sound(module)?;
+        if !has_runtime(Target::of(self.context.module(module))) {
+            return Err(Error::Usage(
+                "the tables of a JIT need ELF on x86-64 or AArch64; give the module the triple of \
+                 the process, or none"
+                    .into(),
+            ));
+        }
+        self.change_whole(module, "lower", |this| {
+            let (lowering, report) = this.begin(module)?;
+            jit_chain::reach_through_accessor(&mut this.context, module);
+            this.complete(module, lowering, report, StackMapFate::Linked)?;
+            let variables = this.library_variables(module);
+            import_variables(&mut this.context, &variables).map_err(|it| this.refuse(it))?;
+            jit_chain::import(&mut this.context, module).map_err(|it| this.refuse(it))?;
+            withdraw_stack_map(this.context.module_mut(module));
+            export_tables(&mut this.context, module, tables)
+        })
+    }
+
+    /// `tenure lower`, with or without `--jit` and `--check`.
+    pub(crate) fn lower_as_asked(
+        &mut self,
+        module: ModuleId,
+        jit: Option<&str>,
+        check: bool,
+    ) -> Result<(), Error> {
+        match jit {
+            Some(tables) => self.lower_for_jit(module, tables)?,
+            None => self.lower(module)?,
+        }
+        match check {
+            true => self.check_lowered(module),
+            false => Ok(()),
+        }
+    }
+}
+
+/// Leaves them to the host. No linker would merge this module's copies with the collector's.
+fn import_variables(context: &mut Context, variables: &[GlobalId]) -> Result<(), Diagnostic> {
+    for &id in variables {
+        let variable = context.global_mut(id);
+        let mut qualifiers = variable.qualifiers.iter();
+        if qualifiers.any(|it| it.starts_with("thread_local")) && !jit_chain::is_chain(variable) {
+            let name = excerpt(variable.name());
+            let message = format!("a JIT cannot share the thread-local `@{name}` with its host");
+            return Err(Diagnostic::error("cannot-lower", message)
+                .in_global(context, id)
+                .help("use a strategy whose hooks call the collector instead"));
+        }
+        variable.kind = Global::variable("", variable.value_type, None).kind;
+        (variable.linkage, variable.visibility) = (Linkage::External, Visibility::Default);
+        variable.comdat = None;
+        // The host may lie far from the code.
+        variable.qualifiers.retain(|it| it != "dso_local");
+    }
+    Ok(())
+}
+
+/// `{ i64 tag, ptr anchor, ptr stack map, i64 n }`, then `n` times `ptr groups, i64 count`.
+fn export_tables(context: &mut Context, module: ModuleId, name: &str) -> Result<(), Error> {
+    let anchor = add_anchor(context, module);
+    require_unwind_tables(context, module);
+    let declare = || Global::variable(STACK_MAP, Type::I8, None);
+    let map = context.require_global(module, STACK_MAP, declare);
+    context.admit_required_globals(module);
+
+    let number = |value: u64| context.int(Type::I64, value.cast_signed());
+    let entries = global_table::entries(context, module);
+    let mut fields = vec![
+        number(JIT_TAG),
+        context.address_of(anchor),
+        context.address_of(map),
+        number(entries.len() as u64),
+    ];
+    for entry in entries {
+        let groups = global_table::members(context, entry).len();
+        fields.extend([context.address_of(entry), number(groups as u64)]);
+    }
+    let type_of = |&field: &Constant| context.constant(field).ty;
+    let ty = context.struct_type(&Vec::from_iter(fields.iter().map(type_of)));
+    let kind = GlobalKind::Variable {
+        constant: true,
+        initializer: Some(context.aggregate(ty, &fields)),
+    };
+    let is_symbol = !(name.is_empty() || name.contains('\0') || name.starts_with("llvm."));
+    match is_symbol && (context.add_global(module, Global::new(name, ty, kind))).is_ok() {
+        true => Ok(()),
+        false => Err(Error::Usage(format!(
+            "the tables of the JIT cannot be called `{}`: pick a name that the module does not use",
+            excerpt(name.as_bytes())
+        ))),
+    }
+}
+
+/// A function that never runs. The runtime finds the object's unwind tables by it, and its record
+/// makes `llc` write a stack map even if no statepoint is left.
+fn add_anchor(context: &mut Context, module: ModuleId) -> GlobalId {
+    let ty = context.intern_type(&TypeKind::Function(Signature {
+        result: Type::VOID,
+        params: [Type::I64, Type::I32].into(),
+        variadic: true,
+    }));
+    let record = context.declare_function(module, "llvm.experimental.stackmap", ty);
+    let mut body = Body::new(&[]);
+    let mut builder = Builder::new(context, &mut body);
+    let entry = builder.block("entry");
+    let arguments = [builder.int(Type::I64, 0), builder.int(Type::I32, 0)];
+    builder.at_end(entry).call(record, &arguments);
+    builder.ret(None);
+    context.admit_required_globals(module);
+
+    let mut anchor = Global::function("", context.function_type(Type::VOID, &[]));
+    anchor.linkage = Linkage::Internal;
+    let anchor = context.add_global(module, anchor);
+    let anchor = anchor.expect("a global without a name clashes with none");
+    context.rename_global(anchor, b"tenure.anchor");
+    context.define_function(anchor, body, None);
+    anchor
+}
+
+/// They tell the runtime which module a frame belongs to, also if it has no statepoint.
+fn require_unwind_tables(context: &mut Context, module: ModuleId) {
+    for function in Vec::from_iter(context.bodies(module).map(|(id, _)| id)) {
+        let set = context.global(function).attributes.function;
+        if !context.has_attribute(set, attr::UWTABLE) {
+            let set = context.with_attribute(set, Attribute::keyword(attr::UWTABLE));
+            context.global_mut(function).attributes.function = set;
+        }
+    }
+}

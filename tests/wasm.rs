@@ -1,0 +1,92 @@
+//! Lowered code under node, on the runtime as it is built for wasm32.
+
+mod support;
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::{env, fs, process::Command};
+
+use support::{Outcome, Scratch, assert_contains, llvm_tool, project_file, run};
+
+const TARGET: &str = "wasm32-unknown-unknown";
+
+/// `CROSS_RUSTC` may name a compiler that has the standard library of wasm32.
+static RUNTIME: LazyLock<PathBuf> = LazyLock::new(|| {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("wasm32");
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["build", "-p", "tenure-runtime", "--target", TARGET]);
+    if let Some(rustc) = env::var_os("CROSS_RUSTC") {
+        cargo.env("RUSTC", rustc).arg("--ignore-rust-version");
+    }
+    run(cargo.arg("--target-dir").arg(&folder)).success();
+    folder.join(TARGET).join("debug/libtenure_runtime.a")
+});
+
+fn example(file: &str) -> String {
+    fs::read_to_string(project_file("examples/wasm").join(file)).unwrap()
+}
+
+/// Prints the value of `expression`, in which `it` has the functions of the program.
+fn evaluate(program: &str, level: &str, link: &[&str], expression: &str) -> Outcome {
+    let scratch = Scratch::new();
+    scratch.write("program.ll", program);
+    scratch.write("tenure.toml", example("tenure.toml"));
+    scratch.tenure(&["compile", "program.ll", level]).success();
+    let mut clang = scratch.command(llvm_tool("clang"));
+    clang.args([
+        "--target=wasm32",
+        "-O2",
+        "-Wall",
+        "-Wextra",
+        "-Werror",
+        "-nostdlib",
+    ]);
+    clang.arg("-I").arg(project_file("gc-runtime/include"));
+    clang.arg(project_file("examples/wasm/collector.c"));
+    clang.arg("program.o").arg(&*RUNTIME).args(link);
+    run(clang.args(["-Wl,--no-entry,--export-dynamic", "-o", "program.wasm"])).success();
+    let load = "const it = new WebAssembly.Instance(new WebAssembly.Module(fs.readFileSync('program.wasm'))).exports";
+    run(scratch
+        .command("node")
+        .args(["-p", &format!("{load}; `${{{expression}}}`")]))
+}
+
+const EVERY_PLACE: &str =
+    "[it.in_frames(20), it.in_an_array(), it.in_a_dynamic_array(6), it.in_globals(10)]";
+
+#[test]
+#[ignore = "needs LLVM, node, and Rust's standard library for wasm32"]
+fn every_kind_of_root_moves() {
+    // With the stack last, the tables of runs lie in the first page.
+    for (level, layout) in [
+        ("-O0", "-Wl,--stack-first"),
+        ("-O2", "-Wl,--no-stack-first"),
+    ] {
+        let printed = evaluate(&example("program.ll"), level, &[layout], EVERY_PLACE);
+        assert_eq!(printed.success(), "210,20,56,59\n", "{level}");
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM, node, and Rust's standard library for wasm32"]
+fn a_program_without_globals_links() {
+    let program = example("program.ll");
+    let (program, _) = program.split_once("define i32 @in_globals").unwrap();
+    let code = program.lines().filter(|line| !line.starts_with('@'));
+    let printed = evaluate(
+        &Vec::from_iter(code).join("\n"),
+        "-O2",
+        &[],
+        "it.in_frames(4)",
+    );
+    assert_eq!(printed.success(), "10\n");
+}
+
+#[test]
+#[ignore = "needs LLVM, node, and Rust's standard library for wasm32"]
+fn the_collector_shows_a_lost_root() {
+    let global = "@last = internal global ptr addrspace(3) null";
+    let program = example("program.ll").replace(global, &format!("{global} \"tenure-unlisted\""));
+    let message = evaluate(&program, "-O2", &[], EVERY_PLACE).failure(1);
+    assert_contains(&message, "memory access out of bounds");
+}
