@@ -22,12 +22,7 @@ impl Heap for Tenure {
     }
 
     fn use_barrier(&self, is_present: bool) {
-        if is_present != setup::has_barrier() {
-            fail(
-                "only a part of this program has the write barrier: lower all its modules with \
-                 one strategy, and link them into the executable",
-            );
-        }
+        setup::use_barrier(is_present);
     }
 
     fn limit(&self, bytes: usize) {

@@ -20,6 +20,7 @@ use crate::{Tenure, sizing};
 const WIDEST_ALIGNMENT: usize = 256;
 
 static INSTANCE: OnceLock<Box<MMTK<Tenure>>> = OnceLock::new();
+static HAS_BARRIER: OnceLock<bool> = OnceLock::new();
 /// The addresses that compressed references can reach.
 static CONFINEMENT: OnceLock<Range<usize>> = OnceLock::new();
 
@@ -38,7 +39,20 @@ pub(crate) fn instance() -> &'static MMTK<Tenure> {
 }
 
 pub(crate) fn has_barrier() -> bool {
-    tenure_mmtk_barrier_variable().is_some()
+    *HAS_BARRIER.get_or_init(|| tenure_mmtk_barrier_variable().is_some())
+}
+
+/// A module that calls `tenure_write`, and does not inline it, is known only by saying so.
+pub(crate) fn use_barrier(is_present: bool) {
+    if is_present {
+        HAS_BARRIER.get_or_init(|| true);
+    }
+    if is_present != has_barrier() {
+        fail(
+            "only a part of this program has the write barrier: lower all its modules with one \
+             strategy, and link them into the executable",
+        );
+    }
 }
 
 pub(crate) fn is_minor_collection() -> bool {

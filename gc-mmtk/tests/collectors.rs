@@ -363,6 +363,15 @@ fn a_module_without_the_barrier_is_refused_beside_one_with_it() {
     );
 }
 
+#[test]
+#[ignore = "needs LLVM"]
+fn code_that_calls_its_hooks_runs_on_mmtk_too() {
+    let (tested, shipped) = (Program::empty(Stress), Program::empty(Mmtk("StickyImmix")));
+    tested.compile("atomics.c", "", &[]);
+    succeed(shipped.linker().arg(tested.path("program.o")));
+    expect_done(&mut shipped.command());
+}
+
 /// The file is `mutation.ll`, lowered in format 1 with hooks that fix the heap's bounds and call no constructor.
 #[test]
 #[ignore = "needs LLVM"]
