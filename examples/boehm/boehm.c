@@ -66,6 +66,14 @@ void tenure_use_shapes(size_t bytes, uint64_t index_mask, const TenureShape *sha
 
 static _Atomic TenureOutOfMemory on_out_of_memory;
 
+// A handler that allocates may be asked again, but not without end. It need not return.
+static bool ask(TenureOutOfMemory handler, size_t bytes) {
+  static _Thread_local uintptr_t outer, depth;
+  uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+  depth = here < outer ? depth + 1 : 0, outer = here;
+  return depth < 16 && handler(bytes);
+}
+
 static char *allocate(size_t bytes, bool has_references) {
   // A tagged reference must point inside even an empty object.
   size_t size = bytes > prefix + tag_bits ? bytes : prefix + tag_bits;
@@ -73,7 +81,7 @@ static char *allocate(size_t bytes, bool has_references) {
     char *memory = has_references ? GC_MALLOC(size) : GC_MALLOC_ATOMIC(size);
     if (memory) return has_references ? memory : memset(memory, 0, size);
     TenureOutOfMemory handler = on_out_of_memory;
-    if (!handler || !handler(bytes)) fail("the heap is full");
+    if (!handler || !ask(handler, bytes)) fail("the heap is full");
   }
 }
 

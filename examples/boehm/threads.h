@@ -1,4 +1,5 @@
 // A part of boehm.c: threads. The collector stops them with signals, so they need no polls.
+#include <link.h>
 
 // A linker shows these if the program uses the function, which is not defined.
 #define ABSENT(name) \
@@ -12,7 +13,13 @@ static _Thread_local Slot *own_slots;
 static _Thread_local bool is_attached, is_blocking, has_registered_itself;
 static pthread_key_t at_thread_end;
 
-// One block holds a later thread's stack and the executable's thread-local variables.
+static int has_thread_variable(struct dl_phdr_info *object, size_t size, void *address) {
+  (void)size;
+  for (const ElfW(Phdr) *header = object->dlpi_phdr; header < object->dlpi_phdr + object->dlpi_phnum; header++)
+    if (header->p_type == PT_TLS && (uintptr_t)address - (uintptr_t)object->dlpi_tls_data < header->p_memsz) return 1;
+  return 0;
+}
+
 static void end_thread(void *unused) {
   (void)unused;
   pthread_attr_t attributes;
@@ -23,7 +30,8 @@ static void end_thread(void *unused) {
   pthread_attr_destroy(&attributes);
   for (Slot *slot; (slot = own_slots); free(slot)) {
     own_slots = slot->next;
-    if ((uintptr_t)slot->address - (uintptr_t)start < size) tenure_remove_roots(slot->address);
+    if ((uintptr_t)slot->address - (uintptr_t)start < size || dl_iterate_phdr(has_thread_variable, slot->address))
+      tenure_remove_roots(slot->address);
   }
   if (has_registered_itself) GC_unregister_my_thread();
 }
@@ -64,8 +72,7 @@ struct TenureThread {
 static void *run_thread(void *data) {
   TenureThread *thread = data;
   tenure_attach_thread();
-  thread->value = thread->body(thread->value);
-  return NULL;
+  return (void *)thread->body(thread->value);
 }
 
 TenureThread *tenure_spawn(int64_t (*body)(int64_t), int64_t argument) {
@@ -76,10 +83,10 @@ TenureThread *tenure_spawn(int64_t (*body)(int64_t), int64_t argument) {
 }
 
 int64_t tenure_join(TenureThread *thread) {
-  pthread_join(thread->id, NULL);
-  int64_t result = thread->value;
+  void *result;
+  pthread_join(thread->id, &result);
   free(thread);
-  return result;
+  return (intptr_t)result;
 }
 
 void *tenure_blocking(void *(*body)(void *), void *data) {

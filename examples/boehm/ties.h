@@ -125,6 +125,7 @@ static void set_weak_fields(Kind kind, TenureRef owner, ptrdiff_t offset, Tenure
   Tie wanted = {.kind = kind, .owner = owner, .place = field};
   GC_alloc_lock();
   Tie *earlier = find_tie(wanted);
+  if (earlier && earlier->kind == EPHEMERON) field[1] = NULL;
   if (earlier) earlier->kind = kind;
   else checked(tsearch(add_tie(wanted), &tie_index, by_key));
   field[0] = flip(key);

@@ -19,7 +19,7 @@ const WORKLOADS: [[&str; 4]; 3] = [
 ];
 
 /// A label, and a command in the program's folder. Each takes the workload's argument last.
-const CONTESTANTS: [(&str, &str); 9] = [
+const CONTESTANTS: [(&str, &str); 8] = [
     ("`mmtk-generational`", "./generational"),
     ("Java", "java CLASS"),
     ("OCaml", "./ocaml"),
@@ -32,10 +32,6 @@ const CONTESTANTS: [(&str, &str); 9] = [
         "java -XX:+UseSerialGC -Xms128m -Xmx128m CLASS",
     ),
     ("OCaml, minor heap of 32 MiB", "OCAMLRUNPARAM=s=4M ./ocaml"),
-    (
-        "`mmtk-generational` on GenImmix",
-        "MMTK_PLAN=GenImmix ./generational",
-    ),
     ("`mmtk`", "./plain"),
     ("`boehm`", "./boehm"),
 ];

@@ -2,15 +2,13 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use mmtk::util::ObjectReference;
+use mmtk::memory_manager;
 use mmtk::util::options::PlanSelector;
-use mmtk::{AllocationSemantics, memory_manager};
-use tenure_runtime::collector::{self, Heap, Slot, Turns, fail};
+use tenure_runtime::collector::{self, Heap, Turns, fail, model};
 
 use crate::hooks::STOPPING;
-use crate::object::{self, Field};
 use crate::setup::{self, instance, started};
-use crate::{Tenure, WORD, mutators, sizing, upcalls};
+use crate::{Tenure, mutators, nursery, object, pauses, sizing};
 
 impl Heap for Tenure {
     fn turns(&self) -> Turns {
@@ -33,19 +31,17 @@ impl Heap for Tenure {
         // Lowering counts an allocation as a poll.
         // SAFETY: the caller's promise.
         unsafe { self.poll() };
-        let constraints = instance().get_plan().constraints();
-        let semantics = match bytes < constraints.max_non_los_default_alloc_bytes {
-            true => AllocationSemantics::Default,
-            false => AllocationSemantics::Los,
+        instance();
+        // SAFETY: the caller's promise.
+        let start = unsafe {
+            match nursery::exists() && bytes <= nursery::LARGEST_OBJECT {
+                true => allocate_young(bytes)?,
+                false => allocate_old(bytes)?,
+            }
         };
-        // SAFETY: the mutator is this thread's.
-        let mutator = unsafe { &mut *mutators::current() };
-        let start = memory_manager::alloc(mutator, bytes, WORD, 0, semantics);
-        let object = ObjectReference::from_raw_address(start)?;
         // SAFETY: the memory was just allocated.
-        unsafe { start.store(header) };
-        memory_manager::post_alloc(mutator, object, bytes, semantics);
-        Some(object::to_program(object))
+        unsafe { (start as *mut usize).write(header) };
+        Some(start + model().prefix())
     }
 
     unsafe fn poll(&self) {
@@ -56,41 +52,41 @@ impl Heap for Tenure {
 
     unsafe fn collect(&self) {
         // Before the first allocation, the program may yet describe its objects.
-        let Some(mmtk) = started() else { return };
-        // Another thread may have asked for a minor collection first.
-        let before = upcalls::full_collections();
-        while upcalls::full_collections() == before {
-            mmtk.handle_user_collection_request(mutators::name(mutators::current()), true, true);
+        if started().is_some() {
+            pauses::collect_full();
         }
     }
 
     fn object(&self, reference: usize) -> Option<usize> {
-        object::in_reference(reference, None).map(object::to_program)
+        let mut addresses = model().encodings.addresses(reference, None);
+        addresses.find(|&it| nursery::contains(it) || object::at(it).is_some())
     }
 
-    fn write(&self, object: usize, slot: usize) {
-        if let Some(object) = object::at(object) {
-            // SAFETY: the mutator is this thread's.
-            let barrier = unsafe { &mut (*mutators::current()).barrier };
-            barrier.object_reference_write_post(object, Field(Slot::whole(slot)), None);
+    fn write(&self, object: usize, _slot: usize) {
+        let old = object::at(object).filter(|_| nursery::exists());
+        if old.is_some_and(|it| nursery::unwatch(it.to_raw_address().as_usize())) {
+            // SAFETY: it is this thread's.
+            unsafe { (*mutators::current()).remembered.push(object) };
         }
     }
 
     fn pin(&self, object: usize) -> bool {
-        let can_stay = |&object: &ObjectReference| match *instance().get_options().plan {
-            _ if !object.is_movable() => true,
-            PlanSelector::Immix | PlanSelector::StickyImmix => true,
-            PlanSelector::GenImmix => !setup::is_young(object),
-            plan => fail(format_args!(
-                "tenure_pin: the plan {plan:?} moves every small object; unset MMTK_PLAN"
-            )),
+        let Some(old) = object::at(object) else {
+            return false;
         };
-        let object = object::at(object).filter(can_stay);
-        object.map(memory_manager::pin_object).is_some()
+        if old.is_movable() && *instance().get_options().plan == PlanSelector::SemiSpace {
+            fail("tenure_pin: this plan moves every small object; unset MMTK_PLAN");
+        }
+        memory_manager::pin_object(old);
+        true
     }
 
     unsafe fn make_pinnable(&self, _: usize) {
-        instance().handle_user_collection_request(mutators::name(mutators::current()), true, false);
+        // SAFETY: the caller's promise.
+        unsafe { pauses::collect_minor() };
+        if sizing::is_full_collection_due(0) {
+            pauses::collect_full();
+        }
     }
 
     fn unpin(&self, object: usize) {
@@ -100,4 +96,49 @@ impl Heap for Tenure {
     fn end_thread(&self) {
         mutators::end_current();
     }
+}
+
+/// # Safety
+/// As for [`Heap::collect`].
+unsafe fn allocate_young(bytes: usize) -> Option<usize> {
+    loop {
+        // SAFETY: it is this thread's.
+        let buffer = unsafe { &mut (*mutators::current()).young_buffer };
+        if let Some(start) = nursery::allocate(buffer, bytes) {
+            // SAFETY: it was just allocated.
+            unsafe { (start as *mut u8).write_bytes(0, bytes) };
+            return Some(start);
+        }
+        // SAFETY: the caller's promise.
+        unsafe { pauses::collect_minor() };
+        if sizing::is_full_collection_due(0) {
+            pauses::collect_full();
+            // Immix picks the blocks to evacuate by what the collection before found in them.
+            if sizing::lacks_room_for_nursery() {
+                pauses::collect_full();
+            }
+            if sizing::lacks_room_for_nursery() {
+                return None;
+            }
+        }
+    }
+}
+
+/// # Safety
+/// As for [`Heap::collect`].
+unsafe fn allocate_old(bytes: usize) -> Option<usize> {
+    if sizing::is_full_collection_due(bytes) {
+        pauses::collect_full();
+    }
+    let thread = mutators::current();
+    // SAFETY: it is this thread's.
+    let allocate = || unsafe { (*thread).allocate_old(bytes) };
+    // After a collection MMTk tries only empty blocks. A new call also tries the gaps in the others.
+    let object = allocate().or_else(allocate)?;
+    if nursery::exists() {
+        // Lowering leaves out the barriers of a new object.
+        // SAFETY: it is this thread's.
+        unsafe { (*thread).remembered.push(object::to_program(object)) };
+    }
+    Some(object.to_raw_address().as_usize())
 }

@@ -2,7 +2,6 @@
 //!
 //! Lowered code that users keep names all of these, so they are part of its format.
 
-use std::ffi::c_void;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use tenure_runtime::ShadowFrame;
@@ -10,7 +9,7 @@ use tenure_runtime::collector::{self, functions, model};
 
 // In symbols.c.
 unsafe extern "C" {
-    pub(crate) safe fn tenure_mmtk_set_buffer(buffer: *mut c_void);
+    pub(crate) safe fn tenure_mmtk_set_buffers(zeroed: *mut [usize; 2], young: *mut [usize; 2]);
     pub(crate) safe fn tenure_mmtk_chain() -> *mut *const ShadowFrame;
     /// Where the write barrier reads the address of its table, if the program has that barrier.
     pub(crate) safe fn tenure_mmtk_barrier_variable() -> Option<&'static AtomicUsize>;
@@ -20,7 +19,7 @@ unsafe extern "C" {
 #[unsafe(export_name = "tenure_mmtk_stopping")]
 pub(crate) static STOPPING: AtomicBool = AtomicBool::new(false);
 
-/// Where objects lie. All three are 0 until the first allocation.
+/// Where MMTk's objects lie. All three are 0 until the first allocation.
 #[derive(Default)]
 #[repr(C)]
 pub(crate) struct Bounds {

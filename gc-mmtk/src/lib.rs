@@ -9,14 +9,17 @@
 
 mod heap;
 mod hooks;
+mod minor;
 mod mutators;
+mod nursery;
 mod object;
+mod pauses;
 mod setup;
 mod sizing;
 mod tracing;
-mod upcalls;
 
 use std::panic;
+use std::sync::{Mutex, MutexGuard};
 
 use mmtk::vm::VMBinding;
 use mmtk::vm::slot::UnimplementedMemorySlice;
@@ -34,13 +37,17 @@ impl VMBinding for Tenure {
     type VMActivePlan = Self;
     type VMReferenceGlue = Self;
     type VMSlot = object::Field;
-    // The barrier remembers whole objects, so it never describes a slice of one.
+    // Only MMTk's own barriers would describe one.
     type VMMemorySlice = UnimplementedMemorySlice<object::Field>;
 
     // A wider alignment holds by itself, since it divides every size and the start of every buffer.
     const MIN_ALIGNMENT: usize = WORD;
     const MAX_ALIGNMENT: usize = WORD;
     const USE_ALLOCATION_OFFSET: bool = false;
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().expect("a panic ends the process")
 }
 
 tenure_runtime::export_collector!(start);

@@ -4,7 +4,7 @@
 //! own bits lie in side tables, so the header is all the program's.
 
 use std::ptr;
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::Ordering::Relaxed;
 
 use mmtk::util::copy::{CopySemantics, GCWorkerCopyContext};
 use mmtk::util::{Address, ObjectReference};
@@ -12,12 +12,12 @@ use mmtk::vm::{
     ObjectModel, VMGlobalLogBitSpec, VMLocalForwardingBitsSpec, VMLocalForwardingPointerSpec,
     VMLocalLOSMarkNurserySpec, VMLocalMarkBitSpec, VMLocalPinningBitSpec,
 };
-use tenure_runtime::collector::{Slot, model};
+use tenure_runtime::collector::{Model, Slot, fail, model};
 
 use crate::hooks::BOUNDS;
-use crate::{Tenure, WORD, tracing};
+use crate::{Tenure, WORD, nursery, tracing};
 
-/// The object that has this address in the program. Null, small numbers, odd numbers and static objects
+/// The object that has this address in the program. Null, odd numbers, and static and young objects
 /// are none of MMTk's.
 #[inline]
 pub(crate) fn at(address: usize) -> Option<ObjectReference> {
@@ -46,12 +46,19 @@ pub(crate) fn size(object: ObjectReference) -> usize {
 
 /// Where an object is now, if this collection has reached it.
 pub(crate) fn survivor(object: ObjectReference) -> Option<ObjectReference> {
-    /// A large object has this until it is traced. In a minor collection, MMTk calls it reachable even before.
-    const YOUNG: u8 = 0b10;
-    let large_bits =
-        || Tenure::LOCAL_LOS_MARK_NURSERY_SPEC.load_atomic::<Tenure, u8>(object, None, SeqCst);
-    let is_reached = object.is_reachable() && (object.is_movable() || large_bits() & YOUNG == 0);
-    is_reached.then(|| object.get_forwarded_object().unwrap_or(object))
+    object
+        .is_reachable()
+        .then(|| object.get_forwarded_object().unwrap_or(object))
+}
+
+#[inline]
+pub(crate) fn check_space(model: &Model, field: Slot) {
+    if model.is_ambiguous() && field.lacks_space() {
+        fail(
+            "an immediate of one address space can look like an object of another, so the program \
+             needs a layout that names the space of each field",
+        );
+    }
 }
 
 /// A root.
@@ -78,7 +85,6 @@ impl mmtk::vm::slot::Slot for Field {
 }
 
 impl ObjectModel<Tenure> for Tenure {
-    // The write barrier relies on this being the first table.
     const GLOBAL_LOG_BIT_SPEC: VMGlobalLogBitSpec = VMGlobalLogBitSpec::side_first();
     const LOCAL_FORWARDING_POINTER_SPEC: VMLocalForwardingPointerSpec =
         VMLocalForwardingPointerSpec::in_header(0);
@@ -112,6 +118,9 @@ impl ObjectModel<Tenure> for Tenure {
             );
         }
         context.post_copy(to, size, semantics);
+        if nursery::exists() {
+            nursery::watch(start.as_usize());
+        }
         tracing::note_reached(from);
         to
     }

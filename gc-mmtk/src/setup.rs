@@ -7,21 +7,20 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
 
 use mmtk::util::heap::vm_layout::{BYTES_IN_CHUNK, VMLayout, vm_layout};
-use mmtk::util::metadata::side_metadata::global_side_metadata_vm_base_address;
-use mmtk::util::options::{GCTriggerSelector, NurserySize, Options, PlanSelector};
-use mmtk::util::{Address, ObjectReference, VMThread};
+use mmtk::util::options::{GCTriggerSelector, Options, PlanSelector};
+use mmtk::util::{Address, VMThread};
 use mmtk::{MMTK, MMTKBuilder, memory_manager};
 use tenure_runtime::collector::{fail, model};
 
 use crate::hooks::{BOUNDS, tenure_mmtk_barrier_variable};
-use crate::{Tenure, sizing};
+use crate::{Tenure, nursery, sizing};
 
 /// Each of Immix's lines starts at a multiple of this.
 const WIDEST_ALIGNMENT: usize = 256;
 
 static INSTANCE: OnceLock<Box<MMTK<Tenure>>> = OnceLock::new();
 static HAS_BARRIER: OnceLock<bool> = OnceLock::new();
-/// The addresses that compressed references can reach.
+/// MMTk's part of the addresses that compressed references can reach.
 static CONFINEMENT: OnceLock<Range<usize>> = OnceLock::new();
 
 pub(crate) fn started() -> Option<&'static MMTK<Tenure>> {
@@ -55,16 +54,6 @@ pub(crate) fn use_barrier(is_present: bool) {
     }
 }
 
-pub(crate) fn is_minor_collection() -> bool {
-    let plan = instance().get_plan().generational();
-    plan.is_some_and(|it| it.is_current_gc_nursery())
-}
-
-pub(crate) fn is_young(object: ObjectReference) -> bool {
-    let plan = instance().get_plan().generational();
-    plan.is_some_and(|it| it.is_object_in_nursery(object))
-}
-
 /// As [`Heap::confine`](tenure_runtime::collector::Heap::confine).
 pub(crate) fn confine(reach: usize, is_base_zero: bool) -> usize {
     /// An executable that is not position independent lies below this, with its `brk` heap.
@@ -72,8 +61,8 @@ pub(crate) fn confine(reach: usize, is_base_zero: bool) -> usize {
     let usual = VMLayout::default().heap_start.as_usize();
     // No object may lie at the base itself, which stands for null.
     let (base, start) = match is_base_zero {
-        true => (0, LOW),
-        false => (usual - BYTES_IN_CHUNK, usual),
+        true => (0, LOW + nursery::EXTENT),
+        false => (usual - nursery::EXTENT - BYTES_IN_CHUNK, usual),
     };
     CONFINEMENT.get_or_init(|| start..base + reach);
     base
@@ -102,10 +91,15 @@ fn create() -> Box<MMTK<Tenure>> {
     }
     choose(&mut builder.options);
     let mmtk = memory_manager::mmtk_init(&builder);
-    if let Some(table) = tenure_mmtk_barrier_variable() {
-        table.store(global_side_metadata_vm_base_address().as_usize(), Relaxed);
+    let (layout, options) = (vm_layout(), mmtk.get_options());
+    if has_barrier() {
+        let heap = layout.heap_start.as_usize()..layout.heap_end.as_usize();
+        let table = nursery::create(heap, *options.transparent_hugepages);
+        if let Some(variable) = tenure_mmtk_barrier_variable() {
+            variable.store(table, Relaxed);
+        }
+        sizing::resize_nursery(0, usize::MAX, *options.stress_factor);
     }
-    let layout = vm_layout();
     BOUNDS.prefix.store(model().prefix(), Relaxed);
     BOUNDS.start.store(layout.heap_start.as_usize(), Relaxed);
     BOUNDS.length.store(layout.available_bytes(), Relaxed);
@@ -115,11 +109,6 @@ fn create() -> Box<MMTK<Tenure>> {
 /// Sets the defaults, lets `MMTK_*` variables change them, and refuses a plan that the program was not lowered for.
 fn choose(options: &mut Options) {
     use PlanSelector::{GenCopy, GenImmix, Immix, SemiSpace, StickyImmix};
-    /// `sizing` decides within these.
-    const ANY_NURSERY: NurserySize = NurserySize::Bounded {
-        min: 1 << 20,
-        max: 1 << 40,
-    };
 
     // Unless MMTk is told a size, it takes half of the machine's memory as the limit.
     let GCTriggerSelector::FixedHeapSize(usual_limit) = *options.gc_trigger else {
@@ -127,10 +116,11 @@ fn choose(options: &mut Options) {
     };
     options
         .plan
-        .set(if has_barrier() { StickyImmix } else { Immix });
+        .set(if has_barrier() { GenImmix } else { Immix });
     options.gc_trigger.set(GCTriggerSelector::Delegated);
-    options.nursery.set(ANY_NURSERY);
-    // Most pauses are too short to repay waking a thread on each core.
+    // The collections that this library asks for then defragment too.
+    options.full_heap_system_gc.set(true);
+    // More threads shorten a pause by less than they cost.
     let cores = thread::available_parallelism().map_or(1, NonZeroUsize::get);
     options.threads.set((cores / 2).clamp(1, 8));
     options.transparent_hugepages.set(true);
@@ -138,21 +128,23 @@ fn choose(options: &mut Options) {
     options.no_reference_types.set(true);
     options.read_env_var_settings();
 
-    let most = vm_layout().available_bytes() / 2;
     sizing::start(match *options.gc_trigger {
         GCTriggerSelector::FixedHeapSize(bytes) => bytes..bytes,
         GCTriggerSelector::DynamicHeapSize(least, most) => least..most,
-        GCTriggerSelector::Delegated => 0..usual_limit.min(most),
+        GCTriggerSelector::Delegated => 0..usual_limit,
     });
     options.gc_trigger.set(GCTriggerSelector::Delegated);
 
-    match (*options.plan, has_barrier()) {
-        (SemiSpace | Immix, false) | (GenCopy | GenImmix | StickyImmix, true) => {}
+    // The nursery is this library's, so MMTk runs only the old half of a generational plan.
+    let plan = match (*options.plan, has_barrier()) {
+        (Immix, false) | (GenImmix | StickyImmix, true) => Immix,
+        (SemiSpace, false) | (GenCopy, true) => SemiSpace,
         (plan, false) => fail(format_args!(
             "this program has no write barrier, so MMTK_PLAN must be SemiSpace or Immix, not {plan:?}"
         )),
         (plan, true) => fail(format_args!(
-            "this program has a write barrier, so MMTK_PLAN must be GenCopy, GenImmix or StickyImmix, not {plan:?}"
+            "this program has a write barrier, so MMTK_PLAN must be GenCopy or GenImmix, not {plan:?}"
         )),
-    }
+    };
+    options.plan.set(plan);
 }

@@ -1,29 +1,36 @@
-//! When to collect, and when to collect everything.
-//!
-//! After each full collection the heap gets a budget, in proportion to what lives. New objects may fill
-//! what is left of it, but the nursery stays small enough for the caches while few of them survive.
+//! How large the nursery is, and when to collect everything.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use mmtk::Plan;
 use mmtk::util::constants::BYTES_IN_PAGE;
+use mmtk::util::heap::vm_layout::vm_layout;
 use mmtk::util::heap::{GCTriggerPolicy, SpaceStats};
-use mmtk::{MMTK, Plan};
 
-use crate::{Tenure, setup, tracing};
+use crate::setup::instance;
+use crate::{Tenure, nursery};
 
 const MIB: usize = 1 << 20;
+/// MMTk's heap may grow to this, or to two and a half times what lives, before a full collection.
 const SMALLEST_BUDGET: usize = 64 * MIB;
-/// The budget is this many halves of what lives.
-const BUDGET_HALVES: usize = 5;
-const SMALLEST_NURSERY: usize = 4 * MIB;
-/// The nursery aims to be this many times as large as what a minor collection traces.
-const NURSERY_RATIO: usize = 64;
+/// The nursery has at least this, which the caches hold, unless the limit is near.
+const SMALL_NURSERY: usize = 4 * MIB;
+/// It has at most this, or half of the old objects' size, or half of the heap's least size.
+const USUAL_NURSERY: usize = 32 * MIB;
+/// With less than this left for it, the heap is full.
+const TINY_NURSERY: usize = MIB / 2;
+/// The bytes of nursery that make up for moving one object, and for reading one field.
+const OBJECT_COST: usize = 1024;
+const FIELD_COST: usize = 64;
 
 /// The heap takes this many bytes before it saves any.
 static LEAST: AtomicUsize = AtomicUsize::new(0);
 /// 0 until the program or the start-up sets it.
 static LIMIT: AtomicUsize = AtomicUsize::new(0);
+/// The size of MMTk's heap at which a full collection is due.
+static FULL_AT: AtomicUsize = AtomicUsize::new(SMALLEST_BUDGET);
+static NURSERY: AtomicUsize = AtomicUsize::new(0);
 
 /// A limit that the program has set stands.
 pub(crate) fn start(sizes: Range<usize>) {
@@ -35,86 +42,65 @@ pub(crate) fn set_limit(bytes: usize) {
     LIMIT.store(bytes.max(1), Relaxed);
 }
 
-pub(crate) fn used_bytes(plan: &dyn Plan<VM = Tenure>) -> usize {
-    plan.get_used_pages() * BYTES_IN_PAGE
+fn limit() -> usize {
+    // Beyond half of its addresses, a heap of compressed references could run out of them inside a collection.
+    let addresses = vm_layout().available_bytes();
+    LIMIT.load(Relaxed).min(addresses / 2)
 }
 
-/// All are in bytes.
-pub(crate) struct Sizing {
-    /// The heap's size at which the next collection starts.
-    collect_at: AtomicUsize,
-    /// Its size after the last full collection.
-    live: AtomicUsize,
-    nursery: AtomicUsize,
-    /// What the threads that wait for this collection have asked for.
-    pending: AtomicUsize,
+pub(crate) fn old_bytes() -> usize {
+    instance().get_plan().get_used_pages() * BYTES_IN_PAGE
 }
 
-fn tune(name: &str, default: usize) -> usize {
-    std::env::var(name).map_or(default, |it| it.parse().unwrap())
+pub(crate) fn nursery() -> usize {
+    NURSERY.load(Relaxed)
 }
 
-fn budget(live: usize) -> usize {
-    let wanted = (live / 2 * tune("T_HALVES", BUDGET_HALVES))
-        .max(tune("T_BUDGET", SMALLEST_BUDGET >> 20) << 20);
-    wanted.max(LEAST.load(Relaxed)).min(LIMIT.load(Relaxed))
+/// Sizes the nursery. All of it may survive, so it takes at most half of the room that is left.
+pub(crate) fn resize_nursery(old_bytes: usize, wanted: usize, stress: usize) {
+    let largest = USUAL_NURSERY
+        .max(old_bytes.max(LEAST.load(Relaxed)) / 2)
+        .min(nursery::EXTENT);
+    let room = (limit().saturating_sub(old_bytes) / 2).max(TINY_NURSERY);
+    let size = wanted.clamp(SMALL_NURSERY, largest).min(room).min(stress);
+    NURSERY.store(size, Relaxed);
 }
 
-impl Default for Sizing {
-    fn default() -> Self {
-        let first = match setup::has_barrier() {
-            true => tune("T_FIRST", SMALLEST_NURSERY >> 20) << 20,
-            false => budget(0),
-        };
-        Self {
-            collect_at: first.into(),
-            live: 0.into(),
-            nursery: first.into(),
-            pending: 0.into(),
-        }
+pub(crate) fn after_minor(objects: usize, fields: usize) {
+    // Survival comes in bursts, so it shrinks slowly.
+    let wanted = (objects * OBJECT_COST + fields * FIELD_COST).max(nursery() / 4 * 3);
+    resize_nursery(old_bytes(), wanted, *instance().get_options().stress_factor);
+}
+
+/// `live` is the sum of the survivors' sizes. The blocks that they keep may be many times that.
+pub(crate) fn after_full(live: usize) {
+    let used = old_bytes();
+    let budget = (live / 2 * 5).max(SMALLEST_BUDGET);
+    FULL_AT.store(budget.max(used + budget / 4), Relaxed);
+    if nursery::exists() {
+        resize_nursery(
+            used,
+            nursery().max(USUAL_NURSERY),
+            *instance().get_options().stress_factor,
+        );
     }
 }
 
-impl Sizing {
-    /// How many bytes may be allocated before the next collection.
-    fn plan_next(&self, plan: &dyn Plan<VM = Tenure>) -> usize {
-        let used = used_bytes(plan);
-        let after_minor = plan
-            .generational()
-            .filter(|it| !it.last_collection_full_heap());
-        if after_minor.is_none() {
-            self.live.store(used, Relaxed);
-        }
-        let live = self.live.load(Relaxed);
-        let [room, whole_room] = [used, live].map(|it| budget(live).saturating_sub(it));
-        if let Some(generations) = after_minor {
-            // Each minor collection also sweeps all blocks, and survival comes in bursts.
-            let least = (tune("T_MIN", SMALLEST_NURSERY >> 20) << 20).max(used / 8);
-            let kept = self.nursery.load(Relaxed).min(whole_room) / 2;
-            let wanted = tracing::traced_bytes() * tune("T_RATIO", NURSERY_RATIO);
-            self.nursery.store(wanted.max(kept).max(least), Relaxed);
-            if room < whole_room / tune("T_FULL", 3) {
-                generations.force_full_heap_collection();
-            }
-        }
-        match plan.generational() {
-            Some(_) => room.min(self.nursery.load(Relaxed)).max(SMALLEST_NURSERY),
-            None => room.max(SMALLEST_NURSERY),
-        }
-    }
+/// Whether to collect everything before MMTk's heap grows by this much.
+pub(crate) fn is_full_collection_due(more: usize) -> bool {
+    let (used, least) = (old_bytes() + more, LEAST.load(Relaxed));
+    let needed = used + 2 * nursery().min(SMALL_NURSERY);
+    nursery::exists() && needed > limit() || used > FULL_AT.load(Relaxed) && needed > least
 }
 
-impl GCTriggerPolicy<Tenure> for Sizing {
-    fn on_pending_allocation(&self, pages: usize) {
-        self.pending.fetch_add(pages * BYTES_IN_PAGE, Relaxed);
-    }
+pub(crate) fn lacks_room_for_nursery() -> bool {
+    old_bytes() + 2 * TINY_NURSERY > limit()
+}
 
-    fn on_gc_end(&self, mmtk: &'static MMTK<Tenure>) {
-        let plan = mmtk.get_plan();
-        let allowed = self.plan_next(plan) + self.pending.swap(0, Relaxed);
-        self.collect_at.store(used_bytes(plan) + allowed, Relaxed);
-    }
+/// Has MMTk collect by itself only at the limit.
+pub(crate) struct AtLimit;
 
+impl GCTriggerPolicy<Tenure> for AtLimit {
     fn is_gc_required(
         &self,
         is_space_full: bool,
@@ -122,7 +108,6 @@ impl GCTriggerPolicy<Tenure> for Sizing {
         plan: &dyn Plan<VM = Tenure>,
     ) -> bool {
         plan.collection_required(is_space_full, space)
-            || used_bytes(plan) > self.collect_at.load(Relaxed)
     }
 
     fn is_heap_full(&self, plan: &dyn Plan<VM = Tenure>) -> bool {
@@ -134,7 +119,7 @@ impl GCTriggerPolicy<Tenure> for Sizing {
     }
 
     fn get_max_heap_size_in_pages(&self) -> usize {
-        LIMIT.load(Relaxed).div_ceil(BYTES_IN_PAGE)
+        limit().div_ceil(BYTES_IN_PAGE)
     }
 
     fn can_heap_size_grow(&self) -> bool {

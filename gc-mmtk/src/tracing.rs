@@ -1,36 +1,33 @@
-//! Roots, fields and weak references, for MMTk's workers.
+//! Roots, fields and weak references, for MMTk's workers. The nursery is empty by then.
 
 use std::mem;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard};
 
 use mmtk::Mutator;
 use mmtk::scheduler::GCWorker;
 use mmtk::util::{Address, ObjectReference, OpaquePointer, VMThread, VMWorkerThread};
-use mmtk::vm::{ObjectTracer, ObjectTracerContext, RootsWorkFactory, Scanning, SlotVisitor};
+use mmtk::vm::{
+    ObjectTracer, ObjectTracerContext, ReferenceGlue, RootsWorkFactory, Scanning, SlotVisitor,
+};
 use tenure_runtime::collector::{Slot, Sweep, Tracer, fail, fibers, model, visit_held, with_roots};
 
 use crate::object::{self, Field};
-use crate::{Tenure, WORD, setup};
+use crate::{Tenure, lock};
 
 /// What one worker has scanned in this collection. Its address names the worker.
 #[derive(Default)]
 #[repr(align(128))]
 struct Scanned {
     objects: AtomicUsize,
-    fields: AtomicUsize,
+    bytes: AtomicUsize,
 }
 
 static WORKERS: Mutex<Vec<&Scanned>> = Mutex::new(Vec::new());
-static ROOTS: AtomicUsize = AtomicUsize::new(0);
 static SWEEP: Mutex<Option<Sweep>> = Mutex::new(None);
 /// Whether the sweep waits for objects, and those that have been reached since it last asked.
 static IS_WATCHED: AtomicBool = AtomicBool::new(false);
 static REACHED: Mutex<Vec<usize>> = Mutex::new(Vec::new());
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().expect("a panic ends the process")
-}
 
 pub(crate) fn new_worker() -> VMWorkerThread {
     let scanned: &Scanned = Box::leak(Box::default());
@@ -48,15 +45,14 @@ pub(crate) fn traced_objects() -> usize {
     total(|it| &it.objects)
 }
 
-/// The work of this collection, as the bytes of small objects that would make as much.
 pub(crate) fn traced_bytes() -> usize {
-    (traced_objects() + total(|it| &it.fields) + ROOTS.load(Relaxed)) * WORD
+    total(|it| &it.bytes)
 }
 
 pub(crate) fn reset_counts() {
     for scanned in lock(&WORKERS).iter() {
         scanned.objects.store(0, Relaxed);
-        scanned.fields.store(0, Relaxed);
+        scanned.bytes.store(0, Relaxed);
     }
 }
 
@@ -88,22 +84,15 @@ impl Scanning<Tenure> for Tenure {
         tracer: &mut T,
     ) {
         note_reached(object);
-        let (model, address, mut fields) = (model(), object::to_program(object), 0);
+        let (model, address) = (model(), object::to_program(object));
         // SAFETY: MMTk scans objects where they now lie.
         unsafe {
             match model.encodings.are_plain() {
                 true => model.visit_fields(address, |slot| {
-                    fields += 1;
                     trace_plain(slot.address() as *mut usize, tracer);
                 }),
                 false => model.visit_fields(address, |slot| {
-                    fields += 1;
-                    if model.is_ambiguous() && slot.lacks_space() {
-                        fail(
-                            "an immediate of one address space can look like an object of another, \
-                             so the program needs a layout that names the space of each field",
-                        );
-                    }
+                    object::check_space(model, slot);
                     trace(slot, tracer);
                 }),
             }
@@ -111,7 +100,10 @@ impl Scanning<Tenure> for Tenure {
         // SAFETY: `new_worker` named the worker after its counts, which are never freed.
         let scanned: &Scanned = unsafe { worker.0.0.to_address().as_ref() };
         // Only this worker writes them now, so a locked addition would be wasted.
-        for (count, more) in [(&scanned.objects, 1), (&scanned.fields, fields)] {
+        for (count, more) in [
+            (&scanned.objects, 1),
+            (&scanned.bytes, object::size(object)),
+        ] {
             count.store(count.load(Relaxed) + more, Relaxed);
         }
     }
@@ -134,7 +126,6 @@ impl Scanning<Tenure> for Tenure {
             roots.visit_globals(add);
         });
         visit_held(|slot| fields.push(Field(slot)));
-        ROOTS.store(fields.len(), Relaxed);
         for packet in fields.chunks(PACKET_SIZE) {
             factory.create_process_roots_work(packet.to_vec());
         }
@@ -145,7 +136,7 @@ impl Scanning<Tenure> for Tenure {
         context: impl ObjectTracerContext<Tenure>,
     ) -> bool {
         let mut current = lock(&SWEEP);
-        let sweep = current.get_or_insert_with(|| Sweep::begin(!setup::is_minor_collection()));
+        let sweep = current.get_or_insert_with(|| Sweep::begin(true));
         // SAFETY: MMTk frees nothing before this has returned false.
         let goes_on = context.with_tracer(worker, |it| unsafe { sweep.step(&mut Retainer(it)) });
         if !goes_on {
@@ -216,4 +207,19 @@ impl<T: ObjectTracer> Tracer for Retainer<'_, T> {
         IS_WATCHED.store(true, Relaxed);
         mem::take(&mut lock(&REACHED))
     }
+}
+
+/// MMTk calls none of this: `setup` turns its own weak references and finalizers off.
+impl ReferenceGlue<Tenure> for Tenure {
+    type FinalizableType = ObjectReference;
+
+    fn clear_referent(_: ObjectReference) {}
+
+    fn get_referent(_: ObjectReference) -> Option<ObjectReference> {
+        None
+    }
+
+    fn set_referent(_: ObjectReference, _: ObjectReference) {}
+
+    fn enqueue_references(_: &[ObjectReference], _: VMWorkerThread) {}
 }

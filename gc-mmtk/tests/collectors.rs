@@ -8,14 +8,13 @@ use std::{env, fs};
 use support::Collector::{self, Boehm, Mmtk, Stress};
 use support::{Program, project_file, succeed};
 
-const PLANS: [Collector; 5] = [
+const PLANS: [Collector; 4] = [
     Mmtk("SemiSpace"),
     Mmtk("Immix"),
     Mmtk("GenCopy"),
     Mmtk("GenImmix"),
-    Mmtk("StickyImmix"),
 ];
-const PINNING_PLANS: [Collector; 3] = [Mmtk("Immix"), Mmtk("GenImmix"), Mmtk("StickyImmix")];
+const PINNING_PLANS: [Collector; 2] = [Mmtk("Immix"), Mmtk("GenImmix")];
 
 fn and_the_others(plans: &[Collector]) -> impl Iterator<Item = Collector> {
     plans.iter().copied().chain([Boehm, Stress])
@@ -185,7 +184,7 @@ fn a_layout_of_the_programs_own_in_each_encoding() {
         ),
     ];
     for (flag, keys, boehm_lacks) in encodings {
-        for collector in and_the_others(&[Mmtk("GenImmix"), Mmtk("StickyImmix")]) {
+        for collector in and_the_others(&[Mmtk("GenImmix"), Mmtk("Immix")]) {
             let program = Program::build("layouts.c", collector, &keys, &[flag]);
             for arguments in [["table", "0"], ["callbacks", "16"]] {
                 let mut command = program.command();
@@ -213,12 +212,7 @@ fn atomic_operations_of_c_work_on_references() {
     for keys in ["", "space.1.immediate-bits = 1"] {
         let program = Program::build("atomics.c", Stress, keys, &[]);
         expect_done(&mut program.command());
-        // The same without the optimiser.
-        let mut run = program.tenure("run");
-        run.args(["--adopt", "--link"])
-            .arg(Program::source("native.c"));
-        let headers = project_file("gc-runtime/include");
-        expect_done(run.env("CPATH", headers));
+        expect_done(&mut program.run_unoptimised());
     }
 }
 
@@ -262,11 +256,25 @@ fn a_full_heap_calls_the_handler_or_ends_with_a_line() {
         let program = build("full_heap.c", collector);
         let seldom = [("TENURE_STRESS_EVERY", "1000")];
         expect_done(program.command().envs(seldom));
-        expect_refusal(
-            program.command().envs(seldom).arg("unhandled"),
-            "the heap is full",
-        );
+        for way in ["unhandled", "greedy"] {
+            expect_refusal(program.command().envs(seldom).arg(way), "the heap is full");
+        }
     }
+}
+
+#[test]
+#[ignore = "needs LLVM"]
+fn scattered_survivors_do_not_swell_the_heap() {
+    for collector in PINNING_PLANS {
+        expect_done(&mut build("sparse.c", collector).command());
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM"]
+fn a_thread_local_root_of_loaded_code_ends_with_its_thread() {
+    let program = build("native_threads.c", Stress);
+    expect_done(&mut program.run_unoptimised());
 }
 
 #[test]
@@ -321,7 +329,7 @@ fn fast_paths_are_inlined() {
     let mut functions = lowered.split("\ndefine ");
     let mutate = functions.find(|it| it.lines().next().unwrap().contains("@mutate("));
     let body = mutate.unwrap().split("\n}").next().unwrap();
-    for inlined in ["@tenure_mmtk_buffer", "@tenure_mmtk_log_bits"] {
+    for inlined in ["@tenure_mmtk_young_buffer", "@tenure_mmtk_log_bits"] {
         assert!(body.contains(inlined), "{inlined} is not in {body}");
     }
     for hook in ["@tenure_alloc", "@tenure_poll", "@tenure_write"] {

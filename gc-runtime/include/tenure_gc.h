@@ -90,7 +90,8 @@ void tenure_collect(void);
 void tenure_limit_heap(size_t bytes);
 
 // Runs when an allocation finds no room, on its thread. It may throw, jump, end the process, or
-// return whether to try again. Without one, or after false, the process ends.
+// return whether to try again. Without one, or after false, the process ends. Before it allocates, it
+// should let go of something or raise the limit.
 typedef bool (*TenureOutOfMemory)(size_t bytes);
 void tenure_on_out_of_memory(TenureOutOfMemory handler);
 
@@ -160,6 +161,7 @@ void tenure_remove_code(const void *address);
 // ---- Threads and fibers
 //
 // The thread of `main` is attached. A collection waits until each attached thread reaches a safepoint.
+// A collector may have threads of its own, so `main` must return or call exit, and not pthread_exit.
 
 // Lets this thread run managed code, and returns false if it already could. Detach it when it has no
 // managed frame left; a thread that ends is detached.

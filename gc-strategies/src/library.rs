@@ -4,7 +4,8 @@ use std::fmt::Write;
 
 use tenure_core::strategy::StrategySpec;
 
-/// Fills each blank. `$ref` is the type of a reference in the strategy's first space of whole ones.
+/// Fills each blank. `$ref` is the type of a reference in the strategy's first space of whole ones,
+/// and `$space` its part of an intrinsic's name.
 pub(crate) fn fill(template: &str, spec: &StrategySpec, blanks: &[(&str, String)]) -> String {
     let space = spec
         .address_spaces
@@ -12,6 +13,7 @@ pub(crate) fn fill(template: &str, spec: &StrategySpec, blanks: &[(&str, String)
         .find(|&&it| spec.is_whole_space(it));
     let space = space.copied().unwrap_or_default();
     let text = template.replace("$ref", &format!("ptr addrspace({space})"));
+    let text = text.replace("$space", &format!("p{space}"));
     blanks
         .iter()
         .fold(text, |text, (blank, value)| text.replace(blank, value))

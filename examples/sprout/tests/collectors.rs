@@ -95,7 +95,6 @@ fn on_mmtk() {
         ("SemiSpace", "mmtk"),
         ("Immix", "mmtk"),
         ("GenImmix", "mmtk-generational"),
-        ("StickyImmix", "mmtk-generational"),
     ];
     for (plan, strategy) in plans {
         let settings = [("MMTK_PLAN", plan), ("MMTK_GC_TRIGGER", "FixedHeapSize:8m")];

@@ -1,4 +1,4 @@
-// Fills the heap. With an argument it has no handler.
+// Fills the heap. The argument `unhandled` takes the handler away, and `greedy` has it ask for as much again.
 #include <setjmp.h>
 
 #include "common.h"
@@ -17,6 +17,8 @@ static bool on_full(size_t bytes) {
   return true;
 }
 
+static bool ask_again(size_t bytes) { return tenure_alloc(0, 100 * MIB); }
+
 static APART void fill(void) {
   for (;;) {
     List more = tenure_alloc(1, 60000);
@@ -27,6 +29,7 @@ static APART void fill(void) {
 int main(int argc, char **argv) {
   tenure_limit_heap(16 * MIB);
   if (argc == 1) tenure_on_out_of_memory(on_full);
+  else if (!strcmp(argv[1], "greedy")) tenure_on_out_of_memory(ask_again);
   if (!setjmp(recovery)) fill();
   CHECK(calls == 3);
   hoard = NULL;

@@ -83,7 +83,7 @@ int main(void) {
   handles();
   statistics();
 #ifndef MOVES_ALL
-  pins(8), pins(100000);
+  pins(8), pins(100000), pins(2 << 20);
 #endif
   puts("done");
 }

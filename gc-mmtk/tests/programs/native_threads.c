@@ -1,4 +1,8 @@
 // Threads that the program made, and threads that block in native code.
+#include <pthread.h>
+#include <signal.h>
+#include <unistd.h>
+
 #include "common.h"
 
 static _Atomic int has_collected;
@@ -20,11 +24,30 @@ static int64_t collect_meanwhile(int64_t unused) {
   return has_collected = 1;
 }
 
+static _Thread_local List own;
+
+static int64_t leave_early(int64_t result) {
+  tenure_add_root((TenureRef *)&own);
+  own = node(NULL, result);
+  tenure_collect();
+  pthread_exit((void *)own->value);
+}
+
+// No thread of the collector's may take a signal that the program has blocked.
+static void wait_for_signal(void) {
+  sigset_t set;
+  int taken;
+  sigemptyset(&set), sigaddset(&set, SIGTERM), pthread_sigmask(SIG_BLOCK, &set, NULL);
+  kill(getpid(), SIGTERM), usleep(10000), sigwait(&set, &taken);
+  CHECK(taken == SIGTERM);
+}
+
 int main(void) {
   List kept = node(NULL, 42);
   void *attached = start_attached(sum, 100), *forgetful = start_and_forget(sum, 20);
   CHECK((intptr_t)tenure_blocking(join, attached) == 5050 && (intptr_t)tenure_blocking(join, forgetful) == 210);
-  // Neither holds up a collection now.
+  CHECK(tenure_join(tenure_spawn(leave_early, 9)) == 9);
+  // None of them holds up a collection now.
   tenure_collect();
 
   unsigned char HEAP *buffer = tenure_alloc(0, 64);
@@ -36,5 +59,6 @@ int main(void) {
 
   tenure_blocking(call_back, callback);
   CHECK(called_back == 55 && kept->value == 42);
+  wait_for_signal();
   puts("done");
 }

@@ -48,6 +48,8 @@ static APART void ephemerons(void (*collect)(void)) {
   collect(), tenure_collect();
   for (int i = 0; i < COUNT; i++)
     CHECK(value_at(cells[i], VALUE) == -i && ((List)tenure_get_weak(cells[i], VALUE))->next == keys[i]);
+  tenure_set_weak(cells[0], KEY, keys[0]);
+  CHECK(!tenure_get_weak(cells[0], VALUE));
   drop(keys), tenure_collect();
   CHECK(are_most(count_cleared(cells, KEY), COUNT) && are_most(count_cleared(cells, VALUE), COUNT));
 }

@@ -103,6 +103,15 @@ impl Program {
         tenure
     }
 
+    /// `tenure run`, for a program in C.
+    pub(crate) fn run_unoptimised(&self) -> Command {
+        let mut run = self.tenure("run");
+        run.args(["--adopt", "--link"])
+            .arg(Self::source("native.c"));
+        run.env("CPATH", project_file("gc-runtime/include"));
+        run
+    }
+
     /// It lacks only the program.
     pub(crate) fn linker(&self) -> Command {
         let mut clang = self.c_compiler();

@@ -1,5 +1,8 @@
 //! New objects, and what happens when there is no room for one.
 
+use std::cell::Cell;
+use std::hint::black_box;
+use std::ptr;
 use std::sync::Mutex;
 
 use super::model::fixed_model;
@@ -62,12 +65,25 @@ pub unsafe fn allocate(header: usize, bytes: usize) -> usize {
             return object;
         }
         let handler = *lock(&ON_OUT_OF_MEMORY);
-        if !handler.is_some_and(|tries_again| tries_again(bytes)) {
+        if !handler.is_some_and(|tries_again| ask(tries_again, bytes)) {
             fail(format_args!(
                 "the heap is full: there is no room for {bytes} bytes"
             ));
         }
     }
+}
+
+/// A handler that allocates may be asked again, but not without end.
+fn ask(handler: OutOfMemoryCallback, bytes: usize) -> bool {
+    const DEEPEST: usize = 16;
+    thread_local! {
+        /// Where this function last ran, and how many times in a row deeper. A handler need not return.
+        static NESTING: Cell<(usize, usize)> = const { Cell::new((0, 0)) };
+    }
+    let ((outer, depth), here) = (NESTING.get(), ptr::from_ref(black_box(&bytes)) as usize);
+    let depth = if here < outer { depth + 1 } else { 0 };
+    NESTING.set((here, depth));
+    depth < DEEPEST && handler(bytes)
 }
 
 /// `tenure_on_out_of_memory` in C.

@@ -84,7 +84,7 @@ impl Layout {
     ///
     /// # Safety
     /// As for `size`.
-    #[inline]
+    #[inline(always)]
     pub(super) unsafe fn visit_fields<V: FnMut(usize, u32)>(
         &self,
         [start, object]: [usize; 2],

@@ -30,7 +30,7 @@ pub use statistics::Outcome;
 pub use ties::visit_held;
 pub use turns::{Turns, collections, is_wanted};
 pub use weak::{Sweep, Tracer};
-pub use world::{Pause, Stack, fibers, park, while_running, with_roots};
+pub use world::{Pause, Stack, fibers, park, park_during, while_running, with_roots};
 
 use crate::ChainFinder;
 

@@ -90,7 +90,7 @@ impl Model {
     ///
     /// # Safety
     /// As for [`size`](Self::size).
-    #[inline]
+    #[inline(always)]
     pub unsafe fn visit_fields(&self, object: usize, mut visit: impl FnMut(Slot)) {
         let encodings = &self.encodings;
         let addresses = [object - self.prefix, object];

@@ -1,22 +1,23 @@
 //! Threads and fibers that start, block and end.
 
 use std::cell::RefCell;
-use std::ffi::c_void;
+use std::ffi::{c_int, c_void};
 use std::hint::black_box;
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ops::Range;
-use std::ptr;
 use std::sync::LazyLock;
-use std::thread::{self, JoinHandle};
+use std::{io, mem, ptr, slice};
 
 use super::world::{self, OnDrop, Stack, fibers, while_running, with_roots};
 use super::{attached_heap, fail, heap, turns};
 use crate::Context;
 
-const STACK_SIZE: usize = 8 << 20;
-
 /// `TenureThread` in C.
-pub type Thread = JoinHandle<i64>;
+pub struct Thread {
+    id: libc::pthread_t,
+    body: extern "C-unwind" fn(i64) -> i64,
+    argument: i64,
+}
 
 thread_local! {
     /// The roots that this thread has registered. `end_thread` runs after Rust's destructors.
@@ -46,9 +47,11 @@ extern "C" fn end_thread(_: *mut c_void) {
     if !turns::is_running() {
         turns::enter(0);
     }
-    let (own, registered) = (own_memory(), REGISTERED.with(|it| it.take()));
+    let (mut own, registered) = (thread_variables(), REGISTERED.with(|it| it.take()));
+    own.push(stack());
+    let ends_now = |slot: &usize| own.iter().any(|it| it.contains(slot));
     with_roots(|roots| {
-        for slot in registered.into_iter().filter(|it| own.contains(it)) {
+        for slot in registered.into_iter().filter(ends_now) {
             roots.remove_global(slot as *mut usize);
         }
     });
@@ -56,8 +59,30 @@ extern "C" fn end_thread(_: *mut c_void) {
     turns::leave();
 }
 
-/// The block with this thread's stack. Unless it is the first thread, the executable's thread-local variables are there too.
-fn own_memory() -> Range<usize> {
+/// Where this thread has the thread-local variables of the executable and of each library.
+fn thread_variables() -> Vec<Range<usize>> {
+    unsafe extern "C" fn add(
+        info: *mut libc::dl_phdr_info,
+        _: usize,
+        blocks: *mut c_void,
+    ) -> c_int {
+        // SAFETY: the loader describes one object, and passes on the list.
+        let (info, blocks) = unsafe { (&*info, &mut *blocks.cast::<Vec<Range<usize>>>()) };
+        // SAFETY: as above.
+        let headers = unsafe { slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into()) };
+        let start = info.dlpi_tls_data as usize;
+        let tls = headers.iter().find(|it| it.p_type == libc::PT_TLS);
+        blocks.extend(tls.map(|it| start..start + it.p_memsz as usize));
+        0
+    }
+
+    let mut blocks = Vec::new();
+    // SAFETY: `add` gets the list that it expects.
+    unsafe { libc::dl_iterate_phdr(Some(add), (&raw mut blocks).cast()) };
+    blocks
+}
+
+fn stack() -> Range<usize> {
     let (mut attributes, mut start, mut size) = (MaybeUninit::uninit(), ptr::null_mut(), 0);
     // SAFETY: the attributes are used only once they are filled in.
     unsafe {
@@ -73,7 +98,7 @@ fn own_memory() -> Range<usize> {
 pub fn attach_thread() -> bool {
     let is_new = !turns::is_running();
     if is_new {
-        enter(own_memory().end);
+        enter(stack().end);
     }
     is_new
 }
@@ -97,16 +122,34 @@ pub unsafe fn add_root(slot: *mut usize) {
 
 /// `tenure_spawn` in C.
 pub fn spawn(body: extern "C-unwind" fn(i64) -> i64, argument: i64) -> Box<Thread> {
-    let spawned = thread::Builder::new()
-        .stack_size(STACK_SIZE)
-        .spawn(move || as_fiber(|| body(argument)));
-    Box::new(spawned.unwrap_or_else(|error| fail(format_args!("cannot start a thread: {error}"))))
+    // Rust's own threads would abort at `pthread_exit`.
+    extern "C-unwind" fn run(thread: *mut Thread) -> i64 {
+        // SAFETY: it lasts until it is joined, and these two fields never change.
+        let (body, argument) = unsafe { ((*thread).body, (*thread).argument) };
+        as_fiber(|| body(argument))
+    }
+
+    let id = 0;
+    let thread = Box::into_raw(Box::new(Thread { id, body, argument }));
+    // SAFETY: `run` takes and returns one word, as C expects, and the box is not freed meanwhile.
+    unsafe {
+        let run = mem::transmute::<*const (), extern "C" fn(*mut c_void) -> *mut c_void>(run as _);
+        match libc::pthread_create(&raw mut (*thread).id, ptr::null(), run, thread.cast()) {
+            0 => Box::from_raw(thread),
+            code => fail(format_args!(
+                "cannot start a thread: {}",
+                io::Error::from_raw_os_error(code)
+            )),
+        }
+    }
 }
 
 /// `tenure_join` in C.
 pub fn join(thread: Box<Thread>) -> i64 {
-    let result = world::suspend(0, |_| thread.join());
-    result.unwrap_or_else(|_| fail("a thread ended with an exception"))
+    let mut result = ptr::null_mut();
+    // SAFETY: `spawn` started it, and the box is joined once.
+    world::suspend(0, |_| unsafe { libc::pthread_join(thread.id, &mut result) });
+    result as i64
 }
 
 /// `tenure_blocking` in C.

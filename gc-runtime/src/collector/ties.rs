@@ -127,8 +127,11 @@ unsafe fn set_weak_fields(function: &str, owner: usize, offset: isize, reference
     }
     let kind = [Weak::Alone, Weak::WithValue][references.len() - 1];
     let Aged { recent, settled } = &mut ties().weak;
-    settled.remove(&(owner, offset));
-    recent.insert((owner, offset), kind);
+    let earlier = settled.remove(&(owner, offset));
+    if recent.insert((owner, offset), kind).or(earlier) == Some(Weak::WithValue) {
+        // SAFETY: an ephemeron has two fields. Nothing would update the second any more.
+        unsafe { (first as *mut usize).add(1).write_volatile(0) };
+    }
     for (index, &reference) in references.iter().enumerate() {
         // SAFETY: that lies in the object.
         unsafe { (first as *mut usize).add(index).write_volatile(reference) };

@@ -4,7 +4,7 @@
 //! are among the suspended stacks. A collection starts when no thread runs.
 
 use std::cell::Cell;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -52,8 +52,8 @@ pub(super) fn is_running() -> bool {
 }
 
 #[inline(never)]
-pub(super) fn set_running(is_running: bool) -> bool {
-    IS_RUNNING.replace(is_running)
+pub(super) fn set_running(is_running: bool) {
+    IS_RUNNING.set(is_running);
 }
 
 /// The number of collections that have ended.
@@ -90,19 +90,25 @@ pub(super) fn leave() {
     wake(&gate);
 }
 
-/// Returns once no other thread runs. None will until `open`.
-pub(super) fn close(is_caller_running: bool) {
-    let mut gate = lock(&GATE);
+/// Raises `request`, and returns once no other thread runs. None will until `open`. If there has been a
+/// collection after the first `seen`, it does nothing and returns false.
+pub(super) fn close(is_caller_running: bool, request: &AtomicBool, seen: Option<u64>) -> bool {
+    let mut gate = wait(lock(&GATE), |gate| !gate.is_closed);
+    if seen.is_some_and(|it| it != collections()) {
+        return false;
+    }
     gate.is_closed = true;
-    drop(wait(gate, |gate| {
-        gate.running == usize::from(is_caller_running)
-    }));
+    request.store(true, Ordering::Relaxed);
+    let own = usize::from(is_caller_running);
+    drop(wait(gate, |gate| gate.running == own));
+    true
 }
 
 /// Ends a collection.
-pub(super) fn open() {
+pub(super) fn open(request: &AtomicBool) {
     let mut gate = lock(&GATE);
     COLLECTIONS.fetch_add(1, Ordering::Release);
+    request.store(false, Ordering::Relaxed);
     gate.is_closed = false;
     wake(&gate);
 }

@@ -1,6 +1,7 @@
 //! The program's stacks and roots, and stopping it for a collection.
 
 use std::ptr;
+use std::sync::atomic::AtomicBool;
 use std::sync::{LazyLock, Mutex, OnceLock};
 use std::time::Instant;
 
@@ -60,6 +61,11 @@ pub fn park(ended: u64) {
     suspend(ended, |_| ());
 }
 
+/// Lets other threads run or collect during `action`, which may itself be a collection.
+pub fn park_during(action: impl FnOnce()) {
+    suspend(0, |_| action());
+}
+
 /// This stack waits among the [`fibers`] until `away` returns, and at least `ended` collections are over.
 pub(super) fn suspend<R>(ended: u64, away: impl FnOnce(&Context) -> R) -> R {
     fibers().suspend(|stack| {
@@ -81,20 +87,28 @@ pub(super) fn suspend<R>(ended: u64, away: impl FnOnce(&Context) -> R) -> R {
 pub struct Pause {
     began: Instant,
     was_running: bool,
+    request: &'static AtomicBool,
 }
 
 impl Pause {
-    /// Waits until every other thread is parked, suspended or detached.
-    pub fn begin() -> Self {
-        let (began, was_running) = (Instant::now(), turns::set_running(false));
-        turns::close(was_running);
-        Self { began, was_running }
+    /// Raises the flag that polls read, and waits until every other thread is parked, suspended or detached.
+    /// Nothing, if more than `seen` collections have ended by the time that this one could begin.
+    pub fn begin(request: &'static AtomicBool, seen: Option<u64>) -> Option<Self> {
+        let (began, was_running) = (Instant::now(), turns::is_running());
+        turns::close(was_running, request, seen).then(|| {
+            turns::set_running(false);
+            Self {
+                began,
+                was_running,
+                request,
+            }
+        })
     }
 
     /// Lets the threads go on. If one of them began the pause, it must end it too.
     pub fn end(self, outcome: Outcome) {
         statistics::record(outcome, self.began.elapsed());
-        turns::open();
+        turns::open(self.request);
         turns::set_running(self.was_running);
     }
 }

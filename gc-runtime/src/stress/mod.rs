@@ -66,7 +66,9 @@ impl Stress {
     /// As for [`collector::Heap::collect`].
     unsafe fn move_all(&self) {
         collector::fibers().suspend(|_| {
-            let pause = Pause::begin();
+            // No poll reads it, since no other thread runs.
+            static REQUEST: AtomicBool = AtomicBool::new(false);
+            let pause = Pause::begin(&REQUEST, None).expect("it has no condition");
             // SAFETY: the caller's promise; the other stacks wait for their turn.
             let outcome = unsafe { lock(&self.mover).collect() };
             pause.end(outcome);

@@ -1,8 +1,8 @@
 ; The fast paths of libtenure_mmtk.a.
 
 ; Points to this thread's { cursor, limit }.
-@tenure_mmtk_buffer = external thread_local(initialexec) global ptr
-; The bytes of an object before its address; the start of the heap, and its length.
+$buffer = external thread_local(initialexec) global ptr
+; The bytes of an object before its address; the start of the heap of old objects, and its length.
 @tenure_mmtk_bounds = external dso_local global [3 x i64]
 @tenure_mmtk_stopping = external dso_local global i8
 ; Without this, llc may define a chain that is not thread-local.
@@ -12,6 +12,9 @@
 declare $ref @tenure_mmtk_alloc_slow(i64, i64) cold
 declare $ref @tenure_mmtk_new_slow(i64, i64) cold
 declare ptr @tenure_mmtk_reserve_slow(i64) cold
+declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
+declare void @llvm.memset.$space.i64($ref, i8, i64, i1)
+declare void @llvm.prefetch.p0(ptr, i32, i32, i32)
 declare void @tenure_mmtk_poll_slow() cold nounwind
 
 ; Both sizes are one that fits in no buffer if the object is large, or the arguments would overflow.
@@ -37,7 +40,7 @@ define i64 @tenure.new.size(i64 %header, i64 %bytes) nounwind {
   ret i64 %result
 }
 
-; A buffer is zeroed when the thread gets it, so both write only the header.
+; Lowering drops the zeroing of what the program stores at once.
 define $ref @tenure.alloc.place(ptr %at, i64 %references, i64 %bytes) nounwind {
   %size = call i64 @tenure.alloc.size(i64 %references, i64 %bytes)
   %count = shl i64 %references, 32
@@ -46,11 +49,17 @@ define $ref @tenure.alloc.place(ptr %at, i64 %references, i64 %bytes) nounwind {
   %start = ptrtoint ptr %at to i64
   %address = add i64 %start, $alignment
   %object = inttoptr i64 %address to $ref
+  %contents = sub i64 %size, $alignment
+  $zeroingcall void @llvm.memset.$space.i64($ref align 8 %object, i8 0, i64 %contents, i1 false)
   ret $ref %object
 }
 
 define $ref @tenure.new.place(ptr %at, i64 %header, i64 %bytes) nounwind {
   store i64 %header, ptr %at
+  %size = call i64 @tenure.new.size(i64 %header, i64 %bytes)
+  %rest = getelementptr i8, ptr %at, i64 8
+  %contents = sub i64 %size, 8
+  $zeroingcall void @llvm.memset.p0.i64(ptr align 8 %rest, i8 0, i64 %contents, i1 false)
   %start = ptrtoint ptr %at to i64
   %prefix = load i64, ptr @tenure_mmtk_bounds
   %address = add i64 %start, %prefix

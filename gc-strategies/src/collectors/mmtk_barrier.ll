@@ -1,5 +1,5 @@
 
-; MMTk places its tables when it starts, and the library then stores this one's address here. The
+; The library places its table when it starts, and then stores its address here. The
 ; variable also shows the library that the program has the barrier.
 @tenure_mmtk_log_bits = dso_local global ptr null
 
@@ -14,10 +14,10 @@ entry:
   %length = load i64, ptr getelementptr (i64, ptr @tenure_mmtk_bounds, i64 2)
   %address = ptrtoint $ref %object to i64
   %header = sub i64 %address, %prefix
-  ; Static objects and those on a stack have no bit.
+  ; Young and static objects, and those on a stack, have no bit.
   %distance = sub i64 %header, %start
   %in.heap = icmp ult i64 %distance, %length
-  br i1 %in.heap, label %test, label %done, !prof !0
+  br i1 %in.heap, label %test, label %done
 test:
   %table = load ptr, ptr @tenure_mmtk_log_bits
   %index = lshr i64 %header, 6

@@ -66,7 +66,7 @@ fn mmtk() -> StrategySpec {
 
 fn with_barrier(mut spec: StrategySpec) -> StrategySpec {
     (spec.barriers.post_write, spec.barriers.copy) = (hook("write"), hook("copy"));
-    // Large objects start young too.
+    // A new object that is too large for the nursery starts in the remembered set.
     spec.barriers.elide = vec![
         Elision::FreshObject,
         Elision::NullValue,
@@ -85,25 +85,32 @@ fn conservative() -> Result<StrategySpec, String> {
     Ok(spec)
 }
 
-/// A library of `hooks`, and of a constructor that describes the strategy to the collector.
-fn library(hooks: &[&str], spec: &StrategySpec) -> String {
+/// Code with the barrier allocates in the nursery, which nobody else zeroes. MMTk zeroes its own blocks.
+fn mmtk_library(spec: &StrategySpec) -> String {
+    let (barrier, buffer, zeroing) = match spec.barriers.post_write {
+        Some(_) => (
+            include_str!("mmtk_barrier.ll"),
+            "@tenure_mmtk_young_buffer",
+            "",
+        ),
+        None => ("", "@tenure_mmtk_buffer", "; Not needed: "),
+    };
     let alignment = description::alignment(spec);
     let field = description::compression(spec).map_or(8, |_| 4);
     let blanks = [
+        (
+            "$bump
+",
+            include_str!("mmtk_bump.ll").to_owned(),
+        ),
+        ("$buffer", buffer.to_owned()),
+        ("$zeroing", zeroing.to_owned()),
         ("$alignment", alignment.to_string()),
-        ("$bump\n", include_str!("mmtk_bump.ll").to_owned()),
         ("$padding", (alignment - 1).to_string()),
         ("$field", field.to_string()),
     ];
-    fill(&hooks.concat(), spec, &blanks) + &description::constructor(spec)
-}
-
-fn mmtk_library(spec: &StrategySpec) -> String {
-    let barrier = match spec.barriers.post_write {
-        Some(_) => include_str!("mmtk_barrier.ll"),
-        None => "",
-    };
-    library(&[include_str!("mmtk.ll"), barrier], spec)
+    let hooks = [include_str!("mmtk.ll"), barrier].concat();
+    fill(&hooks, spec, &blanks) + &description::constructor(spec)
 }
 
 plugin!(
@@ -111,7 +118,7 @@ plugin!(
     "stress",
     "For libtenure_stress.a and tenure run, which audit its write barrier",
     Ok(with_barrier(polled())),
-    |spec| library(&[], spec)
+    description::constructor
 );
 plugin!(
     Mmtk,
@@ -123,7 +130,7 @@ plugin!(
 plugin!(
     MmtkGenerational,
     "mmtk-generational",
-    "For libtenure_mmtk.a, with the write barrier that its fastest plan needs",
+    "For libtenure_mmtk.a, with the write barrier that its nursery needs",
     Ok(with_barrier(mmtk())),
     mmtk_library
 );
@@ -132,5 +139,5 @@ plugin!(
     "boehm",
     "For Boehm's collector, behind the functions of tenure_gc.h",
     conservative(),
-    |spec| library(&[], spec)
+    description::constructor
 );

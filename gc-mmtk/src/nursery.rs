@@ -1,0 +1,111 @@
+//! Where new objects lie, if the program has the write barrier.
+//!
+//! MMTk's own nurseries take several times as long for each survivor, and wake its workers for each
+//! collection. So this one lies just below MMTk's heap, and `minor` copies its survivors into that.
+
+use std::io;
+use std::ops::Range;
+use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering::Relaxed};
+
+use tenure_runtime::collector::fail;
+
+use crate::hooks::BOUNDS;
+use crate::{WORD, sizing};
+
+/// The addresses that are set aside for it.
+pub(crate) const EXTENT: usize = 256 << 20;
+/// A larger object starts in MMTk's heap.
+pub(crate) const LARGEST_OBJECT: usize = 1 << 20;
+/// A thread takes this much at a time.
+const BUFFER_SIZE: usize = 32 << 10;
+
+/// 0 if there is no nursery.
+static START: AtomicUsize = AtomicUsize::new(0);
+static TAKEN: AtomicUsize = AtomicUsize::new(0);
+/// Where the barrier's table would have the bits of address 0.
+static LOG_BITS: AtomicUsize = AtomicUsize::new(0);
+
+/// Maps the nursery, and a table with a bit for each word of `heap`. Returns the origin of that table.
+pub(crate) fn create(heap: Range<usize>, has_huge_pages: bool) -> usize {
+    let start = map(heap.start - EXTENT, EXTENT, libc::MAP_FIXED_NOREPLACE);
+    if has_huge_pages {
+        // SAFETY: it is only advice, about memory that was just mapped.
+        unsafe { libc::madvise(start as *mut _, EXTENT, libc::MADV_HUGEPAGE) };
+    }
+    START.store(start, Relaxed);
+    let origin = map(0, heap.len() / 64, 0).wrapping_sub(heap.start / 64);
+    LOG_BITS.store(origin, Relaxed);
+    origin
+}
+
+fn map(address: usize, length: usize, flags: i32) -> usize {
+    let flags = flags | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
+    let usable = libc::PROT_READ | libc::PROT_WRITE;
+    // SAFETY: it replaces no mapping.
+    match unsafe { libc::mmap(address as *mut _, length, usable, flags, -1, 0) } {
+        libc::MAP_FAILED => fail(format_args!(
+            "cannot reserve addresses for the nursery: {}",
+            io::Error::last_os_error()
+        )),
+        start => start as usize,
+    }
+}
+
+pub(crate) fn exists() -> bool {
+    START.load(Relaxed) != 0
+}
+
+/// The part that holds objects now.
+#[inline]
+pub(crate) fn used() -> Range<usize> {
+    let start = START.load(Relaxed);
+    start..start + TAKEN.load(Relaxed)
+}
+
+/// Whether this address of the program's is that of a young object.
+pub(crate) fn contains(object: usize) -> bool {
+    let start = object.wrapping_sub(BOUNDS.prefix.load(Relaxed));
+    used().contains(&start) && start.is_multiple_of(WORD)
+}
+
+pub(crate) fn empty() {
+    TAKEN.store(0, Relaxed);
+}
+
+/// Room that holds garbage, from a thread's `{ cursor, limit }`, which it refills. Nothing, if the nursery is full.
+pub(crate) fn allocate(buffer: &mut [usize; 2], bytes: usize) -> Option<usize> {
+    let [cursor, limit] = buffer;
+    if *limit - *cursor < bytes {
+        if bytes > BUFFER_SIZE / 4 {
+            return take(bytes);
+        }
+        *cursor = take(BUFFER_SIZE)?;
+        *limit = *cursor + BUFFER_SIZE;
+    }
+    *cursor += bytes;
+    Some(*cursor - bytes)
+}
+
+fn take(bytes: usize) -> Option<usize> {
+    let fits = |taken| (taken == 0 || taken + bytes <= sizing::nursery()).then_some(taken + bytes);
+    Some(START.load(Relaxed) + TAKEN.fetch_update(Relaxed, Relaxed, fits).ok()?)
+}
+
+#[inline]
+fn log_byte(start: usize) -> &'static AtomicU8 {
+    // SAFETY: the table covers MMTk's heap.
+    unsafe { AtomicU8::from_ptr(LOG_BITS.load(Relaxed).wrapping_add(start / 64) as *mut u8) }
+}
+
+/// Has the barrier report the next store to the old object that starts here. It does so for the object's
+/// neighbours too, which is right in a collection, since that forgets them all.
+#[inline]
+pub(crate) fn watch(start: usize) {
+    log_byte(start).store(u8::MAX, Relaxed);
+}
+
+/// Undoes `watch` for one object. Of several threads, one gets true.
+pub(crate) fn unwatch(start: usize) -> bool {
+    let (byte, bit) = (log_byte(start), 1 << (start / WORD % 8));
+    byte.load(Relaxed) & bit != 0 && byte.fetch_and(!bit, Relaxed) & bit != 0
+}
