@@ -22,6 +22,8 @@ const BUFFER_SIZE: usize = 32 << 10;
 /// 0 if there is no nursery.
 static START: AtomicUsize = AtomicUsize::new(0);
 static TAKEN: AtomicUsize = AtomicUsize::new(0);
+/// The most that has been taken, and not released since.
+static TOUCHED: AtomicUsize = AtomicUsize::new(0);
 /// Where the barrier's table would have the bits of address 0.
 static LOG_BITS: AtomicUsize = AtomicUsize::new(0);
 
@@ -69,7 +71,19 @@ pub(crate) fn contains(object: usize) -> bool {
 }
 
 pub(crate) fn empty() {
-    TAKEN.store(0, Relaxed);
+    TOUCHED.fetch_max(TAKEN.swap(0, Relaxed), Relaxed);
+}
+
+/// Gives the system the pages of an empty nursery that lie past this many bytes.
+pub(crate) fn release_beyond(bytes: usize) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let kept = bytes.next_multiple_of(HUGE_PAGE);
+    let surplus = TOUCHED.fetch_min(kept, Relaxed).saturating_sub(kept);
+    if surplus > 0 {
+        let start = START.load(Relaxed) + kept;
+        // SAFETY: no object lies there.
+        unsafe { libc::madvise(start as *mut _, surplus, libc::MADV_DONTNEED) };
+    }
 }
 
 /// Room that holds garbage, from a thread's `{ cursor, limit }`, which it refills. Nothing, if the nursery is full.

@@ -56,7 +56,7 @@ pub(crate) fn nursery() -> usize {
     NURSERY.load(Relaxed)
 }
 
-/// Sizes the nursery. All of it may survive, so it takes at most half of the room that is left.
+/// Sizes the empty nursery. All of it may survive, so it takes at most half of the room that is left.
 pub(crate) fn resize_nursery(old_bytes: usize, wanted: usize, stress: usize) {
     let largest = USUAL_NURSERY
         .max(old_bytes.max(LEAST.load(Relaxed)) / 2)
@@ -64,6 +64,7 @@ pub(crate) fn resize_nursery(old_bytes: usize, wanted: usize, stress: usize) {
     let room = (limit().saturating_sub(old_bytes) / 2).max(TINY_NURSERY);
     let size = wanted.clamp(SMALL_NURSERY, largest).min(room).min(stress);
     NURSERY.store(size, Relaxed);
+    nursery::release_beyond(room.min(largest));
 }
 
 pub(crate) fn after_minor(objects: usize, fields: usize) {

@@ -325,7 +325,7 @@ fn the_stress_collector_names_each_mistake() {
 #[ignore = "needs LLVM"]
 fn fast_paths_are_inlined() {
     let program = build("mutation.ll", Mmtk("GenImmix"));
-    let lowered = succeed(&mut program.tenure("lower"));
+    let lowered = succeed(program.tenure("lower").arg("--optimize"));
     let mut functions = lowered.split("\ndefine ");
     let mutate = functions.find(|it| it.lines().next().unwrap().contains("@mutate("));
     let body = mutate.unwrap().split("\n}").next().unwrap();
@@ -387,7 +387,12 @@ fn code_that_was_lowered_with_the_first_hooks_still_runs() {
     let program = Program::empty(Mmtk("GenImmix"));
     let stored = Program::source("stored_mutation.ll");
     succeed(program.linker().args(["-w", "-no-pie"]).arg(stored));
-    let printed = succeed(program.command().arg("1000000"));
+    let printed = succeed(
+        program
+            .command()
+            .arg("1000000")
+            .env("MMTK_GC_TRIGGER", "FixedHeapSize:16m"),
+    );
     assert!(
         printed.starts_with("2148450880\n") && !printed.ends_with("\n0\n"),
         "{printed}"
