@@ -145,6 +145,7 @@ pub fn spawn(body: extern "C-unwind" fn(i64) -> i64, argument: i64) -> Box<Threa
 }
 
 /// `tenure_join` in C.
+#[expect(clippy::boxed_local, reason = "C holds the thread by this pointer")]
 pub fn join(thread: Box<Thread>) -> i64 {
     let mut result = ptr::null_mut();
     // SAFETY: `spawn` started it, and the box is joined once.
