@@ -23,7 +23,9 @@ pub fn list_roots(
     report: &mut Report,
 ) {
     let is_wasm = Target::of(context.module(module)).architecture == Architecture::Wasm32;
-    if found.is_empty() && !is_wasm {
+    let is_managed = |(id, _)| context.is_lowered(id) || context.strategy_name_of(id).is_some();
+    let needs_section = is_wasm && context.bodies(module).any(is_managed);
+    if found.is_empty() && !needs_section {
         return;
     }
     let present = entries(context, module).into_iter();
@@ -39,7 +41,7 @@ pub fn list_roots(
     }
     if !added.is_empty() {
         report.count("globals listed", added.len());
-    } else if is_wasm && entries(context, module).is_empty() {
+    } else if needs_section && entries(context, module).is_empty() {
         added.extend(add_empty_entry(context, module));
     }
     if !added.is_empty() {
