@@ -1,5 +1,5 @@
 # Builds and installs libtenure, the runtime and the stress collector, with their headers and the
-# files for pkg-config and CMake. docs/c-and-python.md has the commands.
+# files for pkg-config and CMake. docs/embedding.md has the commands.
 cmake_minimum_required(VERSION 3.20)
 project(tenure VERSION 0.1.0 LANGUAGES C)
 include(CMakePackageConfigHelpers)

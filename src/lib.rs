@@ -95,7 +95,5 @@ pub mod verifier {
 /// Compiles the manual's Rust snippets.
 #[cfg(doctest)]
 #[doc = include_str!("../docs/plugins.md")]
-#[doc = include_str!("../docs/migrating.md")]
-#[doc = include_str!("../docs/contexts.md")]
-#[doc = include_str!("../docs/linking.md")]
+#[doc = include_str!("../docs/library.md")]
 mod manual {}

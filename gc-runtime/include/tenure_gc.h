@@ -146,7 +146,7 @@ void tenure_remove_roots(void *first);
 // `tenure.frame_roots` gave. If it is NULL, this takes the frame away and frees nothing.
 void tenure_own_frame(TenureRef owner, const void *table, void *memory);
 
-// ---- JITs, as in docs/jit.md. Any thread may call these, even one that is not attached.
+// ---- JITs, as in docs/embedding.md. Any thread may call these, even one that is not attached.
 
 // Adds the frames and the globals of a loaded module, before any of its code runs. `tables` is the
 // address of the symbol that `tenure lower --jit` exports. Boehm's collector refuses this.

@@ -63,7 +63,7 @@ def test_the_example_compiles_runs_and_drops_ten_thousand_functions():
 
 
 def test_the_manual_s_program_runs(monkeypatch):
-    _, block = (ROOT / "docs/jit.md").read_text().split("```python title=run.py\n")
+    _, block = (ROOT / "docs/embedding.md").read_text().split("```python title=run.py\n")
     monkeypatch.chdir(ROOT / "examples")
     done = python("-c", block.split("```")[0])
     assert (done.returncode, done.stdout) == (0, "55\n"), done.stderr

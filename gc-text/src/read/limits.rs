@@ -1,4 +1,4 @@
-//! What the reader refuses with `limit-exceeded`. docs/input.md lists the same limits.
+//! What the reader refuses with `limit-exceeded`. docs/limits.md lists the same limits.
 
 /// Offsets into a file and into a body's names must fit 31 bits.
 pub(super) const FILE_BYTES: usize = i32::MAX as usize;
