@@ -210,6 +210,6 @@ fn keep_address(context: &Context, body: &mut Body, end: Inst) -> Option<()> {
 
 fn skip_chain(context: &Context, body: &mut Body, store: Inst) -> Option<()> {
     let address = body.operands(body.defined_by(store.into(), Opcode::Store)?)[1];
-    let accessor = body.call(context, address.as_inst()?)?.target_name()?;
-    (accessor == b"tenure_root_chain").then(|| body.remove(store))
+    let finds_chain = body.call(context, address.as_inst()?)?.is_inline_asm();
+    finds_chain.then(|| body.remove(store))
 }

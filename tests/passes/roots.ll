@@ -24,7 +24,7 @@ define void @one_after_the_other(ptr addrspace(1) %first) gc "moving" {
   ret void
 }
 
-; [shadow] @collect() .. @tenure_root_chain() .. load ptr addrspace(1) .. call void @take(
+; [shadow] @collect() .. @tlsdesc .. load ptr addrspace(1) .. call void @take(
 ; [moving] 1 gc.relocate
 ; [pinned] 0 gc.relocate
 ; [pinned] 0 load
@@ -73,7 +73,7 @@ define tailcc void @loops_for_ever(ptr addrspace(1) %state) gc "moving" {
   ret void
 }
 
-; [shadow] @tenure_root_chain .. %1 = load ptr .. @setjmp .. @tenure_root_chain .. store ptr %1
+; [shadow] @tlsdesc .. %1 = load ptr .. @setjmp .. @tlsdesc .. store ptr %1
 define void @catches(ptr %buffer) gc "moving" {
   %again = call i32 @setjmp(ptr %buffer)
   ret void
@@ -109,7 +109,7 @@ define ptr addrspace(1) @escapes_a_local(ptr addrspace(1) %object) gc "moving" {
 declare i32 @save_state(ptr) returns_twice "gc-leaf-function"
 declare i32 @any_personality(...)
 
-; [shadow] @tenure_root_chain .. @save_state .. @tenure_root_chain .. @collect
+; [shadow] @tlsdesc .. @save_state .. @tlsdesc .. @collect
 define ptr addrspace(1) @keeps_a_slot_past_setjmp(ptr addrspace(1) %object, ptr %buffer) gc "moving" {
   %slot = alloca ptr addrspace(1)
   store volatile ptr addrspace(1) %object, ptr %slot
@@ -119,8 +119,8 @@ define ptr addrspace(1) @keeps_a_slot_past_setjmp(ptr addrspace(1) %object, ptr 
   ret ptr addrspace(1) %again
 }
 
-; [shadow] 2 @tenure_root_chain
-; [shadow] @tenure_root_chain .. load ptr .. @save_state .. store ptr .. br label %done
+; [shadow] 2 @tlsdesc
+; [shadow] @tlsdesc .. load ptr .. @save_state .. store ptr .. br label %done
 define void @invokes_setjmp(ptr %buffer) gc "moving" personality ptr @any_personality {
   %code = invoke i32 @save_state(ptr %buffer) to label %done unwind label %pad
 pad:

@@ -83,6 +83,39 @@ fn a_fiber_uses_the_chain_of_the_thread_that_it_is_on() {
     }
 }
 
+#[test]
+#[ignore = "needs LLVM"]
+fn a_library_that_is_loaded_late_finds_each_threads_chain() {
+    let scratch = lower(&source("in_library.ll"), &[]);
+    let driver = project_file("tests/shadow/in_library.c");
+    let cc = |options: &[&str]| run(scratch.command("cc").arg(&driver).args(options)).success();
+    let options = ["-O2", "-relocation-model=pic", "-filetype=obj", "out.ll"];
+    scratch.llvm("llc", &options).success();
+    cc(&["-DLIBRARY", "-fPIC", "-shared", "out.o", "-o", "library.so"]);
+    cc(&["-pthread", "-o", "host"]);
+    let printed = run(&mut scratch.command(scratch.path("host"))).success();
+    assert_eq!(printed, "linked: 1\nsum: 42, unlinked: 1\n".repeat(2));
+}
+
+#[test]
+fn only_x86_64_linux_has_the_chain_without_a_call() {
+    for (triple, is_called) in [
+        ("x86_64-unknown-linux-musl", false),
+        ("x86_64-unknown-linux-android", true),
+        ("x86_64-unknown-linux-gnux32", true),
+        ("aarch64-unknown-linux-gnu", true),
+    ] {
+        let text = source("in_library.ll").replace("x86_64-unknown-linux-gnu", triple);
+        let lowered = lower(&text, &[]).read("out.ll");
+        let calls = lowered.contains("call ptr @tenure_root_chain()");
+        assert_eq!(
+            (calls, lowered.contains("@tlsdesc")),
+            (is_called, !is_called),
+            "{triple}"
+        );
+    }
+}
+
 fn holder(name: &str, strategy: &str) -> String {
     format!(
         "define void @{name}() gc \"{strategy}\" {{\n%slot = alloca ptr\n\

@@ -80,10 +80,13 @@ impl<'a> Chain<'a> {
             Opcode::Call if subject.intrinsic(inst).is_some() => {
                 body.operands(inst).get(1).copied().is_some_and(is_source)
             }
-            Opcode::Call => {
-                let target = subject.call(inst).and_then(|call| call.target());
-                target.is_some() && target == self.accessor
-            }
+            Opcode::Call => subject
+                .call(inst)
+                .is_some_and(|call| match call.arguments() {
+                    // Assembly that goes through the variable's TLS descriptor.
+                    &[variable] if call.is_inline_asm() => is_source(variable),
+                    _ => call.target().is_some_and(|it| Some(it) == self.accessor),
+                }),
             _ => false,
         }
     }

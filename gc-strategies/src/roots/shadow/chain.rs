@@ -8,11 +8,14 @@ use tenure_core::ir::{
 };
 use tenure_core::strategy::Scope;
 
+use super::descriptor;
 use crate::roots::SHADOW_STACK;
 
 pub(super) const CHAIN: &str = "llvm_gc_root_chain";
 /// Returns the address of the calling thread's chain.
 pub(super) const ACCESSOR: &str = "tenure_root_chain";
+/// An attribute of a chain that only stands in for that of a JIT's host.
+pub(super) const STAND_IN: &str = "tenure-stand-in";
 
 /// Gives the module its chain. This comes before the functions are lowered,
 /// since all must agree on whether it is thread-local.
@@ -92,12 +95,12 @@ fn needs_comdat(target: Target) -> bool {
     !target.is_elf && !target.is_mach_o && matches!(target.architecture, X86 | X86_64 | AArch64)
 }
 
-/// The way in which a function reaches the chain.
+/// The way in which a function reaches the chain. A fiber may change thread in any call, while `llc` as a
+/// rule works out the address of a thread-local variable once for a whole function.
 #[derive(Clone, Copy)]
 pub(super) enum Chain {
     Variable(GlobalId),
-    /// A fiber may change thread in any call, while `llc` works out the address of a thread-local
-    /// variable once for a whole function.
+    Descriptor(GlobalId),
     Accessor(GlobalId),
 }
 
@@ -106,23 +109,30 @@ impl Chain {
         let context = scope.context;
         let declare = || Global::variable(CHAIN, Type::PTR, None);
         let chain = context.require_global(scope.module, CHAIN.as_bytes(), declare);
-        let is_cached =
-            thread_model(context.global(chain)).is_some_and(|it| may_cache_address(scope, it));
-        let accessor = context
-            .find_global(scope.module, ACCESSOR)
-            .filter(|_| is_cached);
-        accessor.map_or(Self::Variable(chain), Self::Accessor)
+        let variable = context.global(chain);
+        let is_cached = thread_model(variable).is_some_and(|it| may_cache_address(scope, it));
+        let accessor = context.find_global(scope.module, ACCESSOR);
+        let Some(accessor) = accessor.filter(|_| is_cached) else {
+            return Self::Variable(chain);
+        };
+        // A host's accessor, or the module's own, may find the chain somewhere else.
+        let is_plain = context.global(accessor).linkage == Linkage::Weak
+            && !context.has_attribute(variable.attributes.function, STAND_IN)
+            && variable.address_space == 0;
+        match is_plain && descriptor::is_available(scope) {
+            true => Self::Descriptor(chain),
+            false => Self::Accessor(accessor),
+        }
     }
 
     /// It is right until the next call.
     pub(super) fn address(self, builder: &mut Builder) -> Value {
-        match self {
-            Self::Variable(chain) => builder.address_of(chain),
-            Self::Accessor(accessor) => {
-                let address = builder.call(accessor, &[]);
-                builder.named(address, "chain")
-            }
-        }
+        let address = match self {
+            Self::Variable(chain) => return builder.address_of(chain),
+            Self::Descriptor(chain) => descriptor::address(builder, chain),
+            Self::Accessor(accessor) => builder.call(accessor, &[]),
+        };
+        builder.named(address, "chain")
     }
 
     pub(super) fn set(self, builder: &mut Builder, newest: Value) {

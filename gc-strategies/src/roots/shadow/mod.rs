@@ -1,6 +1,7 @@
 //! The roots `shadow-stack`: frames that a function links into a chain.
 
 mod chain;
+mod descriptor;
 mod frame;
 pub mod jit_chain;
 mod nulling;
@@ -48,7 +49,7 @@ impl BackEnd for Shadow {
         }
         let declared = live.declared();
         // `llc` would unlink its frame from the thread that linked it.
-        if matches!(chain, Chain::Accessor(_))
+        if !matches!(chain, Chain::Variable(_))
             && !declared.is_empty()
             && let Some(slots) = take_pointer_slots(scope, body, declared)
         {
