@@ -110,7 +110,7 @@ pub fn verify_rest(
     // This rule reads every body, so all must be well formed.
     let is_fatal = |it: &Diagnostic| Code::find(&it.code).is_some_and(|code| !code.allowable);
     if !findings.iter().any(is_fatal) {
-        findings.extend(rules::check_strategy_is_named(&survey));
+        findings.extend(rules::check_strategy_fits(&survey));
     }
     // One such finding says all that there is to say of the target.
     let mut blamed_target = false;

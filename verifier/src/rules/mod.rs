@@ -19,7 +19,7 @@ use tenure_core::ir::{Call, Intrinsic};
 use tenure_core::strategy::Reading;
 
 pub(crate) use self::hooks::check_hooks;
-pub(crate) use self::no_strategy::check_strategy_is_named;
+pub(crate) use self::no_strategy::check_strategy_fits;
 use crate::analysis::{Judge, Safepoints, Subject, Survey, find_reports, without_dead_code};
 use crate::function::Function;
 
