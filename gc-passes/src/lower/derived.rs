@@ -4,13 +4,15 @@
 //! arithmetic if that is short, and otherwise from its distance, which is an integer. So is an address
 //! in an integer or a raw pointer, wherever it is used as an address.
 
+mod deopt;
 mod keep_alive;
 mod recipe;
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::analysis::Cfg;
 use tenure_core::diagnostic::Diagnostic;
-use tenure_core::emit::{Anchors, PAIRS, convert};
-use tenure_core::ir::{Body, Bundle, DetailsId, Inst, Opcode, Places, Value};
+use tenure_core::emit::Anchors;
+use tenure_core::ir::{Body, DetailsId, Inst, Opcode, Places, Value};
 
 use self::recipe::Recipe;
 use super::liveness::{Liveness, Safepoints};
@@ -40,7 +42,7 @@ pub(super) fn derive_again(
         return Ok(0);
     }
     if scope.strategy.roots().uses_statepoints() {
-        pair_deopt_operands(scope, body, safepoints, provenance);
+        deopt::pair_with_bases(scope, body, safepoints, provenance);
     }
     if !scope.strategy.moves() {
         keep_alive::outlive_calls(scope, body, safepoints, provenance);
@@ -90,7 +92,9 @@ pub(super) fn derive_again(
             crossings.into_iter().filter(|it| is_lost(it.0)),
         );
     }
-    refresh_uses(scope, body, cfg, safepoints, &liveness, &mut derived);
+    if !derived.is_empty() {
+        refresh_uses(scope, body, cfg, safepoints, &liveness, &mut derived);
+    }
 
     let mut forwarding = Forwarding::default();
     for alias in numbers {
@@ -109,8 +113,11 @@ fn set_numbers_apart(
     uses: &AddressUses,
     is_tracked: impl Fn(Value) -> bool,
 ) -> Vec<Inst> {
-    let (mut aliases, mut anchors) = (rustc_hash::FxHashMap::default(), Anchors::default());
-    for user in Vec::from_iter(body.all_insts().take_while(|_| !uses.is_empty())) {
+    if uses.is_empty() {
+        return Vec::new();
+    }
+    let (mut aliases, mut anchors) = (FxHashMap::default(), Anchors::default());
+    for user in Vec::from_iter(body.all_insts()) {
         for position in 0..body.operands(user).len() {
             let value = body.operands(user)[position];
             if is_tracked(value)
@@ -137,7 +144,7 @@ fn refresh_uses(
     derived: &mut [Option<Derived>],
 ) {
     let mut stretch = 0;
-    for &block in cfg.order().iter().filter(|_| !liveness.values.is_empty()) {
+    for &block in cfg.order() {
         stretch += 1;
         // The result of an `invoke` is born here, and so is its distance from its base.
         if let &[from] = cfg.predecessors(block)
@@ -186,7 +193,7 @@ fn report_lost(
     provenance: &Provenance,
     lost: impl Iterator<Item = (Value, Inst)>,
 ) {
-    let mut blamed = rustc_hash::FxHashSet::default();
+    let mut blamed = FxHashSet::default();
     for (value, safepoint) in lost {
         if let Some(cause) = provenance
             .unknown_behind(value)
@@ -232,70 +239,4 @@ fn find_distant_uses(body: &Body, cfg: &Cfg, safepoints: &Safepoints) -> Vec<boo
     }
     distant.truncate(places.count());
     distant.split_off(body.params().len())
-}
-
-/// `llc` takes a reference in `"deopt"` for a base, unless a relocate says otherwise.
-fn pair_deopt_operands(
-    scope: &Scope,
-    body: &mut Body,
-    safepoints: &Safepoints,
-    provenance: &mut Provenance,
-) {
-    let has_bundles = |it: &Inst| {
-        !scope
-            .context
-            .details(body.details(*it))
-            .call
-            .bundles
-            .is_empty()
-    };
-    for inst in Vec::from_iter(safepoints.all().iter().copied().filter(has_bundles)) {
-        let state = body
-            .call(scope.context, inst)
-            .and_then(|call| call.bundle("deopt"));
-        let is_derived = |&value: &Value| {
-            scope.is_reference(body.type_of(value))
-                && provenance.is_derived(value)
-                && !provenance.is_foreign(value)
-        };
-        let mut pairs = Vec::new();
-        for derived in state
-            .unwrap_or_default()
-            .iter()
-            .copied()
-            .filter(is_derived)
-            .collect::<Vec<_>>()
-        {
-            let (base, ty) = (
-                provenance.base_of(scope, body, derived),
-                body.type_of(derived),
-            );
-            pairs.extend([convert(&mut scope.before(body, inst), base, ty), derived]);
-        }
-        if pairs.is_empty() {
-            continue;
-        }
-        let bundle = Bundle {
-            tag: PAIRS.as_bytes().into(),
-            len: pairs.len() as u32,
-        };
-        let details = scope
-            .context
-            .edit_details(body.details(inst), |it| it.call.bundles.push(bundle));
-        let mut operands = body.operands(inst).to_vec();
-        let end = operands.len()
-            - if body.opcode(inst) == Opcode::Invoke {
-                2
-            } else {
-                0
-            };
-        operands.splice(end..end, pairs);
-        body.redefine(
-            inst,
-            body.opcode(inst),
-            body.type_of(inst),
-            details,
-            &operands,
-        );
-    }
 }

@@ -9,8 +9,8 @@ use super::ssa::Forwarding;
 /// The most instructions that one question looks at.
 const FUEL: u32 = 256;
 
-/// Simplifies what the instructions from `first` on compute of constants. `llc` does not, across the
-/// branches that it makes of a condition, and a hook's arguments are often constants.
+/// Simplifies what the instructions from `first` on compute of constants, as inlined code often does.
+/// `llc` does not, across the branches that it makes of a condition.
 pub(super) fn simplify(context: &Context, body: &mut Body, first: usize) {
     let mut forwarding = Forwarding::default();
     for inst in Vec::from_iter(body.all_insts().filter(|it| it.index() >= first)) {

@@ -1,12 +1,12 @@
-//! Expands tenure's own intrinsics, and those of LLVM that `llc` cannot compile.
+//! Expands the intrinsics that `llc` cannot compile.
+
+mod own;
 
 use tenure_core::diagnostic::Diagnostic;
-use tenure_core::emit::{cannot_lower, convert, keep_alive, resize};
-use tenure_core::ir::{
-    AttributeList, Body, Builder, ConstantKind, DetailsId, Inst, Intrinsic, LocalName, Opcode,
-    Symbol, Type, Value,
-};
+use tenure_core::emit::{cannot_lower, convert, resize};
+use tenure_core::ir::{AttributeList, Body, Inst, Intrinsic, LocalName, Opcode, Type, Value};
 
+pub(super) use self::own::{expand_own, uninvoke_own};
 use super::prepare::moves_only_data;
 use super::provenance::{Provenance, distance, known_base};
 use super::scope::Scope;
@@ -23,51 +23,11 @@ fn needs_expansion(scope: &Scope, body: &Body, inst: Inst) -> bool {
     }
 }
 
-/// Lowers tenure's own intrinsics.
-pub(super) fn expand_own(scope: &Scope, body: &mut Body) {
-    for inst in Vec::from_iter(
-        body.all_insts()
-            .take_while(|_| scope.shared.has_own_intrinsics),
-    ) {
-        let (ty, plain) = (body.type_of(inst), DetailsId::default());
-        match (body.intrinsic(scope.context, inst), body.operands(inst)) {
-            (Some(Intrinsic::KeepAlive), &[_, reference, ..]) => {
-                keep_alive(&mut scope.before(body, inst), reference);
-                body.remove(inst);
-            }
-            (Some(Intrinsic::Immediate), _) => super::tags::expand_immediate(scope, body, inst),
-            (Some(Intrinsic::Base), &[_, bits, ..]) => {
-                body.redefine(inst, Opcode::IntToPtr, ty, plain, &[bits]);
-                body.inherit_position(inst, inst, Symbol::DEBUG);
-                scope
-                    .before(body, inst)
-                    .attach(inst, scope.shared.base_mark);
-            }
-            (Some(Intrinsic::Address), &[_, reference, ..]) => {
-                let bits = address_now(scope, &mut scope.before(body, inst), reference);
-                body.redefine(inst, Opcode::Freeze, ty, plain, &[bits]);
-                body.inherit_position(inst, inst, Symbol::DEBUG);
-            }
-            _ => {}
-        }
-    }
-}
-
-/// Assembly that emits nothing takes the address, so that no optimiser moves or merges it.
-fn address_now(scope: &Scope, builder: &mut Builder, reference: Value) -> Value {
-    let (context, pointer) = (scope.context, builder.body().type_of(reference));
-    let identity = ConstantKind::InlineAsm(br#"sideeffect "", "=r,0""#[..].into());
-    let identity = builder.constant(context.intern_constant(Type::PTR, identity, &[]));
-    let ty = context.function_type(scope.address_type(pointer), &[pointer]);
-    let bits = builder.call_indirect(ty, identity, &[reference]);
-    resize(builder, Opcode::ZExt, bits, Type::I64)
-}
-
 /// Expands those of LLVM's intrinsics that need a base or a call. Returns whether there were any.
 pub(super) fn expand_early(
     scope: &Scope,
     body: &mut Body,
-    bases: &mut Provenance,
+    provenance: &mut Provenance,
 ) -> Result<bool, Diagnostic> {
     if !scope.shared.has_expandable_intrinsics {
         return Ok(false);
@@ -78,72 +38,28 @@ pub(super) fn expand_early(
     );
     let mut forwarding = Forwarding::default();
     for &inst in &calls {
-        let Some(call) = body.call(scope.context, inst) else {
-            continue;
-        };
-        let (intrinsic, arguments) = (call.intrinsic(), call.arguments().to_vec());
-        match (intrinsic, &arguments[..]) {
-            (Some(Intrinsic::Deoptimize), _) => deoptimize(scope, body, inst, &arguments),
-            (Some(Intrinsic::PointerBase | Intrinsic::PointerOffset), &[pointer]) => {
-                let [base, offset] = base_and_offset(scope, body, bases, pointer, inst)?;
-                let offset = resize(
-                    &mut scope.before(body, inst),
-                    Opcode::SExt,
-                    offset,
-                    Type::I64,
-                );
-                forwarding.set(
-                    inst,
-                    if intrinsic == Some(Intrinsic::PointerBase) {
-                        base
-                    } else {
-                        offset
-                    },
-                );
-                body.remove(inst);
+        match body.intrinsic(scope.context, inst) {
+            Some(Intrinsic::Deoptimize) => deoptimize(scope, body, inst),
+            Some(Intrinsic::AtomicMemcpy) => {
+                copy_elements(scope, body, provenance, inst, "memcpy")?
             }
-            (_, &[to, ..])
-                if scope.watched.any()
-                    && scope.is_reference(body.type_of(to))
-                    && !moves_only_data(scope, body, inst, arguments[2]) =>
-            {
-                let message = "a collection during this copy would undo its barrier";
-                let help = "mark the call \"gc-leaf-function\", or copy the references one by one";
-                return Err(cannot_lower(body, inst, message).help(help));
+            Some(Intrinsic::AtomicMemmove) => {
+                copy_elements(scope, body, provenance, inst, "memmove")?
             }
-            (_, &[to, from, size, element]) => {
-                let to = base_and_offset(scope, body, bases, to, inst)?;
-                let from = base_and_offset(scope, body, bases, from, inst)?;
-                let element = body
-                    .int(scope.context, element)
-                    .filter(|size| [1, 2, 4, 8, 16].contains(size));
-                let element = element.ok_or_else(|| {
-                    cannot_lower(
-                        body,
-                        inst,
-                        "an element-atomic copy needs elements of 1, 2, 4, 8 or 16 bytes",
-                    )
-                })?;
-                let kind = if intrinsic == Some(Intrinsic::AtomicMemcpy) {
-                    "memcpy"
-                } else {
-                    "memmove"
+            query => {
+                let pointer = body.argument(inst, 0);
+                let [base, offset] = base_and_offset(scope, body, provenance, pointer, inst)?;
+                let answer = match query {
+                    Some(Intrinsic::PointerBase) => base,
+                    _ => resize(
+                        &mut scope.before(body, inst),
+                        Opcode::SExt,
+                        offset,
+                        Type::I64,
+                    ),
                 };
-                let name = format!("__llvm_{kind}_element_unordered_atomic_safepoint_{element}");
-                call_runtime(
-                    scope,
-                    body,
-                    inst,
-                    &name,
-                    &[to[0], to[1], from[0], from[1], size],
-                );
-            }
-            _ => {
-                return Err(cannot_lower(
-                    body,
-                    inst,
-                    "this intrinsic has the wrong number of arguments",
-                ));
+                forwarding.set(inst, answer);
+                body.remove(inst);
             }
         }
     }
@@ -151,16 +67,56 @@ pub(super) fn expand_early(
     Ok(!calls.is_empty())
 }
 
+/// The runtime may collect during an element-atomic copy, so it gets each side as a base and an offset.
+fn copy_elements(
+    scope: &Scope,
+    body: &mut Body,
+    provenance: &mut Provenance,
+    inst: Inst,
+    kind: &str,
+) -> Result<(), Diagnostic> {
+    let &[_, to, from, size, element, ..] = body.operands(inst) else {
+        return Err(cannot_lower(
+            body,
+            inst,
+            "this intrinsic has the wrong number of arguments",
+        ));
+    };
+    if scope.watched.any()
+        && scope.is_reference(body.type_of(to))
+        && !moves_only_data(scope, body, inst, size)
+    {
+        let message = "a collection during this copy would undo its barrier";
+        let help = "mark the call \"gc-leaf-function\", or copy the references one by one";
+        return Err(cannot_lower(body, inst, message).help(help));
+    }
+    let to = base_and_offset(scope, body, provenance, to, inst)?;
+    let from = base_and_offset(scope, body, provenance, from, inst)?;
+    let Some(element @ (1 | 2 | 4 | 8 | 16)) = body.int(scope.context, element) else {
+        let message = "an element-atomic copy needs elements of 1, 2, 4, 8 or 16 bytes";
+        return Err(cannot_lower(body, inst, message));
+    };
+    let name = format!("__llvm_{kind}_element_unordered_atomic_safepoint_{element}");
+    call_runtime(
+        scope,
+        body,
+        inst,
+        &name,
+        &[to[0], to[1], from[0], from[1], size],
+    );
+    Ok(())
+}
+
 fn base_and_offset(
     scope: &Scope,
     body: &mut Body,
-    bases: &mut Provenance,
+    provenance: &mut Provenance,
     pointer: Value,
     user: Inst,
 ) -> Result<[Value; 2], Diagnostic> {
     let ty = body.type_of(pointer);
-    let base = match scope.is_reference(ty) || bases.class(body, pointer).is_address() {
-        true => known_base(scope, body, bases, pointer)?,
+    let base = match provenance.is_address(scope, body, pointer) {
+        true => known_base(scope, body, provenance, pointer)?,
         false => pointer,
     };
     let mut builder = scope.before(body, user);
@@ -174,8 +130,17 @@ fn base_and_offset(
 }
 
 /// The runtime never returns to the frame, so the `ret` that follows is not reached.
-fn deoptimize(scope: &Scope, body: &mut Body, call: Inst, arguments: &[Value]) {
-    call_runtime(scope, body, call, "__llvm_deoptimize", arguments);
+fn deoptimize(scope: &Scope, body: &mut Body, call: Inst) {
+    let arguments = body
+        .call(scope.context, call)
+        .map(|it| it.arguments().to_vec());
+    call_runtime(
+        scope,
+        body,
+        call,
+        "__llvm_deoptimize",
+        &arguments.unwrap_or_default(),
+    );
     if let Some(ret) = body.block_of(call).and_then(|block| body.last(block)) {
         scope.before(body, ret).unreachable();
         body.remove(ret);

@@ -14,6 +14,7 @@ use tenure_core::strategy::Owner;
 
 pub(super) use self::holds::{hold_arguments, hold_preserved};
 use super::liveness::{Liveness, Safepoints};
+use super::operands::needed_before;
 use super::provenance::Provenance;
 use super::scope::{Scope, no_place_after};
 
@@ -88,15 +89,12 @@ impl Owners {
                 self.within.insert(inst.into(), owner);
             }
             for position in 0..body.operands(inst).len() {
-                let operands = body.operands(inst);
-                let edge = operands.get(position + 1).and_then(|it| it.as_block());
-                let edge = edge.filter(|_| body.opcode(inst) == Opcode::Phi);
-                if let Some(mut owner) = self.within.get(&operands[position]).copied() {
+                if let Some(mut owner) = self.within.get(&body.operands(inst)[position]).copied() {
                     // The operand of a phi may come from further down.
-                    while let Some(&further) = edge.and(self.within.get(&owner)) {
+                    while let Some(&further) = self.within.get(&owner) {
                         owner = further;
                     }
-                    let anchor = edge.and_then(|from| body.last(from)).unwrap_or(inst);
+                    let anchor = needed_before(body, inst, position);
                     keep_alive(&mut scope.before(body, anchor), owner);
                 }
             }

@@ -6,12 +6,12 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::Context;
 use tenure_core::analysis::Architecture;
+use tenure_core::analysis::known_shapes::{Caller, ResultPlace};
 use tenure_core::ir::{
     AttributeSet, Block, Body, Call, Inst, Intrinsic, Opcode, TailKind, Type, TypeKind, Value, attr,
 };
 
 use super::scope::Scope;
-use tenure_core::analysis::known_shapes::{Caller, ResultPlace};
 
 /// Attributes with which a tail call is not guaranteed.
 const IN_CALLER_FRAME: &[&str] = &[

@@ -55,7 +55,7 @@ pub(super) fn insert_barriers(
         return Ok(false);
     }
     let is_watched = |address| {
-        is_in_object(scope, body, provenance, address) || is_watched_outside(scope, body, address)
+        provenance.is_address(scope, body, address) || is_watched_outside(scope, body, address)
     };
     let accesses = body
         .all_insts()
@@ -103,10 +103,6 @@ fn untag_objects(scope: &Scope, body: &mut Body, access: &mut strategy::Access) 
     }
 }
 
-fn is_in_object(scope: &Scope, body: &Body, provenance: &Provenance, address: Value) -> bool {
-    scope.is_reference(body.type_of(address)) || provenance.class(body, address).is_address()
-}
-
 /// Whether an address that is in no object has barriers all the same.
 pub(super) fn is_watched_outside(scope: &Scope, body: &Body, address: Value) -> bool {
     scope.watched.globals && outside(scope, body, address) != Place::Stack
@@ -137,7 +133,7 @@ fn place_of(
     provenance: &mut Provenance,
     address: Value,
 ) -> Result<Place, Diagnostic> {
-    if !is_in_object(scope, body, provenance, address) {
+    if !provenance.is_address(scope, body, address) {
         return Ok(outside(scope, body, address));
     }
     let base = known_base(scope, body, provenance, address)?;

@@ -3,7 +3,7 @@
 use tenure_core::Context;
 use tenure_core::diagnostic::{Diagnostic, excerpt};
 use tenure_core::emit::cannot_lower;
-use tenure_core::ir::{Body, Call, GlobalId, Inst, Intrinsic, ModuleId, Opcode, Value, attr};
+use tenure_core::ir::{Body, Call, GlobalId, Inst, Intrinsic, ModuleId, Opcode, Type, Value, attr};
 
 use super::Spaces;
 use super::retype::{Retyper, initial_value};
@@ -111,7 +111,7 @@ fn needs_pointer(call: &Call, is_narrow: impl Fn(Value) -> bool) -> bool {
             .any(|it| call.has_argument_attribute(position, it)),
         Some(Memcpy | Memmove | Memset | KeepAlive) => false,
         Some(Masked) => {
-            let is_store = call.body().type_of(call.inst()) == tenure_core::ir::Type::VOID;
+            let is_store = call.body().type_of(call.inst()) == Type::VOID;
             lanes(value).is_none() || is_store != (position == 0)
         }
         Some(_) => !takes_any_type.iter().any(|it| name.starts_with(it)),

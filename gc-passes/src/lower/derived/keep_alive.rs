@@ -9,14 +9,6 @@ use crate::lower::liveness::Safepoints;
 use crate::lower::provenance::{Offset, Provenance};
 use crate::lower::scope::Scope;
 
-/// Whether a value is an address in an object that is known, and is not its base.
-fn has_base(scope: &Scope, body: &Body, provenance: &mut Provenance, value: Value) -> bool {
-    provenance.is_derived(value)
-        && (scope.is_reference(body.type_of(value)) || provenance.class(body, value).is_address())
-        && provenance.unknown_behind(value).is_none()
-        && !provenance.is_foreign(value)
-}
-
 /// Where nothing moves, a callee may be given a raw address. It cannot report that, so the caller does.
 pub(super) fn outlive_calls(
     scope: &Scope,
@@ -27,7 +19,7 @@ pub(super) fn outlive_calls(
     for &call in safepoints.all() {
         for argument in body.operands(call).to_vec() {
             if !scope.is_reference(body.type_of(argument))
-                && has_base(scope, body, provenance, argument)
+                && provenance.has_base(scope, body, argument)
                 && let Some(next) = after_definition(body, call.into())
             {
                 let base = provenance.base_of(scope, body, argument);
@@ -44,7 +36,7 @@ pub(super) fn show_bases(scope: &Scope, body: &mut Body, cfg: &Cfg, provenance: 
         let mut shown = FxHashSet::default();
         for inst in Vec::from_iter(body.insts_backwards(block)) {
             for operand in body.operands(inst).to_vec() {
-                if has_base(scope, body, provenance, operand)
+                if provenance.has_base(scope, body, operand)
                     && needs_base(scope, body, cfg, provenance, inst, operand)
                     && let base = provenance.base_of(scope, body, operand)
                     && shown.insert(base)

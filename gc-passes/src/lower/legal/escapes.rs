@@ -1,7 +1,7 @@
 //! No address goes where it would be taken for a base, or where nobody could update it.
 
 use tenure_core::diagnostic::{Diagnostic, Severity};
-use tenure_core::ir::{Body, Call, Inst, Intrinsic, Opcode, Value, attr};
+use tenure_core::ir::{Body, Call, Inst, Intrinsic, Opcode, Type, Value, attr};
 use tenure_core::strategy::InteriorPointers;
 
 use super::Planned;
@@ -61,7 +61,9 @@ pub(crate) fn for_each(
                         way_of_operand(scope, &call, position - 1)
                     }),
             };
-            way.into_iter().for_each(|way| visit(value, way));
+            if let Some(way) = way {
+                visit(value, way);
+            }
         }
     }
 }
@@ -73,7 +75,7 @@ fn way_of_operand(scope: &Scope, call: &Call, position: usize) -> Option<Way> {
         // A statepoint pairs a reference in a bundle with its base.
         return (collects && !scope.is_reference(ty)).then_some(Way::Passed);
     }
-    let is_void = body.type_of(call.inst()) == tenure_core::ir::Type::VOID;
+    let is_void = body.type_of(call.inst()) == Type::VOID;
     let is_memset_pattern = || {
         (call.target_name()).is_some_and(|it| it.starts_with(b"llvm.experimental.memset.pattern"))
     };
@@ -104,13 +106,9 @@ pub(super) fn check_some(
 ) {
     let Planned { scope, body, .. } = *planned;
     let mut escapes = Vec::new();
-    let matters = |value: Value| match provenance.is_derived(value)
-        || provenance.unknown_behind(value).is_some()
-    {
-        true => {
-            scope.is_reference(body.type_of(value)) || provenance.class(body, value).is_address()
-        }
-        false => false,
+    let matters = |value: Value| {
+        (provenance.is_derived(value) || provenance.unknown_behind(value).is_some())
+            && provenance.is_address(scope, body, value)
     };
     for inst in body.all_insts() {
         for_each(scope, body, inst, matters, |value, way| {
@@ -124,9 +122,9 @@ pub(super) fn check_some(
             true => judge_reference(planned, provenance, inst, value, way),
             false => judge_address(planned, provenance, inst, value, way),
         };
-        finding
-            .into_iter()
-            .for_each(|it| scope.report(it.at_inst(body, inst)));
+        if let Some(finding) = finding {
+            scope.report(finding.at_inst(body, inst));
+        }
     }
 }
 

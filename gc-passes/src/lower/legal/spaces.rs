@@ -33,10 +33,7 @@ pub(super) fn check_crossings(
     let crossings = liveness.first_crossings().into_iter();
     let in_values = crossings.map(|(value, safepoint)| (value, body.type_of(value), safepoint));
     let in_memory = body.all_insts().filter_map(|inst| {
-        let ty = scope
-            .context
-            .details(body.details(body.defined_by(inst.into(), Opcode::Alloca)?))
-            .ty?;
+        let ty = body.allocated_type(scope.context, inst)?;
         Some((inst.into(), ty, *safepoints.all().first()?))
     });
     let mut blamed = FxHashSet::default();

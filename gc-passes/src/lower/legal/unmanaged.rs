@@ -6,7 +6,8 @@ use rustc_hash::FxHashSet;
 use tenure_core::Context;
 use tenure_core::analysis::CallGraph;
 use tenure_core::diagnostic::Diagnostic;
-use tenure_core::ir::{Body, ModuleId, Opcode, Value};
+use tenure_core::ir::{Body, GlobalId, ModuleId, Opcode, Value};
+use tenure_core::strategy::GcStrategy;
 
 use super::Planned;
 use super::escapes::{self, Way};
@@ -15,8 +16,6 @@ use crate::lower::plan::reach_of_hooks;
 use crate::lower::prepare::prepare_for_summary;
 use crate::lower::provenance::Provenance;
 use crate::lower::scope::{Scope, Shared};
-use tenure_core::ir::GlobalId;
-use tenure_core::strategy::GcStrategy;
 
 /// The program's functions without `gc`, each with the strategy that judges it. Hooks, what they call, and
 /// declared leaves are the runtime's.

@@ -127,8 +127,7 @@ impl Fields<'_> {
 
     fn is_in_heap(&self, address: Value) -> bool {
         let Planned { scope, body, .. } = *self.planned;
-        scope.is_reference(body.type_of(address))
-            || self.provenance.class(body, address).is_address()
+        self.provenance.is_address(scope, body, address)
     }
 
     /// Each store of a word that is no plain assignment to a local, and each conversion to a reference.
@@ -168,7 +167,7 @@ impl Fields<'_> {
             _ => places[&a] < places[&b],
         };
         let size_of = |word: Value| scope.layout.access_size(scope.context, body.type_of(word));
-        // Each arm of a tagged union has accesses of its own, which neither precede the other's.
+        // Each arm of a tagged union has accesses of its own, and none precedes those of another arm.
         let were = Vec::from_iter(flow.loads().iter().filter_map(|&load| {
             let field = self.locate(body.accessed(load))?;
             let mut accesses = self

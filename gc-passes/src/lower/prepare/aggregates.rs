@@ -4,6 +4,7 @@
 //! for each reference. Where the whole is needed, as by a call or a store, it is put together again.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::analysis::Cfg;
@@ -18,26 +19,18 @@ use crate::lower::ssa::Forwarding;
 const MAX_LEAVES: usize = 1024;
 
 /// A reference, or a vector of them, inside a value.
-pub(crate) struct Leaf {
-    pub(crate) path: Vec<u32>,
-    pub(crate) ty: Type,
-    /// In bytes.
-    pub(crate) offset: u64,
+struct Leaf {
+    path: Vec<u32>,
+    ty: Type,
 }
 
-/// The references in a value of type `ty`, in order. An error blames `user`.
-pub(crate) fn leaves(
-    scope: &Scope,
-    body: &Body,
-    ty: Type,
-    user: Value,
-) -> Result<Vec<Leaf>, Diagnostic> {
+/// The references in a value, in order.
+fn leaves(scope: &Scope, body: &Body, value: Value) -> Result<Vec<Leaf>, Diagnostic> {
     let context = scope.context;
     let mut found = Vec::new();
     let mut pending = vec![Leaf {
         path: Vec::new(),
-        ty,
-        offset: 0,
+        ty: body.type_of(value),
     }];
     while let Some(part) = pending.pop() {
         let members = match context.type_shape(part.ty) {
@@ -52,22 +45,14 @@ pub(crate) fn leaves(
             let ty = context
                 .member_type(part.ty, index)
                 .filter(|&ty| scope.holds_references(ty))?;
-            let start = scope
-                .layout
-                .offset_of(context, part.ty, index)
-                .unwrap_or(u64::MAX);
             let path = [&part.path[..], &[index as u32]].concat();
-            Some(Leaf {
-                path,
-                ty,
-                offset: part.offset.saturating_add(start),
-            })
+            Some(Leaf { path, ty })
         }));
         if found.len() + pending.len() > MAX_LEAVES {
             let message = format!("this value holds more than {MAX_LEAVES} references");
             let error = Diagnostic::error("limit-exceeded", message)
                 .help("keep it in memory, and load the members that are needed");
-            return Err(error.at(user.as_inst().and_then(|inst| body.location(inst))));
+            return Err(error.at(value.as_inst().and_then(|inst| body.location(inst))));
         }
     }
     Ok(found)
@@ -89,7 +74,7 @@ struct Splitter<'a> {
     scope: &'a Scope<'a>,
     body: &'a mut Body,
     parts: FxHashMap<Value, Parts>,
-    shapes: FxHashMap<Type, std::rc::Rc<[Leaf]>>,
+    shapes: FxHashMap<Type, Rc<[Leaf]>>,
     forwarding: Forwarding,
 }
 
@@ -183,10 +168,10 @@ pub(super) fn split_aggregates(
 }
 
 impl Splitter<'_> {
-    fn shape(&mut self, value: Value) -> Result<std::rc::Rc<[Leaf]>, Diagnostic> {
+    fn shape(&mut self, value: Value) -> Result<Rc<[Leaf]>, Diagnostic> {
         let ty = self.body.type_of(value);
         if !self.shapes.contains_key(&ty) {
-            let leaves = leaves(self.scope, self.body, ty, value)?;
+            let leaves = leaves(self.scope, self.body, value)?;
             self.shapes.insert(ty, leaves.into());
         }
         Ok(self.shapes[&ty].clone())

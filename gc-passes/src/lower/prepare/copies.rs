@@ -2,15 +2,18 @@
 
 use std::borrow::Cow;
 
-use tenure_core::analysis::{StackMemory, StackObject};
+use tenure_core::analysis::{Cfg, StackMemory, StackObject};
 use tenure_core::ir::{
     Attribute, Body, Builder, Details, GlobalKind, Inst, Intrinsic, Opcode, Type, Value, attr,
 };
 
+use crate::lower::barriers::is_watched_outside;
 use crate::lower::scope::Scope;
 
 /// A copy of more references than this is not spelt out.
 const MOST_SPELT: usize = 64;
+/// The most words of a copy that are looked at.
+const MOST_WORDS: u64 = 256;
 
 /// `memcpy`, `memmove`, or their element-atomic forms.
 #[derive(Clone, Copy)]
@@ -62,6 +65,64 @@ fn outside_frame(scope: &Scope, body: &Body, address: Value) -> Option<StackObje
         .filter(|it| !address.is_constant() || !it.runs.is_empty())
 }
 
+/// Whether the type of an object without references accounts for these bytes of it.
+fn is_all_data(scope: &Scope, object: &StackObject, start: u64, size: Option<u64>) -> bool {
+    let word = scope.least_reference_size();
+    let words = (size.or(object.size).unwrap_or(0) / word).clamp(1, MOST_WORDS);
+    let mut offsets = (0..words).map(|index| start.saturating_add(index * word));
+    !offsets.any(|it| object.is_untyped(scope.context, scope.layout, it))
+}
+
+/// The references in some bytes of an object, by their offsets from `start`. `None` if its type does not tell.
+fn references_within(
+    scope: &Scope,
+    object: &StackObject,
+    start: u64,
+    size: u64,
+) -> Option<Vec<(u64, Type)>> {
+    let (context, word) = (scope.context, scope.least_reference_size());
+    let mut runs = object.runs.iter();
+    if size / word > MOST_WORDS || runs.any(|it| it.offset % word != 0 || it.stride % word != 0) {
+        return None;
+    }
+    let (first, last) = (
+        start.next_multiple_of(word) - start,
+        size.checked_sub(word)?,
+    );
+    let mut found = Vec::new();
+    for offset in (first..=last).step_by(word as usize) {
+        if let Some(run) = object.runs.iter().find(|run| run.contains(start + offset)) {
+            let ty =
+                (run.space).map_or(scope.reference_type(), |it| context.pointer_type(it.number));
+            if offset + scope.layout.size_of(context, ty) <= size {
+                found.push((offset, ty));
+            }
+        } else if object.is_untyped(context, scope.layout, start + offset) {
+            return None;
+        }
+    }
+    (found.len() <= MOST_SPELT).then_some(found)
+}
+
+/// A copy between the heap and typed memory gets the barriers of its references.
+pub(super) fn type_copies(scope: &Scope, body: &mut Body, cfg: &Cfg) {
+    let (memory, watched) = (scope.stack_memory(body, cfg), scope.watched);
+    let in_heap = |address| {
+        scope.is_reference(body.type_of(address)) || is_watched_outside(scope, body, address)
+    };
+    let lacks_barrier = |copy: &BulkCopy| match in_heap(copy.to) {
+        _ if copy.is_data(scope, body) => false,
+        true => !watched.copies && watched.writes,
+        false => watched.reads && in_heap(copy.from),
+    };
+    let copies = body
+        .all_insts()
+        .filter_map(|inst| BulkCopy::of(scope, body, inst));
+    for copy in Vec::from_iter(copies.filter(lacks_barrier)) {
+        copy.spell_out(scope, body, &memory);
+    }
+}
+
 impl BulkCopy {
     pub(crate) fn of(scope: &Scope, body: &Body, inst: Inst) -> Option<Self> {
         use Intrinsic::{AtomicMemcpy, AtomicMemmove, Memcpy, Memmove};
@@ -98,52 +159,18 @@ impl BulkCopy {
         body: &Body,
         memory: &StackMemory,
     ) -> Option<Vec<(u64, Type)>> {
-        let word = scope.least_reference_size();
         let typed = |address: Value| {
             let (object, start) = match memory.targets(address).next() {
                 Some((object, start)) => (Cow::Borrowed(&memory.objects()[object]), start),
                 None => (Cow::Owned(outside_frame(scope, body, address)?), Some(0)),
             };
-            let is_certain =
-                unindexed(body, address) == object.address && object.conflict.is_none();
-            if object.runs.is_empty() {
-                let start = start.unwrap_or(0);
-                let size = self.size.or(object.size).unwrap_or(0).max(word);
-                let mut words = (0..size / word).take(4 * MOST_SPELT);
-                let is_untyped = words.any(|index| {
-                    object.is_untyped(
-                        scope.context,
-                        scope.layout,
-                        start.saturating_add(index * word),
-                    )
-                });
-                return (is_certain && !is_untyped).then(Vec::new);
+            if unindexed(body, address) != object.address || object.conflict.is_some() {
+                None
+            } else if object.runs.is_empty() {
+                is_all_data(scope, &object, start.unwrap_or(0), self.size).then(Vec::new)
+            } else {
+                references_within(scope, &object, start?, self.size?)
             }
-            let (start, size) = (start.filter(|_| is_certain)?, self.size?);
-            let words =
-                (0..size / word).map(|index| start.next_multiple_of(word) - start + index * word);
-            let (mut found, reach) = (Vec::new(), size.checked_sub(word)?);
-            let is_aligned = object
-                .runs
-                .iter()
-                .all(|it| it.offset % word == 0 && it.stride % word == 0);
-            for offset in words
-                .take_while(|&offset| offset <= reach)
-                .take(4 * MOST_SPELT + 1)
-            {
-                if let Some(run) = object.runs.iter().find(|run| run.contains(start + offset)) {
-                    let ty = run.space.map_or(scope.reference_type(), |it| {
-                        scope.context.pointer_type(it.number)
-                    });
-                    if offset + scope.layout.size_of(scope.context, ty) <= size {
-                        found.push((offset, ty));
-                    }
-                } else if object.is_untyped(scope.context, scope.layout, start + offset) {
-                    return None;
-                }
-            }
-            (is_aligned && size / word <= 4 * MOST_SPELT as u64 && found.len() <= MOST_SPELT)
-                .then_some(found)
         };
         typed(self.to).or_else(|| typed(self.from))
     }
@@ -157,7 +184,7 @@ impl BulkCopy {
         let is_plain = body.opcode(self.inst) == Opcode::Call
             && body.intrinsic(scope.context, self.inst) == Some(Intrinsic::Memcpy)
             && body.int(scope.context, body.argument(self.inst, 3)) == Some(0);
-        let (false, Some(size)) = (references.is_empty(), self.size) else {
+        let Some(size) = self.size.filter(|_| !references.is_empty()) else {
             scope
                 .before(body, self.inst)
                 .attach(self.inst, scope.shared.data_mark);

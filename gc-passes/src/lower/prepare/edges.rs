@@ -1,9 +1,8 @@
 //! Gives an `invoke` blocks of its own on its edges, where relocates and reloads can go.
 
-use rustc_hash::FxHashSet;
 use tenure_core::Context;
 use tenure_core::analysis::Cfg;
-use tenure_core::ir::{Block, Body, Builder, DetailsId, Inst, Intrinsic, Opcode, Type, Value};
+use tenure_core::ir::{Block, Body, Builder, DetailsId, Inst, Opcode, Type, Value};
 
 use crate::edit::{MovedEdges, replace_operand};
 use crate::lower::scope::Scope;
@@ -59,44 +58,6 @@ pub(super) fn isolate_invoke_edges(scope: &Scope, body: &mut Body, cfg: &Cfg) ->
         }
     }
     body.block_count() > blocks
-}
-
-/// tenure's own intrinsics cannot throw, so an `invoke` of one becomes a call.
-pub(super) fn call_own_intrinsics(scope: &Scope, body: &mut Body) {
-    use Intrinsic::{Address, Base, Immediate, KeepAlive};
-    let mut gone = FxHashSet::default();
-    for block in Vec::from_iter(body.blocks()) {
-        if let Some(call) = body
-            .last(block)
-            .and_then(|last| body.call(scope.context, last))
-            && matches!(
-                call.intrinsic(),
-                Some(Address | Base | Immediate | KeepAlive)
-            )
-            && let Some((normal, pad)) = call.invoke_targets()
-        {
-            let (inst, operands) = (call.inst(), body.operands(call.inst()));
-            let operands = operands[..operands.len() - 2].to_vec();
-            body.redefine(
-                inst,
-                Opcode::Call,
-                body.type_of(inst),
-                body.details(inst),
-                &operands,
-            );
-            scope.before(body, inst).at_end(block).jump(normal);
-            gone.insert((block, pad));
-        }
-    }
-    for pad in FxHashSet::from_iter(gone.iter().map(|edge| edge.1)) {
-        for phi in Vec::from_iter(body.phis(pad)) {
-            let edges = body
-                .incoming(phi)
-                .filter(|&(_, from)| !gone.contains(&(from, pad)));
-            let operands = Vec::from_iter(edges.flat_map(|(value, from)| [value, from.into()]));
-            body.set_operands(phi, &operands);
-        }
-    }
 }
 
 /// Puts a block on the edge from each of `sources`, and returns those blocks.

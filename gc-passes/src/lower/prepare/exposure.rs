@@ -52,8 +52,8 @@ pub(super) fn find_exposed(scope: &Scope, body: &Body) -> FxHashSet<Value> {
     exposed
 }
 
-/// Rewrites the intrinsics that are plain arithmetic, searches, and the reading back of what was just put into an
-/// aggregate.
+/// Rewrites as plain instructions: arithmetic intrinsics, the result of a search such as `memchr`, and the
+/// reading back of what was just put into an aggregate.
 pub(super) fn spell_out(scope: &Scope, body: &mut Body, is_exposed: impl Fn(Value) -> bool) {
     for inst in Vec::from_iter(body.all_insts().filter(|&inst| is_exposed(inst.into()))) {
         let (ty, plain) = (body.type_of(inst), DetailsId::default());

@@ -31,10 +31,8 @@ pub(crate) struct Features {
 impl Features {
     pub(super) fn of(scope: &Scope, body: &Body) -> Self {
         let (context, mut found) = (scope.context, Self::default());
-        let params = context.global(scope.function).attributes.params.iter();
-        found.byval = params
-            .into_iter()
-            .any(|&set| context.has_attribute(set, attr::BYVAL));
+        let mut params = context.global(scope.function).attributes.params.iter();
+        found.byval = params.any(|&set| context.has_attribute(set, attr::BYVAL));
         body.params()
             .for_each(|param| found.add_type(scope, body.type_of(param)));
         let is_reference = |value: Value| scope.is_reference(body.type_of(value));
@@ -44,7 +42,7 @@ impl Features {
             found.atomics |= found.allocas && is_punned_access(scope, body, inst);
             match (body.opcode(inst), body.operands(inst)) {
                 (Opcode::Alloca, _) => {
-                    let ty = context.details(body.details(inst)).ty.unwrap_or(Type::VOID);
+                    let ty = body.allocated_type(context, inst).unwrap_or(Type::VOID);
                     found.unlisted_spaces |= scope.unlisted_space(ty).is_some();
                     found.allocas = true;
                 }

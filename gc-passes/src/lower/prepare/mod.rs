@@ -27,7 +27,7 @@ pub(super) use undefined::define_shuffle;
 pub(super) use unmanaged::expand_in_unmanaged;
 
 use super::scope::Scope;
-use super::{compressed, tags};
+use super::{compressed, intrinsics, tags};
 use crate::edit::remove_unreachable_blocks;
 
 pub(super) fn is_funclet_pad(opcode: Opcode) -> bool {
@@ -37,7 +37,7 @@ pub(super) fn is_funclet_pad(opcode: Opcode) -> bool {
 /// Returns what the result has.
 pub(super) fn prepare(scope: &Scope, body: &mut Body) -> Result<Features, Diagnostic> {
     if scope.shared.has_own_intrinsics {
-        edges::call_own_intrinsics(scope, body);
+        intrinsics::uninvoke_own(scope, body);
         for inst in Vec::from_iter(body.all_insts()) {
             tags::expand_immediate(scope, body, inst);
         }
@@ -56,7 +56,7 @@ pub(super) fn prepare(scope: &Scope, body: &mut Body) -> Result<Features, Diagno
         features = Features::of(scope, body);
     }
     if features.copies && scope.watched.any() {
-        type_copies(scope, body, &cfg);
+        copies::type_copies(scope, body, &cfg);
     }
     let exposed = match features.casts {
         true => exposure::find_exposed(scope, body),
@@ -96,26 +96,6 @@ pub(super) fn prepare(scope: &Scope, body: &mut Body) -> Result<Features, Diagno
         compressed::prepare(scope, body, &cfg);
     }
     Ok(features)
-}
-
-/// A copy between the heap and typed memory gets the barriers of its references.
-fn type_copies(scope: &Scope, body: &mut Body, cfg: &Cfg) {
-    let (memory, watched) = (scope.stack_memory(body, cfg), scope.watched);
-    let in_heap = |address| {
-        scope.is_reference(body.type_of(address))
-            || super::barriers::is_watched_outside(scope, body, address)
-    };
-    let lacks_barrier = |copy: &BulkCopy| match in_heap(copy.to) {
-        _ if copy.is_data(scope, body) => false,
-        true => !watched.copies && watched.writes,
-        false => watched.reads && in_heap(copy.from),
-    };
-    let copies = body
-        .all_insts()
-        .filter_map(|inst| BulkCopy::of(scope, body, inst));
-    for copy in Vec::from_iter(copies.filter(lacks_barrier)) {
-        copy.spell_out(scope, body, &memory);
-    }
 }
 
 /// Promotes every slot that can be.

@@ -42,7 +42,6 @@ struct Candidate {
     size: u64,
     /// The one type that it is accessed with.
     ty: Option<Type>,
-    /// A saved stack pointer is promoted too, which shows what each restore frees.
     is_wanted: bool,
 }
 
@@ -63,7 +62,7 @@ fn find_slots(
             .operands(inst)
             .iter()
             .all(|&n| body.int(context, n) == Some(1));
-        if let Some(ty) = context.details(body.details(inst)).ty.filter(|_| is_single) {
+        if let Some(ty) = body.allocated_type(context, inst).filter(|_| is_single) {
             let size = layout.size_of(context, ty);
             candidates.insert(
                 Value::from(inst),
@@ -77,12 +76,10 @@ fn find_slots(
         }
     }
     for inst in body.all_insts() {
-        let (ty, stored) = match access(scope, body, inst) {
+        let (address, stored) = match access(scope, body, inst) {
             Some((_, Access::Clear)) => continue,
-            Some((address, Access::Load)) => (Some((address, body.type_of(inst))), None),
-            Some((address, Access::Store(value))) => {
-                (Some((address, body.type_of(value))), Some(value))
-            }
+            Some((address, Access::Load)) => (address, None),
+            Some((address, Access::Store(value))) => (address, Some(value)),
             None => {
                 for operand in body.operands(inst) {
                     candidates.remove(operand);
@@ -90,13 +87,15 @@ fn find_slots(
                 continue;
             }
         };
-        stored.and_then(|escaping| candidates.remove(&escaping));
-        if let Some((address, ty)) = ty
-            && let Some(slot) = candidates.get_mut(&address)
-        {
+        if let Some(escaping) = stored {
+            candidates.remove(&escaping);
+        }
+        if let Some(slot) = candidates.get_mut(&address) {
+            let ty = body.type_of(stored.unwrap_or(inst.into()));
             let source = stored
                 .and_then(Value::as_inst)
                 .and_then(|it| body.intrinsic(context, it));
+            // A saved stack pointer is promoted too, which shows what each restore frees.
             slot.is_wanted |= scope.holds_references(ty)
                 || source == Some(Intrinsic::StackSave)
                 || is_wanted(address, ty);

@@ -3,8 +3,7 @@
 use tenure_core::Context;
 use tenure_core::ir::ModuleId;
 
-use super::edges::call_own_intrinsics;
-use crate::lower::intrinsics::expand_own;
+use crate::lower::intrinsics::{expand_own, uninvoke_own};
 use crate::lower::scope::{Scope, Shared};
 
 pub(crate) fn expand_in_unmanaged(context: &mut Context, module: ModuleId, shared: &Shared) {
@@ -18,7 +17,7 @@ pub(crate) fn expand_in_unmanaged(context: &mut Context, module: ModuleId, share
     context.update_bodies(&functions, |context, function, body| {
         if let Some(strategy) = any.and_then(|name| context.strategy(name).ok()) {
             let scope = Scope::new(context, function, strategy, shared);
-            call_own_intrinsics(&scope, body);
+            uninvoke_own(&scope, body);
             expand_own(&scope, body);
         }
     });

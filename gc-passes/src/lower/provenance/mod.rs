@@ -169,6 +169,20 @@ impl Provenance {
         self.classes.of(body, value)
     }
 
+    /// Whether a value is a reference, or may be the whole address of an object.
+    #[inline]
+    pub(super) fn is_address(&self, scope: &Scope, body: &Body, value: Value) -> bool {
+        scope.is_reference(body.type_of(value)) || self.class(body, value).is_address()
+    }
+
+    /// Whether a value is an address in an object that is known, and is not its base.
+    pub(super) fn has_base(&mut self, scope: &Scope, body: &Body, value: Value) -> bool {
+        self.is_derived(value)
+            && self.is_address(scope, body, value)
+            && self.unknown_behind(value).is_none()
+            && !self.is_foreign(value)
+    }
+
     #[inline]
     fn derivation(&self, value: Value) -> Option<Derivation> {
         *self.derivations.get(value.as_inst()?.index())?
@@ -292,10 +306,10 @@ impl Provenance {
         {
             return None;
         }
-        match self
-            .is_derived(value)
-            .then(|| self.offset(scope, body, cfg, value))?
-        {
+        if !self.is_derived(value) {
+            return None;
+        }
+        match self.offset(scope, body, cfg, value) {
             offset if !offset.is_interior(scope, body.type_of(value)) => None,
             Offset::Exact(bytes) => Some(Interior::At(bytes)),
             _ => Some(Interior::Somewhere),

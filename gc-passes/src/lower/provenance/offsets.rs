@@ -183,7 +183,7 @@ pub(super) fn step(scope: &Scope, body: &Body, inst: Inst, position: usize) -> O
 /// What a `getelementptr` adds to its address, if that is constant.
 pub(in crate::lower) fn constant_offset(scope: &Scope, body: &Body, gep: Inst) -> Option<i64> {
     let (context, layout) = (scope.context, scope.layout);
-    let (mut ty, mut total): (Type, i64) = (context.details(body.details(gep)).ty?, 0);
+    let (mut ty, mut total) = (context.details(body.details(gep)).ty?, 0i64);
     for (depth, &index) in body.gep_indices(gep).iter().enumerate() {
         let index = uniform_int(scope, body, index)?;
         match *context.type_shape(ty) {

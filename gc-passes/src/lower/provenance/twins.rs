@@ -13,6 +13,7 @@ use tenure_core::ir::{Body, DetailsId, Inst, Opcode, Symbol, Type, Value};
 
 use super::Provenance;
 use super::source::inputs;
+use crate::lower::operands::needed_before;
 use crate::lower::prepare::define_shuffle;
 use crate::lower::scope::Scope;
 use crate::lower::tags::recode;
@@ -198,11 +199,7 @@ impl Provenance {
             let base = self.collapsed.resolve(body.operands(twin)[position]);
             needed.push(base);
             let ty = base_type(scope, body.type_of(body.operands(merge)[position]));
-            let from = body
-                .operands(twin)
-                .get(position + 1)
-                .and_then(|it| it.as_block());
-            let anchor = from.and_then(|from| body.last(from)).unwrap_or(twin);
+            let anchor = needed_before(body, twin, position);
             body.operands_mut(twin)[position] = match body.type_of(base) == ty {
                 true => base,
                 false => *converted

@@ -88,10 +88,9 @@ fn untagged(scope: &Scope, body: &Body, passes_merges: bool) -> FxHashSet<Value>
     let for_accesses = |of_words: bool| {
         let accesses =
             accesses(scope, body).filter(|&it| (moved_bytes(scope, body, it) >= word) == of_words);
-        let untags = |bytes: i64| {
-            bytes.unsigned_abs() & scope.tag_bits & if of_words { u64::MAX } else { u64::MAX << 32 }
-                != 0
-        };
+        // The low bits of an offset may be those of a small field.
+        let telling = if of_words { u64::MAX } else { u64::MAX << 32 };
+        let untags = |bytes: i64| bytes.unsigned_abs() & scope.tag_bits & telling != 0;
         let passes = |inst: Inst| match step(scope, body, inst) {
             Some(bytes) => !bytes.is_some_and(untags),
             None if is_merge(body, inst) => passes_merges,

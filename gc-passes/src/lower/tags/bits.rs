@@ -113,7 +113,7 @@ impl Bits {
 
     fn times(self, other: Self) -> Self {
         let zeros = self.zero.trailing_ones() + other.zero.trailing_ones();
-        Self::default().and(Self::within(!u64::MAX.checked_shl(zeros).unwrap_or(0), 0))
+        Self::within(!u64::MAX.checked_shl(zeros).unwrap_or(0), 0)
     }
 
     fn compare(self, predicate: &str, other: Self, width: u32) -> Option<bool> {

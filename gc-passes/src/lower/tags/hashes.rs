@@ -1,7 +1,6 @@
 //! Tells a hash of an address from arithmetic on an immediate, which the optimiser is free to move.
 
 use rustc_hash::FxHashSet;
-use tenure_core::analysis::Groups;
 use tenure_core::ir::{Body, Inst, Opcode};
 
 use crate::lower::scope::Scope;
@@ -13,16 +12,11 @@ pub(crate) fn may_be_hashed(scope: &Scope, body: &Body) -> FxHashSet<Inst> {
             && !matches!(body.opcode(inst), Opcode::ICmp | Opcode::FCmp)
             && scope.context.address_space(body.type_of(inst)).is_none()
     };
-    let inputs = body.all_insts().filter(|&it| carries(it)).flat_map(|user| {
-        let used = body.operands(user).iter().filter_map(|it| it.as_inst());
-        used.map(move |it| (user.index() as u32, it))
-    });
-    let inputs = Groups::new(body.inst_count(), &Vec::from_iter(inputs));
     let mut pending = Vec::from_iter(body.all_insts().filter(|&it| scrambles(scope, body, it)));
     let mut found = FxHashSet::default();
     while let Some(inst) = pending.pop() {
-        if found.insert(inst) {
-            pending.extend(&inputs[inst.index()]);
+        if found.insert(inst) && carries(inst) {
+            pending.extend(body.operands(inst).iter().filter_map(|it| it.as_inst()));
         }
     }
     found

@@ -86,13 +86,10 @@ fn is_helper(context: &Context, function: GlobalId, body: &Body) -> bool {
         return false;
     };
     let is_reference = |value| strategy.is_reference(context, body.type_of(value));
+    let is_read = |it| body.opcode(it) == Opcode::Load && is_reference(body.accessed(it));
+    let reads_objects = body.all_insts().any(is_read);
     let converts = body.all_insts().any(|inst| match body.opcode(inst) {
-        Opcode::GetElementPtr => {
-            is_reference(inst.into())
-                && !body
-                    .all_insts()
-                    .any(|it| body.opcode(it) == Opcode::Load && is_reference(body.accessed(it)))
-        }
+        Opcode::GetElementPtr => is_reference(inst.into()) && !reads_objects,
         opcode => opcode.is_cast() && (is_reference(inst.into()) || is_reference(body.input(inst))),
     });
     // A union or a copy converts in memory.
@@ -106,9 +103,7 @@ fn is_helper(context: &Context, function: GlobalId, body: &Body) -> bool {
     let is_float = |ty| matches!(context.type_kind(ty), TypeKind::Float(_));
     let puns = ends().any(|it| strategy.is_reference(context, it))
         && ends().any(|it| is_float(it) || it == Type::I64)
-        && !body
-            .all_insts()
-            .any(|it| body.opcode(it) == Opcode::Load && is_reference(body.accessed(it)));
+        && !reads_objects;
     let mut calls = body.all_insts().filter_map(|it| body.call(context, it));
     (converts || puns)
         && !may_have_cycle(body)

@@ -158,25 +158,23 @@ impl<'a> Knowledge<'a> {
             .iter()
             .filter_map(|&it| Some((tree.parent(it)?.index() as u32, it)));
         let children = Groups::new(body.block_count(), &Vec::from_iter(children));
-        for walk in 1..=MOST_WALKS {
-            for phi in phis.iter().filter(|_| walk == MOST_WALKS) {
-                let origin = Origin::object(scope.strategy.plain_space(), true);
-                this.defined[phi.index()] = Some(Known {
-                    origin,
+        while std::mem::take(&mut this.has_changed) && this.walks < MOST_WALKS {
+            this.walks += 1;
+            if this.walks == MOST_WALKS {
+                let unknown = Known {
+                    origin: Origin::object(scope.strategy.plain_space(), true),
                     ..Known::default()
-                });
+                };
+                for phi in &phis {
+                    this.defined[phi.index()] = Some(unknown);
+                }
             }
-            if std::mem::take(&mut this.has_changed) {
-                this.walk(cfg, &children);
-            } else {
-                break;
-            }
+            this.walk(cfg, &children);
         }
         this
     }
 
     fn walk(&mut self, cfg: &Cfg, children: &Groups<Block>) {
-        self.walks += 1;
         self.uses.clear();
         let mut pending = Vec::from_iter(self.body.entry().map(|it| (it, 0)));
         while let Some((block, height)) = pending.pop() {

@@ -8,6 +8,7 @@ mod addressing;
 mod bits;
 mod hashes;
 mod helpers;
+mod judge;
 mod knowledge;
 mod proofs;
 mod puns;
@@ -18,32 +19,24 @@ mod untagged;
 use rustc_hash::FxHashMap;
 use tenure_core::analysis::Cfg;
 use tenure_core::emit::Anchors;
-use tenure_core::ir::{
-    Body, Builder, DetailsId, Inst, Intrinsic, Opcode, Symbol, Type, TypeKind, Value,
-};
+use tenure_core::ir::{Body, Builder, DetailsId, Inst, Intrinsic, Opcode, Symbol, Type, Value};
 
-use self::addressing::{Addressing, accessed};
-use self::bits::Bits;
+use self::addressing::Addressing;
 pub(super) use self::hashes::may_be_hashed;
 pub(super) use self::helpers::{open_helpers, remove_helpers};
-use self::knowledge::{Knowledge, Known, Use};
+use self::judge::{Finding, Judge};
+use self::knowledge::Knowledge;
 use self::proofs::Tests;
 pub(super) use self::puns::spell_out_puns;
 pub(super) use self::retagging::{recode, untag, untagged_source};
 pub(super) use self::untagged::{bare_bases, check_bare_bases};
+use super::integers;
 use super::operands::needed_before;
 use super::scope::Scope;
-use super::ssa::Forwarding;
-
-/// What an operand is found to be.
-#[derive(Clone, Copy, PartialEq)]
-enum Finding {
-    Immediate,
-    Number,
-}
 
 pub(super) fn mark(scope: &Scope, body: &mut Body, cfg: &Cfg) {
-    fold_constants(scope, body, cfg);
+    // An inlined helper computes its masks from constants, and later stages know a mask only as a literal.
+    integers::simplify(scope.context, body, 0);
     let addressing = Addressing::find(scope, body);
     let tests = Tests::find(scope, body, cfg, &addressing);
     let knowledge = Knowledge::solve(scope, body, cfg, &addressing, &tests);
@@ -78,26 +71,6 @@ pub(super) fn mark(scope: &Scope, body: &mut Body, cfg: &Cfg) {
     tagging::mark(scope, body, taggings);
 }
 
-/// An inlined helper computes its masks from constants, and the later stages know only those that are one.
-fn fold_constants(scope: &Scope, body: &mut Body, cfg: &Cfg) {
-    let mut forwarding = Forwarding::default();
-    for inst in Vec::from_iter(cfg.order().iter().flat_map(|&it| body.insts(it))) {
-        let ty = body.type_of(inst);
-        let mut constant = |it| Bits::of_constant(scope, body, forwarding.resolve(it));
-        if matches!(scope.context.type_kind(ty), TypeKind::Int(_))
-            && bits::operation(scope, body, inst).is_some()
-            && let Some(number) = Bits::of_inst(scope, body, inst, &mut constant).value()
-        {
-            forwarding.set(
-                inst,
-                body.import(scope.context, scope.context.int(ty, number.cast_signed())),
-            );
-            body.remove(inst);
-        }
-    }
-    forwarding.apply(body);
-}
-
 /// Turns a call of `tenure.immediate` into a marked cast.
 pub(super) fn expand_immediate(scope: &Scope, body: &mut Body, call: Inst) {
     if body.intrinsic(scope.context, call) == Some(Intrinsic::Immediate) {
@@ -118,96 +91,6 @@ fn mark_immediate(scope: &Scope, builder: &mut Builder, cast: Value) {
     if let Some(cast) = cast.as_inst() {
         builder.attach(cast, scope.shared.base_mark);
         builder.attach(cast, scope.shared.immediate_mark);
-    }
-}
-
-struct Judge<'a> {
-    scope: &'a Scope<'a>,
-    body: &'a Body,
-    addressing: &'a Addressing,
-    knowledge: &'a Knowledge<'a>,
-}
-
-impl Judge<'_> {
-    /// Whether the instruction with these operands gives no address, wherever it is used.
-    fn is_number(&self, uses: &[Use]) -> bool {
-        let (inst, inputs) = (uses[0].user, Vec::from_iter(uses.iter().map(|it| it.known)));
-        match bits::operation(self.scope, self.body, inst) {
-            Some(Opcode::PtrToInt) => {
-                let is_reference = self
-                    .scope
-                    .is_reference(self.body.type_of(self.body.input(inst)));
-                (is_reference || inputs[0].origin.is_derived) && !inputs[0].origin.is_exposed
-            }
-            Some(Opcode::Add) => {
-                inputs.iter().any(|it| it.origin.is_exposed)
-                    && self.knowledge.is_arithmetic(inst, &inputs)
-            }
-            _ => self.knowledge.is_signed_payload(inst),
-        }
-    }
-
-    fn of_use(
-        &self,
-        &Use {
-            user,
-            position,
-            known,
-        }: &Use,
-    ) -> Option<Finding> {
-        let (scope, body) = (self.scope, self.body);
-        let (value, opcode) = (body.operands(user)[position], body.opcode(user));
-        let ty = body.type_of(value);
-        if opcode.is_pad() || scope.has_no_address(body, user) {
-            return None;
-        }
-        if let Some(space) = scope.context.address_space(ty) {
-            let is_address = accessed(scope, body, user).contains(&value)
-                || opcode == Opcode::GetElementPtr && self.addressing.is_direct(user);
-            let is_immediate = scope.is_reference(ty) && known.is_immediate(scope, space);
-            return (is_immediate && !is_address).then_some(Finding::Immediate);
-        }
-        let is_newly_proved =
-            !known.origin.is_exposed && self.knowledge.at_definition(value).origin.is_exposed;
-        let is_float = matches!(scope.context.type_kind(ty), TypeKind::Float(_));
-        let is_number = match opcode {
-            _ if is_newly_proved => true,
-            Opcode::IntToPtr => self.makes_value(user, known),
-            Opcode::Phi | Opcode::Select => self.joins_object(user, value, known, is_float),
-            Opcode::BitCast | Opcode::Freeze => false,
-            // Only a front end that has looked at the tag can know that it has a float.
-            _ if is_float && known.origin.object.is_some() => {
-                let is_arithmetic =
-                    opcode.is_pure() || body.intrinsic(scope.context, user).is_some();
-                is_arithmetic && opcode != Opcode::InsertValue || !known.origin.is_untested
-            }
-            _ => false,
-        };
-        is_number.then_some(Finding::Number)
-    }
-
-    /// Whether a cast makes a value of a payload, and cannot be putting an address together again.
-    fn makes_value(&self, cast: Inst, known: Known) -> bool {
-        let tags = self.scope.tags(self.body.type_of(cast));
-        known.origin.is_exposed
-            && known.origin.object.is_none()
-            && !self.addressing.is_direct(cast)
-            && tags.is_some_and(|it| !known.bits.prove_pointer(it))
-    }
-
-    /// Whether a number meets the bits of what may be an object.
-    fn joins_object(&self, merge: Inst, value: Value, known: Known, is_float: bool) -> bool {
-        let (scope, body) = (self.scope, self.body);
-        let Some(space) = self.knowledge.at_definition(merge.into()).origin.object else {
-            return false;
-        };
-        let source = body.type_of(bits::original(scope, body, value));
-        let was_float = is_float || matches!(scope.context.type_kind(source), TypeKind::Float(_));
-        let is_payload = known.origin.is_derived && !self.addressing.is_untagged(merge);
-        body.type_of(value) == body.type_of(merge)
-            && scope.strategy.tags(space).is_some()
-            && known.origin.object.is_none()
-            && (known.is_immediate(scope, space) || was_float || is_payload)
     }
 }
 
@@ -271,7 +154,7 @@ impl Copier {
     }
 
     fn integer(&mut self, scope: &Scope, body: &mut Body, value: Value) -> Option<Value> {
-        let integer: Type = scope.address_type(body.type_of(value));
+        let integer = scope.address_type(body.type_of(value));
         let given = body
             .defined_by(value, Opcode::IntToPtr)
             .map(|it| body.input(it));

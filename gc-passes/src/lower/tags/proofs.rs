@@ -17,9 +17,11 @@ const MOST_STEPS: u32 = 40;
 /// A `switch` with more cases than this proves nothing.
 const MOST_CASES: usize = 64;
 
-/// A test is followed through merges of at most this many edges, to this many of their phis.
+/// A test is followed through merges of at most this many edges,
 const MOST_EDGES: usize = 8;
+/// to this many of their phis,
 const MOST_PHIS: usize = 12;
+/// and through this many in a row.
 const MOST_MERGES: u32 = 2;
 /// How many branches on the way to an edge may show that it is not taken.
 const MOST_BRANCHES: usize = 4;
@@ -275,16 +277,12 @@ impl Prover<'_> {
             .map(|it| 1 << it)
             .filter(|it| self.scope.tag_bits & it != 0)
         {
-            fact.bits.one |= if refutes(Bits::within(bit, 0)) {
-                bit
-            } else {
-                0
-            };
-            fact.bits.zero |= if refutes(Bits::within(bit, bit)) {
-                bit
-            } else {
-                0
-            };
+            if refutes(Bits::within(bit, 0)) {
+                fact.bits.one |= bit;
+            }
+            if refutes(Bits::within(bit, bit)) {
+                fact.bits.zero |= bit;
+            }
         }
         let tags = self.scope.tags(self.body.type_of(subject));
         for (place, pointer) in tags.into_iter().flat_map(pointers).enumerate() {

@@ -48,8 +48,8 @@ pub(super) fn find(
             (raw, tag)
         };
         let (raw, bits) = (uncast(scope, body, raw), knowledge.at_definition(tag).bits);
-        let typed = [result.into(), raw].into_iter().map(|it| body.type_of(it));
-        let tags = scope.tags(typed.into_iter().find(|&it| scope.is_reference(it))?)?;
+        let mut types = [result.into(), raw].into_iter().map(|it| body.type_of(it));
+        let tags = scope.tags(types.find(|&it| scope.is_reference(it))?)?;
         let tag = bits.value().map(u64::cast_signed);
         let is_tag = match tag {
             Some(tag) => tag != 0 && tags.is_pointer_tag(tag as u64),

@@ -48,7 +48,7 @@ impl Fields<'_> {
         }
     }
 
-    /// The words that a copy takes from or gives to a stack object, and that may be unreported references.
+    /// Whether a word that a copy takes from or gives to a stack object may be an unreported reference.
     fn is_doubtful(
         &mut self,
         memory: &StackMemory,
