@@ -217,6 +217,13 @@ define i64 @returned_where_nothing_moves(ptr addrspace(1) %p) gc "pinned" {
   ret i64 %bits
 }
 
+define void @lent_where_nothing_moves(ptr addrspace(1) %p, ptr %unused) gc "pinned" {
+  %raw = addrspacecast ptr addrspace(1) %p to ptr
+  call void @use(ptr %raw)
+  musttail call void @lent_where_nothing_moves(ptr addrspace(1) null, ptr %raw) ; error: cannot-lower
+  ret void
+}
+
 define i64 @returned_as_a_number(ptr addrspace(1) %p) gc "strict" {
   %bits = call i64 @tenure.address(ptr addrspace(1) %p)
   ret i64 %bits

@@ -44,9 +44,6 @@ pub(super) fn derive_again(
     if scope.strategy.roots().uses_statepoints() {
         deopt::pair_with_bases(scope, body, safepoints, provenance);
     }
-    if !scope.strategy.moves() {
-        keep_alive::outlive_calls(scope, body, safepoints, provenance);
-    }
     let uses = AddressUses::find(scope, body, provenance);
     let mut may_cross = find_distant_uses(body, cfg, safepoints);
     for (index, crosses) in may_cross.iter_mut().enumerate().filter(|it| *it.1) {

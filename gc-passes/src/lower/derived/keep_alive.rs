@@ -1,33 +1,12 @@
-//! Keeps an object alive where only an address that the collector does not know still leads to it.
+//! Keeps an object alive for a conservative collector, where only a derived address still leads to it.
 
 use rustc_hash::FxHashSet;
 use tenure_core::analysis::Cfg;
-use tenure_core::emit::{after_definition, keep_alive};
+use tenure_core::emit::keep_alive;
 use tenure_core::ir::{Body, Inst, Opcode, TailKind, Value};
 
-use crate::lower::liveness::Safepoints;
 use crate::lower::provenance::{Offset, Provenance};
 use crate::lower::scope::Scope;
-
-/// Where nothing moves, a callee may be given a raw address. It cannot report that, so the caller does.
-pub(super) fn outlive_calls(
-    scope: &Scope,
-    body: &mut Body,
-    safepoints: &Safepoints,
-    provenance: &mut Provenance,
-) {
-    for &call in safepoints.all() {
-        for argument in body.operands(call).to_vec() {
-            if !scope.is_reference(body.type_of(argument))
-                && provenance.has_base(scope, body, argument)
-                && let Some(next) = after_definition(body, call.into())
-            {
-                let base = provenance.base_of(scope, body, argument);
-                keep_alive(&mut scope.before(body, next), base);
-            }
-        }
-    }
-}
 
 /// A conservative collector may stop a thread anywhere, when `llc` has kept only a pointer outside the
 /// object. So each block uses a base after its last use of what is derived from it.

@@ -38,8 +38,9 @@ fn bases(
     Ok(bases)
 }
 
-/// The operands of a call that its callee does not report: by agreement, or as they are variadic.
-fn unreported(scope: &Scope, call: &Call) -> Vec<Value> {
+/// The operands of a call that its callee does not report: by agreement, as they are variadic, or as they
+/// are addresses but no references.
+fn unreported(scope: &Scope, call: &Call, provenance: &mut Provenance) -> Vec<Value> {
     let (context, body) = (scope.context, call.body());
     let fixed = context
         .signature(call.function_type())
@@ -57,6 +58,9 @@ fn unreported(scope: &Scope, call: &Call) -> Vec<Value> {
                 || callee.is_some_and(|it| it.caller_keeps(space))
         }));
     }
+    found.extend(body.operands(call.inst()).iter().filter(|&&it| {
+        !scope.is_reference(body.type_of(it)) && provenance.has_base(scope, body, it)
+    }));
     found
 }
 
@@ -70,7 +74,13 @@ pub(crate) fn hold_arguments(
         .all_insts()
         .filter_map(|it| body.call(scope.context, it));
     let calls = calls.filter(|call| scope.strategy.may_collect(call));
-    let calls = calls.map(|call| (call.inst(), call.details().tail, unreported(scope, &call)));
+    let calls = calls.map(|call| {
+        (
+            call.inst(),
+            call.details().tail,
+            unreported(scope, &call, provenance),
+        )
+    });
     for (call, tail, references) in Vec::from_iter(calls) {
         for base in bases(scope, body, provenance, &references)? {
             let next =
