@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use tenure_core::analysis::Cfg;
 use tenure_core::emit::keep_alive;
-use tenure_core::ir::{Body, Inst, Opcode, TailKind, Value};
+use tenure_core::ir::{Body, Inst, Intrinsic, Opcode, TailKind, Value};
 
 use crate::lower::provenance::{Offset, Provenance};
 use crate::lower::scope::Scope;
@@ -20,9 +20,10 @@ pub(super) fn show_bases(scope: &Scope, body: &mut Body, cfg: &Cfg, provenance: 
                     && let base = provenance.base_of(scope, body, operand)
                     && shown.insert(base)
                 {
-                    let is_last = body
-                        .call(scope.context, inst)
-                        .is_some_and(|it| it.details().tail == Some(TailKind::MustTail));
+                    let is_last = body.call(scope.context, inst).is_some_and(|it| {
+                        it.details().tail == Some(TailKind::MustTail)
+                            || it.intrinsic() == Some(Intrinsic::Deoptimize)
+                    });
                     let anchor = body.next(inst).filter(|_| !is_last).unwrap_or(inst);
                     keep_alive(&mut scope.before(body, anchor), base);
                 }
