@@ -54,9 +54,7 @@ pub(super) fn insert_barriers(
     if !has_work(scope) {
         return Ok(false);
     }
-    let is_watched = |address| {
-        provenance.is_address(scope, body, address) || is_watched_outside(scope, body, address)
-    };
+    let is_watched = |address| is_watched(scope, body, provenance, address);
     let accesses = body
         .all_insts()
         .filter_map(|inst| Access::through(scope, body, inst, is_watched));
@@ -69,6 +67,9 @@ pub(super) fn insert_barriers(
         };
         let ty = body.type_of(access.inst);
         body.redefine(access.inst, opcode, ty, DetailsId::default(), &operands);
+    }
+    if scope.watched.reads {
+        (accesses.iter_mut()).for_each(|it| reveal_copy_out(scope, body, provenance, it));
     }
     accesses.retain(|it| it.is_watched(scope));
     if accesses.is_empty() || scope.strategy.is_hook(scope.name()) {
@@ -89,6 +90,28 @@ pub(super) fn insert_barriers(
     }
     forwarding.apply(body);
     check_leaves(scope, body, first_new).map(|()| true)
+}
+
+/// An object in the frame has the type of a reference, but a copy into it leaves the heap.
+fn reveal_copy_out(scope: &Scope, body: &Body, provenance: &mut Provenance, access: &mut Access) {
+    let to = access.address;
+    if matches!(access.kind, Kind::Copy)
+        && provenance.is_foreign(to)
+        && is_null(scope, body, provenance.peek(to))
+        && !scope.is_derived_type(body.type_of(to))
+    {
+        let is_source = |it| it != to && is_watched(scope, body, provenance, it);
+        *access = Access::through(scope, body, access.inst, is_source).unwrap_or(*access);
+    }
+}
+
+fn is_null(scope: &Scope, body: &Body, value: Value) -> bool {
+    body.constant(value)
+        .is_some_and(|it| scope.context.is_zero(it))
+}
+
+fn is_watched(scope: &Scope, body: &Body, provenance: &Provenance, address: Value) -> bool {
+    provenance.is_address(scope, body, address) || is_watched_outside(scope, body, address)
 }
 
 fn untag_objects(scope: &Scope, body: &mut Body, access: &mut strategy::Access) {
@@ -137,10 +160,7 @@ fn place_of(
         return Ok(outside(scope, body, address));
     }
     let base = known_base(scope, body, provenance, address)?;
-    let is_null = body
-        .constant(base)
-        .is_some_and(|it| scope.context.is_zero(it));
-    match is_null {
+    match is_null(scope, body, base) {
         // What the caller keeps has no base here, and may still be an object.
         true if scope.is_derived_type(body.type_of(address)) => {
             let message =
@@ -176,7 +196,7 @@ fn describe(
         (Kind::Copy | Kind::CopyOut, &[_, to, source, size, ..]) => {
             let bytes = resize(&mut scope.before(body, inst), Opcode::ZExt, size, Type::I64);
             if to != address {
-                (address, place) = (to, outside(scope, body, to));
+                (address, place) = (to, place_of(scope, body, provenance, to)?);
             }
             match body.intrinsic(scope.context, inst) {
                 Some(Intrinsic::Memset) => Operation::Fill {
