@@ -163,6 +163,19 @@ fn a_hook_that_cannot_be_inlined_is_called_only_if_it_is_managed() {
     );
 }
 
+#[test]
+#[ignore = "needs LLVM"]
+fn a_call_that_only_has_the_name_of_a_guard_stays() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "in.ll",
+        "declare i64 @tenure.bits()\n\
+         define i64 @f() gc \"statepoint-example\" {\n  %n = call i64 @tenure.bits()\n  ret i64 %n\n}\n",
+    );
+    let lowered = scratch.tenure(&["lower", "in.ll", "--optimize"]).success();
+    assert_contains(&lowered, "@tenure.bits, i32 0");
+}
+
 /// A strategy that keeps every frame, as one whose runtime inspects the stack might.
 struct KeepsFrames(StrategySpec);
 

@@ -237,8 +237,10 @@ fn unguard(context: &Context, module: ModuleId, shared: &Shared, body: &mut Body
         let ty = call.function_type();
         let intrinsic = context.require_global(module, original, || Global::function(original, ty));
         body.operands_mut(inst)[0] = body.import(context, context.address_of(intrinsic));
-    } else if name.starts_with(BITS.as_bytes()) {
-        let (input, ty) = (call.arguments()[0], body.type_of(inst));
+    } else if name.starts_with(BITS.as_bytes())
+        && let &[input] = call.arguments()
+    {
+        let ty = body.type_of(inst);
         let opcode = match [body.type_of(input), ty].map(|it| context.address_space(it)) {
             [Some(_), Some(_)] => Opcode::AddrSpaceCast,
             [None, _] => Opcode::IntToPtr,
