@@ -21,6 +21,13 @@ define void @out_of_the_heap(ptr %to, ptr addrspace(1) %from) gc "load-barrier" 
   ret void
 }
 
+define void @into_an_object_in_the_frame(ptr addrspace(1) %from) gc "load-barrier" {
+  %local = alloca %pair
+  %to = addrspacecast ptr %local to ptr addrspace(1)
+  call void @llvm.memcpy.p1.p1.i64(ptr addrspace(1) %to, ptr addrspace(1) %from, i64 16, i1 false) ; error: copy-without-barrier
+  ret void
+}
+
 define ptr addrspace(1) @as_an_integer(ptr addrspace(1) %object, i64 %word) gc "remembering" {
   store i64 %word, ptr addrspace(1) %object ; error: hidden-reference
   %field = load ptr addrspace(1), ptr addrspace(1) %object
@@ -29,6 +36,12 @@ define ptr addrspace(1) @as_an_integer(ptr addrspace(1) %object, i64 %word) gc "
 
 define void @without_a_clause(ptr addrspace(1) %object, ptr addrspace(1) %value) {
   store ptr addrspace(1) %value, ptr addrspace(1) %object ; error: unmanaged-function
+  ret void
+}
+
+define void @cleared_without_a_clause(ptr addrspace(1) %object) {
+  %field = getelementptr %pair, ptr addrspace(1) %object, i32 0, i32 0
+  store atomic i64 0, ptr addrspace(1) %field release, align 8 ; error: unmanaged-function
   ret void
 }
 

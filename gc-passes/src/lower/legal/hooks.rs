@@ -1,5 +1,7 @@
 //! Polls and barriers happen where the strategy relies on them.
 
+use std::borrow::Cow;
+
 use rustc_hash::FxHashSet;
 use tenure_core::Context;
 use tenure_core::analysis::CallGraph;
@@ -8,6 +10,7 @@ use tenure_core::ir::{Body, Inst, ModuleId, Opcode};
 
 use super::unmanaged;
 use crate::lower::barriers::Access;
+use crate::lower::prepare::{is_integer_atomic, retype_atomics};
 use crate::lower::scope::{Scope, Shared};
 
 /// A poll that stops its thread by a fault has no call, and only calls become safepoints.
@@ -86,9 +89,16 @@ pub(super) fn check_unmanaged_accesses(
 }
 
 fn first_watched(scope: &Scope, body: &Body) -> Option<Access> {
+    let mut body = Cow::Borrowed(body);
+    if body
+        .all_insts()
+        .any(|it| is_integer_atomic(scope, &body, it))
+    {
+        retype_atomics(scope, body.to_mut());
+    }
     let is_heap = |address| scope.is_reference(body.type_of(address));
     let mut accesses = body
         .all_insts()
-        .filter_map(|it| Access::through(scope, body, it, is_heap));
+        .filter_map(|it| Access::through(scope, &body, it, is_heap));
     accesses.find(|access| access.is_watched(scope))
 }

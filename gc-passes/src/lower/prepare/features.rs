@@ -2,8 +2,7 @@
 
 use tenure_core::ir::{Body, Opcode, Type, Value, attr};
 
-use super::atomics::is_punned_access;
-use super::{BulkCopy, is_funclet_pad};
+use super::{BulkCopy, is_funclet_pad, is_integer_atomic};
 use crate::lower::scope::Scope;
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -39,7 +38,7 @@ impl Features {
         let watches_writes = scope.watched.writes;
         for inst in body.all_insts() {
             found.add_type(scope, body.type_of(inst));
-            found.atomics |= found.allocas && is_punned_access(scope, body, inst);
+            found.atomics |= is_integer_atomic(scope, body, inst);
             match (body.opcode(inst), body.operands(inst)) {
                 (Opcode::Alloca, _) => {
                     let ty = body.allocated_type(context, inst).unwrap_or(Type::VOID);
