@@ -57,6 +57,24 @@ define void @through_a_union(ptr addrspace(1) %from, ptr addrspace(1) %to) gc "s
   ret void
 }
 
+%struct.long = type { [1000 x double], %union.value }
+
+define void @through_a_distant_union(ptr addrspace(1) %from, ptr addrspace(1) %to) gc "strict" {
+  %long = alloca %struct.long
+  call void @llvm.memcpy.p0.p1.i64(ptr %long, ptr addrspace(1) %from, i64 8008, i1 false)
+  call void @collect()
+  call void @llvm.memcpy.p1.p0.i64(ptr addrspace(1) %to, ptr %long, i64 8008, i1 false) ; error: untyped-copy
+  ret void
+}
+
+define void @short_of_that_union(ptr addrspace(1) %from, ptr addrspace(1) %to) gc "strict" {
+  %long = alloca %struct.long
+  call void @llvm.memcpy.p0.p1.i64(ptr %long, ptr addrspace(1) %from, i64 8000, i1 false)
+  call void @collect()
+  call void @llvm.memcpy.p1.p0.i64(ptr addrspace(1) %to, ptr %long, i64 8000, i1 false)
+  ret void
+}
+
 define void @through_raw_addresses(ptr addrspace(1) %from, ptr addrspace(1) %to) gc "strict" {
   %bytes = alloca [16 x i8]
   %source = addrspacecast ptr addrspace(1) %from to ptr

@@ -19,7 +19,7 @@ use super::Planned;
 use crate::lower::prepare::Features;
 use crate::lower::provenance::{Offset, Provenance};
 
-/// How many accesses of one field, and how many words of one copy, are looked at.
+/// How many accesses of one field, and how many fields of one access, are looked at.
 const SAMPLE: usize = 64;
 
 /// An object, by its base, and an offset in it.

@@ -1,10 +1,13 @@
 //! Bulk copies, and what the type of the memory on one side says of their contents.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
+use rustc_hash::FxHashSet;
 use tenure_core::analysis::{Cfg, StackMemory, StackObject};
 use tenure_core::ir::{
-    Attribute, Body, Builder, Details, GlobalKind, Inst, Intrinsic, Opcode, Type, Value, attr,
+    Attribute, Body, Builder, Details, GlobalKind, Inst, Intrinsic, Opcode, Type, TypeKind, Value,
+    attr,
 };
 
 use crate::lower::barriers::is_watched_outside;
@@ -12,7 +15,7 @@ use crate::lower::scope::Scope;
 
 /// A copy of more references than this is not spelt out.
 const MOST_SPELT: usize = 64;
-/// The most words of a copy that are looked at.
+/// The most words of a copy that are looked at one by one.
 const MOST_WORDS: u64 = 256;
 
 /// `memcpy`, `memmove`, or their element-atomic forms.
@@ -65,11 +68,47 @@ fn outside_frame(scope: &Scope, body: &Body, address: Value) -> Option<StackObje
         .filter(|it| !address.is_constant() || !it.runs.is_empty())
 }
 
+/// The offsets of the words that tell what some bytes of an object may hold: the first so many, and
+/// the first in each kind of member, however far on.
+pub(crate) fn telling_words(scope: &Scope, object: &StackObject, bytes: Range<u64>) -> Vec<u64> {
+    let (context, layout, word) = (scope.context, scope.layout, scope.least_reference_size());
+    let words = bytes.start.div_ceil(word)..bytes.end / word;
+    let mut found = Vec::from_iter(words.clone().take(MOST_WORDS as usize));
+    let mut pending =
+        Vec::from_iter((words.end > words.start + MOST_WORDS).then_some((object.ty, 0u64)));
+    let mut seen = FxHashSet::default();
+    while let Some((ty, start)) = pending.pop() {
+        let end = start.saturating_add(layout.size_of(context, ty));
+        let is_inside = bytes.start <= start && end <= bytes.end;
+        if end <= bytes.start || bytes.end <= start || is_inside && !seen.insert(ty) {
+            continue;
+        }
+        found.extend(Some(start.div_ceil(word)).filter(|it| words.contains(it)));
+        let members = match *context.type_shape(ty) {
+            TypeKind::Struct { ref fields, .. } => 0..fields.len() as u64,
+            // The first element may be cut, and the second stands for the rest.
+            TypeKind::Array { element, .. } => {
+                let first =
+                    bytes.start.saturating_sub(start) / layout.size_of(context, element).max(1);
+                first..first.saturating_add(2)
+            }
+            _ => continue,
+        };
+        pending.extend(members.filter_map(|index| {
+            let offset = layout.offset_of(context, ty, index)?;
+            Some((context.member_type(ty, index)?, start.checked_add(offset)?))
+        }));
+    }
+    found.into_iter().map(|it| it * word).collect()
+}
+
 /// Whether the type of an object without references accounts for these bytes of it.
 fn is_all_data(scope: &Scope, object: &StackObject, start: u64, size: Option<u64>) -> bool {
     let word = scope.least_reference_size();
-    let words = (size.or(object.size).unwrap_or(0) / word).clamp(1, MOST_WORDS);
-    let mut offsets = (0..words).map(|index| start.saturating_add(index * word));
+    let end = start.saturating_add(size.or(object.size).unwrap_or(0).max(word));
+    let mut offsets = telling_words(scope, object, start..end)
+        .into_iter()
+        .chain([start]);
     !offsets.any(|it| object.is_untyped(scope.context, scope.layout, it))
 }
 

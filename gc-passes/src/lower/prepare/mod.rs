@@ -15,7 +15,7 @@ mod undefined;
 mod unmanaged;
 
 pub(super) use atomics::{is_integer_atomic, retype_atomics};
-pub(super) use copies::{BulkCopy, moves_only_data, unindexed};
+pub(super) use copies::{BulkCopy, moves_only_data, telling_words, unindexed};
 pub(super) use dead_code::remove_dead_references;
 pub(super) use edges::retype_token_pads;
 pub(super) use features::Features;

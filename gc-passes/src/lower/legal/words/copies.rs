@@ -1,15 +1,14 @@
 //! Bytes that leave an object for untyped stack memory, and enter another after a safepoint.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::analysis::StackMemory;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Inst, Value};
 
-use super::{Fields, Planned, SAMPLE};
-use crate::lower::prepare::BulkCopy;
+use super::{Fields, Planned};
+use crate::lower::prepare::{BulkCopy, telling_words};
 
 impl Fields<'_> {
     pub(super) fn check_copies(&mut self, memory: &StackMemory) {
@@ -65,12 +64,15 @@ impl Fields<'_> {
             .collect();
         memory.targets(in_stack).any(|(object, start)| {
             let (object, start) = (&memory.objects()[object], start.unwrap_or(0));
-            let bytes: Range<u64> = start
-                ..start
-                    .saturating_add(size)
-                    .min(object.size.unwrap_or(u64::MAX));
-            let words = (bytes.start.div_ceil(self.word)..bytes.end / self.word).take(SAMPLE);
-            words.map(|word| word * self.word).any(|offset| {
+            let end = start
+                .saturating_add(size)
+                .min(object.size.unwrap_or(u64::MAX));
+            let fields = known.iter().map(|&it| start.saturating_add_signed(it));
+            let fields = fields.filter(|&it| it < end && it % self.word == 0);
+            let mut words = telling_words(scope, object, start..end)
+                .into_iter()
+                .chain(fields);
+            words.any(|offset| {
                 !object.runs.iter().any(|run| run.contains(offset))
                     && (known.contains(&((offset - start) as i64))
                         || object.is_untyped(scope.context, scope.layout, offset))
