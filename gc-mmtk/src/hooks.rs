@@ -20,7 +20,6 @@ unsafe extern "C" {
 pub(crate) static STOPPING: AtomicBool = AtomicBool::new(false);
 
 /// Where MMTk's objects lie. All three are 0 until the first allocation.
-#[derive(Default)]
 #[repr(C)]
 pub(crate) struct Bounds {
     /// The bytes of an object before the address in a reference.

@@ -19,11 +19,10 @@ mod sizing;
 mod tracing;
 
 use std::panic;
-use std::sync::{Mutex, MutexGuard};
 
 use mmtk::vm::VMBinding;
 use mmtk::vm::slot::UnimplementedMemorySlice;
-use tenure_runtime::collector::{self, fail};
+use tenure_runtime::collector::{self, fail, lock};
 
 const WORD: usize = size_of::<usize>();
 
@@ -44,10 +43,6 @@ impl VMBinding for Tenure {
     const MIN_ALIGNMENT: usize = WORD;
     const MAX_ALIGNMENT: usize = WORD;
     const USE_ALLOCATION_OFFSET: bool = false;
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().expect("a panic ends the process")
 }
 
 tenure_runtime::export_collector!(start);

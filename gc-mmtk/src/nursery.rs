@@ -3,11 +3,10 @@
 //! MMTk's own nurseries take several times as long for each survivor, and wake its workers for each
 //! collection. So this one lies just below MMTk's heap, and `minor` copies its survivors into that.
 
-use std::io;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering::Relaxed};
 
-use tenure_runtime::collector::fail;
+use tenure_runtime::collector::map;
 
 use crate::hooks::BOUNDS;
 use crate::{WORD, sizing};
@@ -29,28 +28,27 @@ static LOG_BITS: AtomicUsize = AtomicUsize::new(0);
 
 /// Maps the nursery, and a table with a bit for each word of `heap`. Returns the origin of that table.
 pub(crate) fn create(heap: Range<usize>, has_huge_pages: bool) -> usize {
-    let start = map(heap.start - EXTENT, EXTENT, libc::MAP_FIXED_NOREPLACE);
+    let usable = libc::PROT_READ | libc::PROT_WRITE;
+    // SAFETY: neither replaces a mapping.
+    let (start, table) = unsafe {
+        (
+            map(
+                heap.start - EXTENT,
+                EXTENT,
+                usable,
+                libc::MAP_FIXED_NOREPLACE,
+            ),
+            map(0, heap.len() / 64, usable, 0),
+        )
+    };
     if has_huge_pages {
         // SAFETY: it is only advice, about memory that was just mapped.
         unsafe { libc::madvise(start as *mut _, EXTENT, libc::MADV_HUGEPAGE) };
     }
     START.store(start, Relaxed);
-    let origin = map(0, heap.len() / 64, 0).wrapping_sub(heap.start / 64);
+    let origin = table.wrapping_sub(heap.start / 64);
     LOG_BITS.store(origin, Relaxed);
     origin
-}
-
-fn map(address: usize, length: usize, flags: i32) -> usize {
-    let flags = flags | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
-    let usable = libc::PROT_READ | libc::PROT_WRITE;
-    // SAFETY: it replaces no mapping.
-    match unsafe { libc::mmap(address as *mut _, length, usable, flags, -1, 0) } {
-        libc::MAP_FAILED => fail(format_args!(
-            "cannot reserve addresses for the nursery: {}",
-            io::Error::last_os_error()
-        )),
-        start => start as usize,
-    }
 }
 
 pub(crate) fn exists() -> bool {

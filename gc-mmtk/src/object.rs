@@ -61,14 +61,14 @@ pub(crate) fn check_space(model: &Model, field: Slot) {
     }
 }
 
-/// A root.
+/// A root, or a field of an object that is being scanned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Field(pub(crate) Slot);
 
 impl mmtk::vm::slot::Slot for Field {
     #[inline]
     fn load(&self) -> Option<ObjectReference> {
-        // SAFETY: roots stay valid until the threads resume.
+        // SAFETY: the slot stays valid until the threads resume.
         in_reference(unsafe { model().encodings.load(self.0) }, Some(self.0))
     }
 

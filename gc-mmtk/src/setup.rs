@@ -10,7 +10,7 @@ use mmtk::util::heap::vm_layout::{BYTES_IN_CHUNK, VMLayout, vm_layout};
 use mmtk::util::options::{GCTriggerSelector, Options, PlanSelector};
 use mmtk::util::{Address, VMThread};
 use mmtk::{MMTK, MMTKBuilder, memory_manager};
-use tenure_runtime::collector::{fail, model};
+use tenure_runtime::collector::{LOWEST_HEAP, fail, model};
 
 use crate::hooks::{BOUNDS, tenure_mmtk_barrier_variable};
 use crate::{Tenure, nursery, sizing};
@@ -56,12 +56,10 @@ pub(crate) fn use_barrier(is_present: bool) {
 
 /// As [`Heap::confine`](tenure_runtime::collector::Heap::confine).
 pub(crate) fn confine(reach: usize, is_base_zero: bool) -> usize {
-    /// An executable that is not position independent lies below this, with its `brk` heap.
-    const LOW: usize = 1 << 31;
     let usual = VMLayout::default().heap_start.as_usize();
     // No object may lie at the base itself, which stands for null.
     let (base, start) = match is_base_zero {
-        true => (0, LOW + nursery::EXTENT),
+        true => (0, LOWEST_HEAP + nursery::EXTENT),
         false => (usual - nursery::EXTENT - BYTES_IN_CHUNK, usual),
     };
     CONFINEMENT.get_or_init(|| start..base + reach);
@@ -98,7 +96,7 @@ fn create() -> Box<MMTK<Tenure>> {
         if let Some(variable) = tenure_mmtk_barrier_variable() {
             variable.store(table, Relaxed);
         }
-        sizing::resize_nursery(0, usize::MAX, *options.stress_factor);
+        sizing::resize_nursery(0, usize::MAX);
     }
     BOUNDS.prefix.store(model().prefix(), Relaxed);
     BOUNDS.start.store(layout.heap_start.as_usize(), Relaxed);
@@ -128,11 +126,12 @@ fn choose(options: &mut Options) {
     options.no_reference_types.set(true);
     options.read_env_var_settings();
 
-    sizing::start(match *options.gc_trigger {
+    let sizes = match *options.gc_trigger {
         GCTriggerSelector::FixedHeapSize(bytes) => bytes..bytes,
         GCTriggerSelector::DynamicHeapSize(least, most) => least..most,
         GCTriggerSelector::Delegated => 0..usual_limit,
-    });
+    };
+    sizing::start(sizes, *options.stress_factor);
     options.gc_trigger.set(GCTriggerSelector::Delegated);
 
     // The nursery is this library's, so MMTk runs only the old half of a generational plan.

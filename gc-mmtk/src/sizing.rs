@@ -31,9 +31,12 @@ static LIMIT: AtomicUsize = AtomicUsize::new(0);
 /// The size of MMTk's heap at which a full collection is due.
 static FULL_AT: AtomicUsize = AtomicUsize::new(SMALLEST_BUDGET);
 static NURSERY: AtomicUsize = AtomicUsize::new(0);
+/// `MMTK_STRESS_FACTOR`: the most bytes to allocate between two collections.
+static STRESS: AtomicUsize = AtomicUsize::new(usize::MAX);
 
 /// A limit that the program has set stands.
-pub(crate) fn start(sizes: Range<usize>) {
+pub(crate) fn start(sizes: Range<usize>, stress: usize) {
+    STRESS.store(stress, Relaxed);
     LEAST.store(sizes.start, Relaxed);
     _ = LIMIT.compare_exchange(0, sizes.end, Relaxed, Relaxed);
 }
@@ -57,20 +60,20 @@ pub(crate) fn nursery() -> usize {
 }
 
 /// Sizes the empty nursery. All of it may survive, so it takes at most half of the room that is left.
-pub(crate) fn resize_nursery(old_bytes: usize, wanted: usize, stress: usize) {
+pub(crate) fn resize_nursery(old_bytes: usize, wanted: usize) {
     let largest = USUAL_NURSERY
         .max(old_bytes.max(LEAST.load(Relaxed)) / 2)
         .min(nursery::EXTENT);
     let room = (limit().saturating_sub(old_bytes) / 2).max(TINY_NURSERY);
-    let size = wanted.clamp(SMALL_NURSERY, largest).min(room).min(stress);
-    NURSERY.store(size, Relaxed);
+    let size = wanted.clamp(SMALL_NURSERY, largest).min(room);
+    NURSERY.store(size.min(STRESS.load(Relaxed)), Relaxed);
     nursery::release_beyond(room.min(largest));
 }
 
 pub(crate) fn after_minor(objects: usize, fields: usize) {
     // Survival comes in bursts, so it shrinks slowly.
     let wanted = (objects * OBJECT_COST + fields * FIELD_COST).max(nursery() / 4 * 3);
-    resize_nursery(old_bytes(), wanted, *instance().get_options().stress_factor);
+    resize_nursery(old_bytes(), wanted);
 }
 
 /// `live` is the sum of the survivors' sizes. The blocks that they keep may be many times that.
@@ -79,11 +82,7 @@ pub(crate) fn after_full(live: usize) {
     let budget = (live / 2 * 5).max(SMALLEST_BUDGET);
     FULL_AT.store(budget.max(used + budget / 4), Relaxed);
     if nursery::exists() {
-        resize_nursery(
-            used,
-            nursery().max(USUAL_NURSERY),
-            *instance().get_options().stress_factor,
-        );
+        resize_nursery(used, nursery().max(USUAL_NURSERY));
     }
 }
 

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use mmtk::Mutator;
 use mmtk::scheduler::GCWorker;
 use mmtk::util::{Address, ObjectReference, OpaquePointer, VMThread, VMWorkerThread};
+use mmtk::vm::slot::Slot as _;
 use mmtk::vm::{
     ObjectTracer, ObjectTracerContext, ReferenceGlue, RootsWorkFactory, Scanning, SlotVisitor,
 };
@@ -162,14 +163,11 @@ impl Scanning<Tenure> for Tenure {
 /// The slot must be valid.
 #[inline]
 unsafe fn trace(slot: Slot, tracer: &mut impl ObjectTracer) {
-    let encodings = &model().encodings;
-    // SAFETY: the caller's promise.
-    let reference = unsafe { encodings.load(slot) };
-    if let Some(object) = object::in_reference(reference, Some(slot)) {
-        let [old, new] = [object, tracer.trace_object(object)].map(object::to_program);
-        if new != old {
-            // SAFETY: the caller's promise.
-            unsafe { encodings.store(slot, new | (reference ^ old)) };
+    let field = Field(slot);
+    if let Some(object) = field.load() {
+        let traced = tracer.trace_object(object);
+        if traced != object {
+            field.store(traced);
         }
     }
 }

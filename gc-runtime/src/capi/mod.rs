@@ -80,12 +80,7 @@ pub unsafe extern "C" fn tenure_roots_visit(
     data: *mut c_void,
 ) -> usize {
     // SAFETY: the C caller makes the promises of `Roots::visit`.
-    let walk = unsafe {
-        roots
-            .roots
-            .visit(thread, |root| roots.visitors.call(visitor, root, data))
-    };
-    roots.frames_or_abort(walk)
+    unsafe { roots.walk(visitor, data, |it, each| it.visit(thread, each)) }
 }
 
 /// Like `tenure_roots_visit`, for a collector that queues slots and updates them later. It must
@@ -98,12 +93,7 @@ pub unsafe extern "C" fn tenure_roots_scan(
     data: *mut c_void,
 ) -> usize {
     // SAFETY: the C caller makes the promises of `Roots::scan`.
-    let walk = unsafe {
-        roots
-            .roots
-            .scan(thread, |root| roots.visitors.call(visitor, root, data))
-    };
-    roots.frames_or_abort(walk)
+    unsafe { roots.walk(visitor, data, |it, each| it.scan(thread, each)) }
 }
 
 /// Moves the derived pointers of all scanned threads with their bases.
@@ -208,13 +198,23 @@ impl TenureRoots {
         result.map_err(keep).ok()
     }
 
-    fn frames_or_abort(&mut self, walk: Result<Counts, WalkError>) -> usize {
-        self.note(walk).map_or_else(
-            || {
-                eprintln!("tenure: {}", self.error.to_string_lossy());
-                process::abort()
-            },
-            |counts| counts.frames,
-        )
+    /// Sends the roots that `walk` finds to their visitors, and returns the number of frames, or aborts.
+    ///
+    /// # Safety
+    /// As for [`Visitors::call`].
+    unsafe fn walk(
+        &mut self,
+        visitor: TenureVisitor,
+        data: *mut c_void,
+        walk: impl FnOnce(&mut Roots, &mut dyn FnMut(Root)) -> Result<Counts, WalkError>,
+    ) -> usize {
+        // SAFETY: the caller's promise.
+        let mut each = |root| unsafe { self.visitors.call(visitor, root, data) };
+        let walked = walk(&mut self.roots, &mut each);
+        let Some(counts) = self.note(walked) else {
+            eprintln!("tenure: {}", self.error.to_string_lossy());
+            process::abort()
+        };
+        counts.frames
     }
 }

@@ -64,12 +64,7 @@ pub unsafe extern "C" fn tenure_roots_visit_fibers(
     data: *mut c_void,
 ) -> usize {
     // SAFETY: the C caller makes the promises of `Roots::visit_fibers`.
-    let walk = unsafe {
-        roots
-            .roots
-            .visit_fibers(fibers, |root| roots.visitors.call(visitor, root, data))
-    };
-    roots.frames_or_abort(walk)
+    unsafe { roots.walk(visitor, data, |it, each| it.visit_fibers(fibers, each)) }
 }
 
 /// `tenure_roots_scan` for each suspended stack. The visitor must not use `fibers`.
@@ -81,10 +76,5 @@ pub unsafe extern "C" fn tenure_roots_scan_fibers(
     data: *mut c_void,
 ) -> usize {
     // SAFETY: the C caller makes the promises of `Roots::scan_fibers`.
-    let walk = unsafe {
-        roots
-            .roots
-            .scan_fibers(fibers, |root| roots.visitors.call(visitor, root, data))
-    };
-    roots.frames_or_abort(walk)
+    unsafe { roots.walk(visitor, data, |it, each| it.scan_fibers(fibers, each)) }
 }

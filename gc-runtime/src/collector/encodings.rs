@@ -20,7 +20,7 @@ pub(super) struct Compression {
 }
 
 /// How a program writes references.
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct Encodings {
     pub(super) tags: Vec<Tags>,
     pub(super) compression: Option<Compression>,

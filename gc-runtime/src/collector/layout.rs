@@ -35,10 +35,9 @@ pub(super) struct Shape {
     length_offset: i32,
 }
 
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub(super) enum Layout {
     /// The header has the size in its low half, and the number of references in its high half.
-    #[default]
     Counted,
     Callbacks(Callbacks),
     Table {

@@ -9,6 +9,7 @@ pub mod functions;
 mod generated;
 mod handles;
 mod layout;
+mod memory;
 mod model;
 mod statistics;
 mod threads;
@@ -25,6 +26,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 pub use allocation::allocate;
 pub use encodings::{Encodings, Slot};
 pub use functions::symbols;
+pub use memory::{LOWEST_HEAP, map};
 pub use model::{Model, model};
 pub use statistics::Outcome;
 pub use ties::visit_held;
@@ -130,7 +132,7 @@ fn attached_heap() -> &'static dyn Heap {
 }
 
 /// A failure ends the process, so no lock is left with half a change.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

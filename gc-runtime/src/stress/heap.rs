@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::{io, mem, ptr};
+use std::{mem, ptr};
 
 use rustc_hash::FxHashSet;
 
-use crate::collector::{collections, fail, model};
+use crate::collector::{LOWEST_HEAP, collections, fail, map, model};
 
 const ALIGNMENT: usize = 16;
 /// A multiple of every page size in use.
@@ -121,13 +121,13 @@ impl Heap {
 
     /// Keeps all objects within `reach` bytes of a base, which it returns.
     pub(super) fn confine(&mut self, reach: usize, is_base_zero: bool) -> usize {
-        /// An executable that is not position independent lies below this, with its `brk` heap.
-        const LOW: usize = 1 << 31;
-        let base = match is_base_zero {
-            true => map(LOW, reach - LOW, libc::PROT_NONE, libc::MAP_FIXED_NOREPLACE) - LOW,
-            false => map(0, reach, libc::PROT_NONE, 0),
+        let (start, flags) = match is_base_zero {
+            true => (LOWEST_HEAP, libc::MAP_FIXED_NOREPLACE),
+            false => (0, 0),
         };
-        self.supply.reserve = Some(base.max(LOW)..base + reach);
+        // SAFETY: it replaces no mapping.
+        let base = unsafe { map(start, reach - start, libc::PROT_NONE, flags) } - start;
+        self.supply.reserve = Some(base + start..base + reach);
         base
     }
 
@@ -173,7 +173,8 @@ impl Heap {
         for (start, end) in old.segments {
             if !self.current.segments.contains_key(&start) {
                 // Mapping over the segment frees its pages but keeps the addresses taken.
-                map(start, end - start, libc::PROT_NONE, libc::MAP_FIXED);
+                // SAFETY: all that lives in it has been copied.
+                unsafe { map(start, end - start, libc::PROT_NONE, libc::MAP_FIXED) };
                 self.revoked.push((start..end, collection));
             }
         }
@@ -273,32 +274,21 @@ impl Space {
 
 impl Supply {
     fn take(&mut self, length: usize) -> usize {
-        let usable = libc::PROT_READ | libc::PROT_WRITE;
-        match &mut self.reserve {
-            None => map(0, length, usable, 0),
+        let (start, flags) = match &mut self.reserve {
+            None => (0, 0),
             Some(rest) if rest.len() < length => fail(
                 "all addresses that a compressed reference can reach have been used; collect less often",
             ),
             Some(rest) => {
                 rest.start += length;
-                map(rest.start - length, length, usable, libc::MAP_FIXED)
+                (rest.start - length, libc::MAP_FIXED)
             }
-        }
+        };
+        // SAFETY: a fixed address is in the unused part of the reserve.
+        unsafe { map(start, length, libc::PROT_READ | libc::PROT_WRITE, flags) }
     }
 }
 
 fn header_of(object: usize) -> *mut Header {
     (object - model().prefix() - size_of::<Header>()) as *mut Header
-}
-
-fn map(address: usize, length: usize, protection: i32, flags: i32) -> usize {
-    let flags = flags | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
-    // SAFETY: a fixed address is only ever that of the heap's own memory, or else replaces nothing.
-    match unsafe { libc::mmap(address as *mut _, length, protection, flags, -1, 0) } {
-        libc::MAP_FAILED => fail(format_args!(
-            "cannot map {length} bytes: {}",
-            io::Error::last_os_error()
-        )),
-        start => start as usize,
-    }
 }
