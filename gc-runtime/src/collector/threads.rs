@@ -1,16 +1,17 @@
 //! Threads and fibers that start, block and end.
 
 use std::cell::RefCell;
-use std::ffi::{c_int, c_void};
+use std::ffi::c_void;
 use std::hint::black_box;
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ops::Range;
 use std::sync::LazyLock;
-use std::{io, mem, ptr, slice};
+use std::{io, mem, ptr};
 
 use super::world::{self, OnDrop, Stack, fibers, while_running, with_roots};
 use super::{attached_heap, fail, heap, turns};
 use crate::Context;
+use crate::walk::thread_variables;
 
 /// `TenureThread` in C.
 pub struct Thread {
@@ -57,29 +58,6 @@ extern "C" fn end_thread(_: *mut c_void) {
     });
     heap().end_thread();
     turns::leave();
-}
-
-/// Where this thread has the thread-local variables of the executable and of each library.
-fn thread_variables() -> Vec<Range<usize>> {
-    unsafe extern "C" fn add(
-        info: *mut libc::dl_phdr_info,
-        _: usize,
-        blocks: *mut c_void,
-    ) -> c_int {
-        // SAFETY: the loader describes one object, and passes on the list.
-        let (info, blocks) = unsafe { (&*info, &mut *blocks.cast::<Vec<Range<usize>>>()) };
-        // SAFETY: as above.
-        let headers = unsafe { slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into()) };
-        let start = info.dlpi_tls_data as usize;
-        let tls = headers.iter().find(|it| it.p_type == libc::PT_TLS);
-        blocks.extend(tls.map(|it| start..start + it.p_memsz as usize));
-        0
-    }
-
-    let mut blocks = Vec::new();
-    // SAFETY: `add` gets the list that it expects.
-    unsafe { libc::dl_iterate_phdr(Some(add), (&raw mut blocks).cast()) };
-    blocks
 }
 
 fn stack() -> Range<usize> {

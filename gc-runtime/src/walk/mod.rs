@@ -22,6 +22,10 @@ mod fibers;
 #[cfg(not(target_arch = "wasm32"))]
 mod formula;
 #[cfg(not(target_arch = "wasm32"))]
+mod index;
+#[cfg(not(target_arch = "wasm32"))]
+mod loader;
+#[cfg(not(target_arch = "wasm32"))]
 mod objects;
 #[cfg(not(target_arch = "wasm32"))]
 mod registered;
@@ -40,7 +44,8 @@ pub use self::{
 };
 #[cfg(not(target_arch = "wasm32"))]
 pub(crate) use self::{
-    objects::{Objects, describe},
+    loader::{describe, thread_variables},
+    objects::Objects,
     unwind::{Frame, Unwinder},
 };
 

@@ -15,7 +15,7 @@ use object::elf::FileHeader64;
 use object::read::elf::{FileHeader, NoteIterator, SectionHeader};
 use object::{NativeEndian, ReadCache};
 
-use super::objects::{image, path, program_headers, segments};
+use super::loader::{image, path, program_headers, segments};
 
 const NOTE_NAME: &[u8] = b"tenure";
 const NOTE_TYPE: u32 = 2;
