@@ -83,7 +83,7 @@ void tenure_copy(TenureRef object, TenureRef destination, size_t bytes);
 // A safepoint. May collect.
 void tenure_poll(void);
 
-// Collects the whole heap.
+// Collects the whole heap, so it counts as "May collect".
 void tenure_collect(void);
 
 // Sets the most bytes that the heap may take. It may be changed at any time.
@@ -126,6 +126,8 @@ uint64_t tenure_hash(TenureRef object);
 // Keeps an object alive and in place, and returns its address, until as many calls of tenure_unpin.
 // It may move the object first. May collect.
 void *tenure_pin(TenureRef object);
+
+// Undoes one call of tenure_pin.
 void tenure_unpin(void *address);
 
 // A root that native code holds. Any thread may free a handle, or undo a pin, even one that is not attached.

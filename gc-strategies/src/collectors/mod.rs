@@ -9,10 +9,15 @@ use crate::plugin::plugin;
 
 /// The functions of the header that never collect.
 const LEAVES: &[&str] = &[
+    "tenure_add_code",
     "tenure_add_finalizer",
     "tenure_add_root",
+    "tenure_add_roots",
+    "tenure_add_unmanaged_code",
+    "tenure_attach_thread",
     "tenure_collections",
     "tenure_copy",
+    "tenure_detach_thread",
     "tenure_forget_fiber",
     "tenure_get_weak",
     "tenure_handle_*",
@@ -22,10 +27,13 @@ const LEAVES: &[&str] = &[
     "tenure_on_out_of_memory",
     "tenure_own_frame",
     "tenure_print",
+    "tenure_remove_code",
+    "tenure_remove_roots",
     "tenure_set_ephemeron",
     "tenure_set_weak",
     "tenure_spawn",
     "tenure_statistics",
+    "tenure_unpin",
     "tenure_use_*",
     "tenure_write",
 ];
@@ -141,3 +149,28 @@ plugin!(
     conservative(),
     description::constructor
 );
+
+#[cfg(test)]
+mod tests {
+    use super::LEAVES;
+
+    #[test]
+    fn the_leaves_are_what_the_header_says() {
+        let header = include_str!("../../../gc-runtime/include/tenure_gc.h");
+        let mut used = Vec::new();
+        for paragraph in header.split("\n\n") {
+            let declarations = paragraph.lines().filter(|it| !it.starts_with(['/', ' ']));
+            for name in declarations.filter_map(|it| it[it.find("tenure_")?..].split('(').next()) {
+                let leaf = LEAVES.iter().find(|it| match it.strip_suffix('*') {
+                    Some(prefix) => name.starts_with(prefix),
+                    None => name == **it,
+                });
+                assert_eq!(leaf.is_none(), paragraph.contains("May collect"), "{name}");
+                used.extend(leaf.copied());
+            }
+        }
+        used.sort_unstable();
+        used.dedup();
+        assert_eq!(used, LEAVES);
+    }
+}
