@@ -273,3 +273,21 @@ define i32 @main() gc "statepoint-example" {
         .success();
     assert_eq!(printed, "9\n");
 }
+
+#[test]
+#[ignore = "needs LLVM"]
+fn runs_the_constructor_of_a_library_that_supplies_no_hook() {
+    let scratch = Scratch::new();
+    let library = r#"
+@llvm.global_ctors = appending global [1 x { i32, ptr, ptr }] [{ i32, ptr, ptr } { i32 200, ptr @greet, ptr null }]
+declare void @tenure_print(i64) "gc-leaf-function"
+define internal void @greet() {
+  call void @tenure_print(i64 5)
+  ret void
+}"#;
+    scratch.write("hooks.ll", library);
+    let strategy = "strategy.greeting = { address-spaces = [1], library = 'hooks.ll' }";
+    scratch.write("tenure.toml", strategy);
+    scratch.write("in.ll", r#"define i32 @main() gc "greeting" { ret i32 0 }"#);
+    assert_eq!(scratch.tenure(&["run", "in.ll"]).success(), "5\n");
+}

@@ -15,6 +15,8 @@ mod roots;
 mod satb;
 
 pub use card_marking::{CardMarking, CardMarkingOptions};
+#[doc(hidden)]
+pub use collectors::describe_encodings;
 pub use collectors::{Boehm, Mmtk, MmtkGenerational, Stress};
 pub use compact_table::CompactTable;
 pub use conservative::Conservative;

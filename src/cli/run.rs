@@ -26,8 +26,8 @@ use tenure_core::strategy::Reading;
 use self::encodings::Encodings;
 use super::driver::Driver;
 use super::options::{InputOptions, LlcOptions};
-use crate::Error;
 use crate::table::Table;
+use crate::{Error, Pipeline};
 
 const EXAMPLES: &str = "\
 The program declares what it needs of tenure_gc.h. To begin with, where `ref` is a managed pointer:
@@ -88,21 +88,26 @@ impl Run {
         let scratch = tempfile::Builder::new().prefix("tenure-run-").tempdir();
         let scratch = scratch.map_err(Error::io("create", "a temporary folder"))?;
         let (options, mut objects) = (self.llc.with_table(Table::Compact), Vec::new());
+        let mut keep = |driver: &mut Driver, object: Vec<u8>| {
+            let path = scratch.path().join(format!("{}.o", objects.len()));
+            driver
+                .write_object(&object, &path)
+                .map(|()| objects.push(path))
+        };
         let mut encodings = Encodings::default();
         for file in &self.files {
             let module = driver.read_for_lowering(file, &self.input)?;
             check_runnable(driver.pipeline.context(), module)?;
             drop_executable_flag(driver.pipeline.context_mut(), module);
-            encodings.add(driver.pipeline.context_mut(), module)?;
+            encodings.add(driver.pipeline.context_mut(), module);
             let object = driver.pipeline.compile(module, &options)?;
-            let path = scratch.path().join(format!("{}.o", objects.len()));
-            driver.write_object(&object, &path)?;
-            objects.push(path);
+            keep(driver, object)?;
         }
-        if let Some(source) = encodings.source()? {
-            let path = scratch.path().join("encodings.c");
-            fs::write(&path, source).map_err(Error::io("write", path.display()))?;
-            objects.push(path);
+        if let Some(assembly) = encodings.assembly() {
+            // It is none of the user's code, so it stays out of their statistics and dumps.
+            let mut apart = Pipeline::new()?;
+            let module = apart.parse("<encodings>", assembly)?;
+            keep(driver, apart.compile(module, &options)?)?;
         }
         driver.release_terminal();
         self.link(scratch.path(), &objects)?;

@@ -7,6 +7,7 @@ use std::collections::{HashMap, HashSet};
 
 use tenure_core::Context;
 use tenure_core::diagnostic::{Diagnostic, excerpt};
+use tenure_core::emit::global_table::members;
 use tenure_core::ir::{
     Attribute, Bytes, Global, GlobalId, GlobalKind, Linkage, ModuleId, Visibility,
 };
@@ -18,9 +19,6 @@ use crate::Error;
 
 /// Goes before the name of a library's internal variable, which all modules must share.
 const SHARED_PREFIX: &[u8] = b"tenure.library.";
-
-/// A library that defines this function is linked, with its constructors, even into a module that uses no hook.
-const START: &str = "tenure.start";
 
 struct Library {
     /// The first strategy that has it.
@@ -36,7 +34,7 @@ impl Pipeline {
         for Library {
             strategy,
             text,
-            hooks,
+            mut hooks,
         } in libraries(&self.context, module)
         {
             let name = library_name(&self.context, strategy);
@@ -48,7 +46,8 @@ impl Pipeline {
                 .map_err(|conflict| self.refuse(*conflict))?;
 
             let exposed = expose_namesakes(&mut self.context, module, library);
-            let hooks: Vec<_> = hooks.iter().map(String::as_str).chain([START]).collect();
+            hooks.extend(constructors(&self.context, library));
+            let hooks = Vec::from_iter(hooks.iter().map(String::as_str));
             self.transform("link", |context, report| {
                 let mut linker = Linker::new(module);
                 linker.add_library(context, library, &name, &hooks, report);
@@ -120,6 +119,17 @@ fn libraries(context: &Context, module: ModuleId) -> Vec<Library> {
         }
     }
     libraries
+}
+
+/// Their names. They are linked even into a module that uses no hook.
+fn constructors(context: &Context, library: ModuleId) -> Vec<String> {
+    let list = context.find_global(library, "llvm.global_ctors");
+    let entries = list.into_iter().flat_map(|it| members(context, it));
+    let functions =
+        entries.filter_map(|it| context.as_global(*context.constant(it).operands.get(1)?));
+    functions
+        .map(|it| String::from_utf8_lossy(context.global(it).name()).into_owned())
+        .collect()
 }
 
 fn library_name(context: &Context, strategy: GcName) -> String {

@@ -50,7 +50,7 @@ define $ref @tenure.alloc.place(ptr %at, i64 %references, i64 %bytes) nounwind {
   %address = add i64 %start, $alignment
   %object = inttoptr i64 %address to $ref
   %contents = sub i64 %size, $alignment
-  $zeroingcall void @llvm.memset.$space.i64($ref align 8 %object, i8 0, i64 %contents, i1 false)
+  call void @llvm.memset.$space.i64($ref align 8 %object, i8 0, i64 $garbage, i1 false)
   ret $ref %object
 }
 
@@ -59,7 +59,7 @@ define $ref @tenure.new.place(ptr %at, i64 %header, i64 %bytes) nounwind {
   %size = call i64 @tenure.new.size(i64 %header, i64 %bytes)
   %rest = getelementptr i8, ptr %at, i64 8
   %contents = sub i64 %size, 8
-  $zeroingcall void @llvm.memset.p0.i64(ptr align 8 %rest, i8 0, i64 %contents, i1 false)
+  call void @llvm.memset.p0.i64(ptr align 8 %rest, i8 0, i64 $garbage, i1 false)
   %start = ptrtoint ptr %at to i64
   %prefix = load i64, ptr @tenure_mmtk_bounds
   %address = add i64 %start, %prefix

@@ -4,6 +4,7 @@ mod description;
 
 use tenure_core::strategy::{Elision, InteriorPointers, Roots, StrategySpec};
 
+pub use self::description::describe_encodings;
 use crate::library::fill;
 use crate::plugin::plugin;
 
@@ -95,24 +96,20 @@ fn conservative() -> Result<StrategySpec, String> {
 
 /// Code with the barrier allocates in the nursery, which nobody else zeroes. MMTk zeroes its own blocks.
 fn mmtk_library(spec: &StrategySpec) -> String {
-    let (barrier, buffer, zeroing) = match spec.barriers.post_write {
+    let (barrier, buffer, garbage) = match spec.barriers.post_write {
         Some(_) => (
             include_str!("mmtk_barrier.ll"),
             "@tenure_mmtk_young_buffer",
-            "",
+            "%contents",
         ),
-        None => ("", "@tenure_mmtk_buffer", "; Not needed: "),
+        None => ("", "@tenure_mmtk_buffer", "0"),
     };
     let alignment = description::alignment(spec);
     let field = description::compression(spec).map_or(8, |_| 4);
     let blanks = [
-        (
-            "$bump
-",
-            include_str!("mmtk_bump.ll").to_owned(),
-        ),
+        ("$bump", include_str!("mmtk_bump.ll").to_owned()),
         ("$buffer", buffer.to_owned()),
-        ("$zeroing", zeroing.to_owned()),
+        ("$garbage", garbage.to_owned()),
         ("$alignment", alignment.to_string()),
         ("$padding", (alignment - 1).to_string()),
         ("$field", field.to_string()),
