@@ -7,6 +7,7 @@ use std::{env, fs};
 
 use support::Collector::{self, Boehm, Mmtk, Stress};
 use support::{Program, project_file, succeed};
+use tenure_runtime::stackmap::JIT_TAG;
 
 const PLANS: [Collector; 4] = [
     Mmtk("SemiSpace"),
@@ -318,6 +319,55 @@ fn the_stress_collector_names_each_mistake() {
         ("blocking", "is blocking"),
     ] {
         expect_refusal(program.command().arg(mistake), reason);
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM"]
+fn a_jits_module_may_have_static_objects() {
+    let module = Program::empty(Stress);
+    module.compile("jit_statics.ll", "", &[]);
+    succeed(
+        module
+            .tenure("lower")
+            .args(["--jit=tables", "-o", "jit.ll"]),
+    );
+    // Tables of version 1 end before the list of variables.
+    let lowered = fs::read_to_string(module.path("jit.ll")).unwrap();
+    let first = lowered.replace(&JIT_TAG.to_string(), &(JIT_TAG - 1).to_string());
+    fs::write(module.path("first.ll"), first).unwrap();
+    let llvm = succeed(
+        module
+            .tool("llvm-config-22")
+            .args(["--cflags", "--ldflags", "--libs"]),
+    );
+    for collector in [Stress, Mmtk("GenImmix")] {
+        let host = Program::empty(collector);
+        let source = Program::source("jit_host.c");
+        succeed(
+            host.linker()
+                .arg(source)
+                .arg("-rdynamic")
+                .args(llvm.split_whitespace()),
+        );
+        let call = |arguments: &[&str]| {
+            let mut command = host.command();
+            command.arg(module.path("jit.ll")).args(arguments);
+            command
+        };
+        assert_eq!(succeed(&mut call(&["statics"])), "42\n");
+        let mut stored = host.command();
+        stored.arg(module.path("first.ll")).arg("statics");
+        if collector != Stress {
+            assert_eq!(succeed(&mut stored), "42\n");
+        } else {
+            expect_refusal(&mut stored, "is not an object");
+            expect_refusal(&mut call(&["stray"]), "is not an object");
+            expect_refusal(
+                &mut call(&["statics", "outlives its module"]),
+                "is not an object",
+            );
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Lowering for a JIT, where no linker gathers the tables and no loader lists them.
 
 use tenure_core::Context;
-use tenure_core::analysis::Target;
+use tenure_core::analysis::{DataLayout, Target};
 use tenure_core::diagnostic::{Diagnostic, excerpt};
 use tenure_core::emit::{global_table, withdraw_stack_map};
 use tenure_core::ir::{
@@ -66,8 +66,7 @@ impl Pipeline {
 fn import_variables(context: &mut Context, variables: &[GlobalId]) -> Result<(), Diagnostic> {
     for &id in variables {
         let variable = context.global_mut(id);
-        let mut qualifiers = variable.qualifiers.iter();
-        if qualifiers.any(|it| it.starts_with("thread_local")) && !jit_chain::is_chain(variable) {
+        if is_thread_local(variable) && !jit_chain::is_chain(variable) {
             let name = excerpt(variable.name());
             let message = format!("a JIT cannot share the thread-local `@{name}` with its host");
             return Err(Diagnostic::error("cannot-lower", message)
@@ -83,7 +82,8 @@ fn import_variables(context: &mut Context, variables: &[GlobalId]) -> Result<(),
     Ok(())
 }
 
-/// `{ i64 tag, ptr anchor, ptr stack map, i64 n }`, then `n` times `ptr groups, i64 count`.
+/// `{ i64 tag, ptr anchor, ptr stack map, i64 n }`, then `n` times `ptr groups, i64 count`, then `i64 m`
+/// and `m` times `ptr variable, i64 size`.
 fn export_tables(context: &mut Context, module: ModuleId, name: &str) -> Result<(), Error> {
     let anchor = add_anchor(context, module);
     require_unwind_tables(context, module);
@@ -103,6 +103,15 @@ fn export_tables(context: &mut Context, module: ModuleId, name: &str) -> Result<
         let groups = global_table::members(context, entry).len();
         fields.extend([context.address_of(entry), number(groups as u64)]);
     }
+    let layout = DataLayout::of(context.module(module));
+    let globals = context.module(module).globals().iter().copied();
+    let variables =
+        Vec::from_iter(globals.filter(|&it| may_hold_objects(context.global(it), &layout)));
+    fields.push(number(variables.len() as u64));
+    for variable in variables {
+        let size = layout.size_of(context, context.global(variable).value_type);
+        fields.extend([context.address_of(variable), number(size)]);
+    }
     let type_of = |&field: &Constant| context.constant(field).ty;
     let ty = context.struct_type(&Vec::from_iter(fields.iter().map(type_of)));
     let kind = GlobalKind::Variable {
@@ -117,6 +126,32 @@ fn export_tables(context: &mut Context, module: ModuleId, name: &str) -> Result<
             excerpt(name.as_bytes())
         ))),
     }
+}
+
+/// Whether it is a variable that the module lays out, at one address that fills a word.
+fn may_hold_objects(global: &Global, layout: &DataLayout) -> bool {
+    matches!(
+        global.kind,
+        GlobalKind::Variable {
+            initializer: Some(_),
+            ..
+        }
+    ) && !matches!(
+        global.linkage,
+        Linkage::Appending | Linkage::AvailableExternally
+    ) && !is_thread_local(global)
+        && !global
+            .properties
+            .iter()
+            .any(|it| it == "section \"llvm.metadata\"")
+        && layout.pointer_bits(global.address_space) == u64::BITS
+}
+
+fn is_thread_local(global: &Global) -> bool {
+    global
+        .qualifiers
+        .iter()
+        .any(|it| it.starts_with("thread_local"))
 }
 
 /// A function that never runs. The runtime finds the object's unwind tables by it, and its record

@@ -14,7 +14,7 @@ pub(crate) use statepoint::{is_default_id, tagged_runs};
 
 /// The first word of the tables that a module exports to a JIT. Its first byte is their version.
 #[doc(hidden)]
-pub const JIT_TAG: u64 = u64::from_le_bytes(*b"\x01tenure\0");
+pub const JIT_TAG: u64 = u64::from_le_bytes(*b"\x02tenure\0");
 
 /// Decodes a whole section of either format. A linker joins the tables of all object files in it;
 /// the functions of all of them are returned, in order.

@@ -6,7 +6,6 @@ use super::stacks::Stacks;
 use crate::collector::{
     Outcome, Slot, Sweep, Tracer, collections, fail, fibers, model, visit_held, with_roots,
 };
-use crate::walk::Objects;
 
 /// References below this are the program's own markers.
 const FIRST_PAGE: usize = 4096;
@@ -17,7 +16,9 @@ pub(super) struct Mover {
     pub(super) stacks: Stacks,
     /// Present once a module has said that it has the write barrier.
     pub(super) audit: Option<Audit>,
-    statics: Objects,
+    /// The addresses that this collection has met which are wrong unless they are static, with what holds
+    /// each. They wait because the root finder, which knows static memory, is busy during a walk.
+    suspects: Vec<(usize, &'static str)>,
     /// How many of the objects that this collection has reached were scanned, and told to its sweep.
     scanned: usize,
     told: usize,
@@ -32,7 +33,6 @@ impl Mover {
     pub(super) unsafe fn collect(&mut self) -> Outcome {
         let bytes_before = self.heap.bytes();
         (self.scanned, self.told) = (0, 0);
-        self.statics.refresh();
         // SAFETY: the caller's promise.
         unsafe {
             self.check_sizes();
@@ -45,6 +45,13 @@ impl Mover {
             while sweep.step(self) {
                 self.scan();
             }
+            if let Some(problem) = self.first_problem(&self.suspects) {
+                fail(format_args!(
+                    "collection {} found that {problem}",
+                    collections() + 1
+                ));
+            }
+            self.suspects.clear();
             self.heap.flip(collections() + 1);
             if let Some(audit) = &mut self.audit {
                 *audit = Audit::of(&self.heap);
@@ -125,7 +132,7 @@ impl Mover {
     ///
     /// # Safety
     /// The slot must be valid.
-    unsafe fn update(&mut self, slot: Slot, holder: &str) -> bool {
+    unsafe fn update(&mut self, slot: Slot, holder: &'static str) -> bool {
         let encodings = &model().encodings;
         // SAFETY: the caller's promise.
         let reference = unsafe { encodings.load(slot) };
@@ -136,49 +143,46 @@ impl Mover {
                 return true;
             }
         }
-        if let Some(problem) = self.problem_outside(reference, Some(slot)) {
-            let collection = collections() + 1;
-            fail(format_args!(
-                "collection {collection} found that {holder}, {problem}"
-            ));
-        }
+        let suspect = self.suspect(reference, Some(slot));
+        self.suspects.extend(suspect.map(|it| (it, holder)));
         false
     }
 
     /// As [`Tracer::object`], for a reference that the program hands to a function.
-    pub(super) fn checked_object(&mut self, reference: usize) -> Option<usize> {
+    pub(super) fn checked_object(&self, reference: usize) -> Option<usize> {
         let object = self.object(reference);
-        if object.is_none() {
-            self.statics.refresh();
-            if let Some(problem) = self.problem_outside(reference, None) {
-                fail(format_args!("an argument of the collector, {problem}"));
-            }
+        if object.is_none()
+            && let Some(address) = self.suspect(reference, None)
+            && let Some(problem) = self.first_problem(&[(address, "an argument of the collector")])
+        {
+            fail(problem);
         }
         object
     }
 
-    /// What is wrong with a reference that leads to no object. It may be an immediate, or lead to static
-    /// memory or a live frame. Without tags, it may also be any odd value outside the heap.
-    fn problem_outside(&self, reference: usize, slot: Option<Slot>) -> Option<String> {
+    /// The address in a reference that leads to no object, unless it is an immediate or leads to a live
+    /// frame. Without tags, any odd value outside the heap passes too.
+    fn suspect(&self, reference: usize, slot: Option<Slot>) -> Option<usize> {
         let encodings = &model().encodings;
         let address = encodings.addresses(reference, slot).min()?;
         let is_odd = !encodings.has_tags() && address % 2 == 1 && !self.heap.is_current(address);
-        if address < FIRST_PAGE
-            || is_odd
-            || self.statics.contains(address)
-            || self.stacks.contains(address)
-        {
-            return None;
-        }
-        Some(match self.heap.classify(address) {
+        (address >= FIRST_PAGE && !is_odd && !self.stacks.contains(address)).then_some(address)
+    }
+
+    /// What is wrong with the first of them that is not in static memory.
+    fn first_problem(&self, suspects: &[(usize, &str)]) -> Option<String> {
+        let &(address, holder) = with_roots(|roots| {
+            let is_static = roots.static_memory();
+            suspects.iter().find(|it| !is_static(it.0))
+        })?;
+        let problem = match self.heap.classify(address) {
             Stray::Revoked(collection) => {
-                format!("{address:#x}, is stale: collection {collection} moved or freed its object")
+                format!("is stale: collection {collection} moved or freed its object")
             }
-            Stray::Interior(offset) => {
-                format!("{address:#x}, points {offset} bytes into an object")
-            }
-            Stray::Gap | Stray::Outside => format!("{address:#x}, is not an object"),
-        })
+            Stray::Interior(offset) => format!("points {offset} bytes into an object"),
+            Stray::Gap | Stray::Outside => "is not an object".to_owned(),
+        };
+        Some(format!("{holder}, {address:#x}, {problem}"))
     }
 }
 

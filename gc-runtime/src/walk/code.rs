@@ -46,6 +46,11 @@ impl Code {
     }
 
     /// It must have been refreshed.
+    pub(super) fn is_static(&self, address: usize) -> bool {
+        self.objects.contains(address) || self.modules.has_variable_at(address)
+    }
+
+    /// It must have been refreshed.
     pub(super) fn listed_globals(&mut self) -> &Slots {
         let objects = &self.objects;
         if self.globals_of != Some(objects.generation()) {

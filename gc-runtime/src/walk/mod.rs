@@ -45,7 +45,6 @@ pub use self::{
 #[cfg(not(target_arch = "wasm32"))]
 pub(crate) use self::{
     loader::{describe, thread_variables},
-    objects::Objects,
     unwind::{Frame, Unwinder},
 };
 

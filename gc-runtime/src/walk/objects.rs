@@ -13,7 +13,7 @@ use crate::stackmap::{Function, ParseError, compact, llvm, parse};
 
 /// The objects that were loaded at the last refresh.
 #[derive(Default)]
-pub(crate) struct Objects {
+pub(super) struct Objects {
     all: Vec<Object>,
     /// The loader's counts of loads and unloads.
     changes: (u64, u64),
@@ -21,7 +21,7 @@ pub(crate) struct Objects {
 
 impl Objects {
     /// Catches up with `dlopen` and `dlclose`. Returns whether anything was unloaded.
-    pub(crate) fn refresh(&mut self) -> bool {
+    pub(super) fn refresh(&mut self) -> bool {
         let before = self.changes;
         each_object(|info| {
             self.changes = (info.dlpi_adds, info.dlpi_subs);
@@ -45,7 +45,7 @@ impl Objects {
         unloaded
     }
 
-    pub(crate) fn contains(&self, address: usize) -> bool {
+    pub(super) fn contains(&self, address: usize) -> bool {
         self.all
             .iter()
             .any(|object| object.image.contains(&address))

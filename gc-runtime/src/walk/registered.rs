@@ -3,7 +3,7 @@
 //! A module is known by its unwind tables. They come from the same object file as its stack map, and
 //! have an entry for each of its functions, with or without statepoints.
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::ops::Range;
 use std::slice;
 
@@ -13,6 +13,9 @@ use super::globals::Group;
 use super::unwind::{common_entry, section_from};
 use super::{WORD, WalkError, load};
 use crate::stackmap::{Function, JIT_TAG, llvm};
+
+/// That of tables which end before the list of variables.
+const FIRST_JIT_TAG: u64 = u64::from_le_bytes(*b"\x01tenure\0");
 
 /// Names a stack map that was given to [`Roots::register`](super::Roots::register).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -32,6 +35,8 @@ pub(super) struct Module {
     pub(super) extents: Vec<Range<usize>>,
     /// The entries of its table of globals.
     pub(super) globals: Vec<Range<usize>>,
+    /// The address and the size of each variable, which may hold static objects.
+    pub(super) variables: Vec<[usize; 2]>,
     /// Those with statepoints.
     pub(super) functions: Vec<usize>,
     /// The return addresses into it that walks have cached.
@@ -47,18 +52,22 @@ impl Module {
         let refuse = |reason| WalkError::Tables { tables, reason };
         // SAFETY: the caller's promise; the layout is the one that lowering writes after the tag.
         unsafe {
-            if tables == 0 || load(tables) as u64 != JIT_TAG {
+            let tag = if tables == 0 { 0 } else { load(tables) as u64 };
+            if ![FIRST_JIT_TAG, JIT_TAG].contains(&tag) {
                 return Err(refuse("they are not what `tenure lower --jit` exports"));
             }
-            let [_, anchor, map, count] = *(tables as *const [usize; 4]);
+            let [_, anchor, map] = *(tables as *const [usize; 3]);
             let unwind_tables = section_from(anchor).ok_or(refuse(
                 "their code has no unwind tables; finalize it, and give `.eh_frame` to __register_frame",
             ))?;
-            let entries = slice::from_raw_parts((tables + 4 * WORD) as *const [usize; 2], count);
+            let pairs = |at| slice::from_raw_parts((at + WORD) as *const [usize; 2], load(at));
+            let entries = pairs(tables + 3 * WORD);
+            let variables = (tag == JIT_TAG).then(|| pairs(entries.as_ptr_range().end as usize));
             let range = |&[first, count]: &[usize; 2]| first..first + count * size_of::<Group>();
             let module = Self {
                 extents: vec![unwind_tables],
                 globals: entries.iter().map(range).collect(),
+                variables: variables.unwrap_or_default().to_vec(),
                 ..Self::default()
             };
             let map = slice::from_raw_parts(map as *const u8, llvm::size_at(map as *const u8));
@@ -89,6 +98,8 @@ pub(super) struct Modules {
     all: FxHashMap<Key, Module>,
     /// The end and the owner of each extent, by its start.
     extents: BTreeMap<usize, (usize, Key)>,
+    /// How many modules list each variable, by its address and size. They share the weak ones.
+    variables: BTreeMap<[usize; 2], usize>,
 }
 
 impl Modules {
@@ -114,6 +125,9 @@ impl Modules {
         module.extents.retain(|it| !it.is_empty());
         let extents = module.extents.iter();
         (self.extents).extend(extents.map(|it| (it.start, (it.end, key))));
+        for &variable in &module.variables {
+            *self.variables.entry(variable).or_default() += 1;
+        }
         self.all.insert(key, module);
     }
 
@@ -122,7 +136,21 @@ impl Modules {
         for extent in &module.extents {
             self.extents.remove(&extent.start);
         }
+        for &variable in &module.variables {
+            if let Entry::Occupied(mut count) = self.variables.entry(variable) {
+                *count.get_mut() -= 1;
+                if *count.get() == 0 {
+                    count.remove();
+                }
+            }
+        }
         Some(module)
+    }
+
+    /// The end counts too: a reference to an object that is only a header points there.
+    pub(super) fn has_variable_at(&self, address: usize) -> bool {
+        let last = self.variables.range(..=[address, usize::MAX]).next_back();
+        last.is_some_and(|(&[start, size], _)| address - start <= size)
     }
 
     /// The owner of an unwind table, or of unmanaged code.

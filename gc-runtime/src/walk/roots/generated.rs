@@ -34,6 +34,13 @@ impl Roots {
         code(&mut self.loaded).remove(Key::Address(address as usize))
     }
 
+    /// Gives a test of whether an address lies in a loaded object, or in a variable of a module that was added.
+    pub(crate) fn static_memory(&mut self) -> impl Fn(usize) -> bool {
+        let code = code(&mut self.loaded);
+        code.refresh();
+        |address| code.is_static(address)
+    }
+
     /// Adds only the relocated stack map section of generated code, in either format; the bytes are
     /// not needed afterwards. Its unwind tables must have gone to the system's `__register_frame`.
     pub fn register(&mut self, section: &[u8]) -> Result<MapId, WalkError> {
