@@ -1,5 +1,7 @@
 // A part of boehm.c: threads. The collector stops them with signals, so they need no polls.
 #include <link.h>
+#include <signal.h>
+#include <unistd.h>
 
 // A linker shows these if the program uses the function, which is not defined.
 #define ABSENT(name) \
@@ -20,6 +22,33 @@ static int has_thread_variable(struct dl_phdr_info *object, size_t size, void *a
   return 0;
 }
 
+// After pthread_exit in `main`, the process ends with its last thread, but the collector's markers never end.
+static void *exit_when_alone(void *unused) {
+  (void)unused;
+  for (;; usleep(10000)) {
+    FILE *status = fopen("/proc/self/status", "re");
+    if (!status) continue;
+    char line[256], main_state = 0;
+    int threads = 0;
+    while (fgets(line, sizeof line, status)) sscanf(line, "State: %c", &main_state), sscanf(line, "Threads: %d", &threads);
+    fclose(status);
+    // The count has this thread, and what is left of the main one.
+    if (main_state == 'Z' && threads == GC_get_parallel() + 2) exit(0);
+  }
+}
+
+static void end_main_thread(void) {
+  if (GC_get_parallel()) {
+    // The new thread must take none of the program's signals.
+    sigset_t all, before;
+    pthread_t id;
+    sigfillset(&all), pthread_sigmask(SIG_SETMASK, &all, &before);
+    if (pthread_create(&id, NULL, exit_when_alone, NULL)) fail("cannot start a thread");
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+  }
+  GC_unregister_my_thread();
+}
+
 static void end_thread(void *unused) {
   (void)unused;
   pthread_attr_t attributes;
@@ -33,7 +62,8 @@ static void end_thread(void *unused) {
     if ((uintptr_t)slot->address - (uintptr_t)start < size || dl_iterate_phdr(has_thread_variable, slot->address))
       tenure_remove_roots(slot->address);
   }
-  if (has_registered_itself) GC_unregister_my_thread();
+  if (gettid() == getpid()) end_main_thread();
+  else if (has_registered_itself) GC_unregister_my_thread();
 }
 
 static void start_threads(void) {

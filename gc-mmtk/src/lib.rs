@@ -17,6 +17,7 @@ mod pauses;
 mod setup;
 mod sizing;
 mod tracing;
+mod workers;
 
 use std::panic;
 

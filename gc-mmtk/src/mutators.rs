@@ -11,7 +11,7 @@ use mmtk::{AllocationSemantics, Mutator, memory_manager};
 
 use crate::hooks::tenure_mmtk_set_buffers;
 use crate::setup::instance;
-use crate::{Tenure, WORD, lock, nursery};
+use crate::{Tenure, WORD, lock, nursery, workers};
 
 /// MMTk names it by its address.
 pub(crate) struct Thread {
@@ -38,6 +38,7 @@ thread_local! {
 pub(crate) fn current() -> *mut Thread {
     if CURRENT.get().is_null() {
         let thread = bind();
+        workers::add_user();
         CURRENT.set(thread);
         // SAFETY: it was just made.
         let (old, young) = unsafe { ((*thread).old_buffer, &raw mut (*thread).young_buffer) };
@@ -93,6 +94,7 @@ fn bind() -> *mut Thread {
 
 pub(crate) fn end_current() {
     let thread = CURRENT.replace(ptr::null_mut());
+    workers::note_end_of_thread(!thread.is_null());
     if thread.is_null() {
         return;
     }

@@ -1,20 +1,18 @@
 //! Stopping and resuming the program: for a minor collection, and for a full one, as MMTk asks.
 
-use std::mem::MaybeUninit;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::{ptr, thread};
 
+use mmtk::Mutator;
 use mmtk::util::alloc::AllocationError;
 use mmtk::util::heap::GCTriggerPolicy;
 use mmtk::util::{VMMutatorThread, VMThread, VMWorkerThread};
 use mmtk::vm::{ActivePlan, Collection, GCThreadContext};
-use mmtk::{Mutator, memory_manager};
 use tenure_runtime::collector::{self, Outcome, Pause, collections, fail, with_roots};
 
 use crate::hooks::STOPPING;
 use crate::setup::instance;
-use crate::{Tenure, lock, minor, mutators, nursery, sizing, tracing};
+use crate::{Tenure, lock, minor, mutators, nursery, sizing, tracing, workers};
 
 /// That of a full collection, with the bytes that were in use when it began.
 static PAUSE: Mutex<Option<(Pause, usize)>> = Mutex::new(None);
@@ -86,10 +84,7 @@ impl Collection<Tenure> for Tenure {
     }
 
     fn spawn_gc_thread(_: VMThread, GCThreadContext::Worker(worker): GCThreadContext<Tenure>) {
-        let name = tracing::new_worker();
-        without_signals(|| {
-            thread::spawn(move || memory_manager::start_worker(instance(), name, worker));
-        });
+        workers::spawn(worker);
     }
 
     fn out_of_memory(_: VMThread, error: AllocationError) {
@@ -102,17 +97,5 @@ impl Collection<Tenure> for Tenure {
 
     fn create_gc_trigger() -> Box<dyn GCTriggerPolicy<Tenure>> {
         Box::new(sizing::AtLimit)
-    }
-}
-
-/// A thread that starts meanwhile takes none of the signals that are sent to the program.
-fn without_signals(action: impl FnOnce()) {
-    let (mut all, mut before) = (MaybeUninit::uninit(), MaybeUninit::uninit());
-    // SAFETY: each set is filled in before it is read.
-    unsafe {
-        libc::sigfillset(all.as_mut_ptr());
-        libc::pthread_sigmask(libc::SIG_SETMASK, all.as_ptr(), before.as_mut_ptr());
-        action();
-        libc::pthread_sigmask(libc::SIG_SETMASK, before.as_ptr(), ptr::null_mut());
     }
 }

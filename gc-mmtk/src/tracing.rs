@@ -30,10 +30,13 @@ static SWEEP: Mutex<Option<Sweep>> = Mutex::new(None);
 static IS_WATCHED: AtomicBool = AtomicBool::new(false);
 static REACHED: Mutex<Vec<usize>> = Mutex::new(Vec::new());
 
-pub(crate) fn new_worker() -> VMWorkerThread {
-    let scanned: &Scanned = Box::leak(Box::default());
-    lock(&WORKERS).push(scanned);
-    let address = Address::from_ref(scanned);
+/// A worker that starts again gets the same.
+pub(crate) fn worker_name(ordinal: usize) -> VMWorkerThread {
+    let mut workers = lock(&WORKERS);
+    while workers.len() <= ordinal {
+        workers.push(Box::leak(Box::default()));
+    }
+    let address = Address::from_ref(workers[ordinal]);
     VMWorkerThread(VMThread(OpaquePointer::from_address(address)))
 }
 
@@ -98,7 +101,7 @@ impl Scanning<Tenure> for Tenure {
                 }),
             }
         }
-        // SAFETY: `new_worker` named the worker after its counts, which are never freed.
+        // SAFETY: `worker_name` named the worker after its counts, which are never freed.
         let scanned: &Scanned = unsafe { worker.0.0.to_address().as_ref() };
         // Only this worker writes them now, so a locked addition would be wasted.
         for (count, more) in [

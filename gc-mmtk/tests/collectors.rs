@@ -208,6 +208,19 @@ fn threads_of_the_programs_own_attach_and_block() {
 }
 
 #[test]
+#[ignore = "needs LLVM and libgc"]
+fn the_process_outlives_main_and_ends_with_its_last_thread() {
+    for collector in and_the_others(&PINNING_PLANS) {
+        let program = build("main_leaves.c", collector);
+        for helpers in ["1", "3"] {
+            let counts = [("MMTK_THREADS", helpers), ("GC_MARKERS", helpers)];
+            expect_done(program.command().envs(counts));
+            expect_done(program.command().envs(counts).arg("late"));
+        }
+    }
+}
+
+#[test]
 #[ignore = "needs LLVM"]
 fn atomic_operations_of_c_work_on_references() {
     for keys in ["", "space.1.immediate-bits = 1"] {

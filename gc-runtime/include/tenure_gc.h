@@ -163,7 +163,6 @@ void tenure_remove_code(const void *address);
 // ---- Threads and fibers
 //
 // The thread of `main` is attached. A collection waits until each attached thread reaches a safepoint.
-// A collector may have threads of its own, so `main` must return or call exit, and not pthread_exit.
 
 // Lets this thread run managed code, and returns false if it already could. Detach it when it has no
 // managed frame left; a thread that ends is detached.

@@ -46,6 +46,22 @@ void *join(void *thread) {
   return result;
 }
 
+static struct { pthread_t elder; int64_t (*body)(int64_t), first, last; } heir;
+
+static void *inherit(void *unused) {
+  pthread_join(heir.elder, NULL);
+  for (int64_t i = heir.first; i <= heir.last; i++) join(start_and_forget(heir.body, i));
+  // No thread of the collector's may end the process before this one has.
+  usleep(50000), puts("done");
+  return NULL;
+}
+
+void outlive_this_thread(int64_t (*body)(int64_t), int64_t first, int64_t last) {
+  pthread_t id;
+  heir.elder = pthread_self(), heir.body = body, heir.first = first, heir.last = last;
+  pthread_create(&id, NULL, inherit, NULL);
+}
+
 void *fill_slowly(void *data) {
   Fill *fill = data;
   for (size_t i = 0; i < fill->count; i++) {

@@ -9,6 +9,9 @@ int64_t milliseconds(void);
 void *start_attached(int64_t (*body)(int64_t), int64_t argument);
 void *start_and_forget(int64_t (*body)(int64_t), int64_t argument);
 
+// Once this thread has ended, one that is not attached has a new thread run `body` for each number, and prints "done".
+void outlive_this_thread(int64_t (*body)(int64_t), int64_t first, int64_t last);
+
 // For tenure_blocking.
 void *join(void *thread);
 typedef struct { unsigned char *bytes; size_t count; unsigned char byte; _Atomic int *until; } Fill;
