@@ -286,6 +286,14 @@ fn scattered_survivors_do_not_swell_the_heap() {
 
 #[test]
 #[ignore = "needs LLVM"]
+fn scattered_pins_neither_swell_the_heap_nor_keep_it_collecting() {
+    for collector in PINNING_PLANS {
+        expect_done(&mut build("scattered_pins.c", collector).command());
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM"]
 fn a_thread_local_root_of_loaded_code_ends_with_its_thread() {
     let program = build("native_threads.c", Stress);
     expect_done(&mut program.run_unoptimised());
