@@ -110,8 +110,7 @@ impl Evacuation<'_> {
         let (model, young, mut count) = (self.model, self.young.clone(), 0);
         let mut stack: Vec<*mut usize> = Vec::new();
         let mut push_fields = |stack: &mut Vec<_>, object| {
-            let push = |slot: Slot| {
-                let field = slot.address() as *mut usize;
+            let push = |field: *mut usize| {
                 count += 1;
                 // SAFETY: it lies in the object.
                 if is_object_in(&young, unsafe { field.read_unaligned() }) {
@@ -119,7 +118,7 @@ impl Evacuation<'_> {
                 }
             };
             // SAFETY: the promise of `collect`.
-            unsafe { model.visit_fields(object, push) };
+            unsafe { model.visit_plain_fields(object, push) };
         };
         let (mut queue, mut entered, mut left) = ([ptr::null_mut::<usize>(); QUEUE], 0, 0);
         loop {
@@ -183,7 +182,6 @@ impl Evacuation<'_> {
                 .bump(size)
                 .unwrap_or_else(|| self.make_room(size));
             copy_words(header, start as *mut usize, size / WORD);
-            nursery::watch(start);
             *header = start + self.prefix;
             self.objects += 1;
             if let Some(reached) = &mut self.reached {
@@ -193,11 +191,16 @@ impl Evacuation<'_> {
         }
     }
 
+    /// Watches the rest of the promoter's buffer too, so that the copies which go there need not be.
     #[cold]
     fn make_room(&mut self, size: usize) -> usize {
         let room = self.promoter.allocate_old(size);
         let room = room.map(ObjectReference::to_raw_address);
-        room.unwrap_or_else(|| fail("the heap is full")).as_usize()
+        let start = room.unwrap_or_else(|| fail("the heap is full")).as_usize();
+        nursery::watch(start);
+        // SAFETY: MMTk gave that buffer, and this is a collection.
+        unsafe { nursery::watch_all(self.promoter.free_part()) };
+        start
     }
 }
 

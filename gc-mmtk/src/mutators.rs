@@ -1,6 +1,7 @@
 //! What each thread allocates from, and the old objects that it has written to.
 
 use std::cell::Cell;
+use std::ops::Range;
 use std::sync::{LazyLock, Mutex};
 use std::{mem, ptr};
 
@@ -134,6 +135,13 @@ impl Thread {
         let object = ObjectReference::from_raw_address(start)?;
         memory_manager::post_alloc(&mut self.mutator, object, bytes, semantics);
         Some(object)
+    }
+
+    /// Where `bump` will allocate.
+    pub(crate) fn free_part(&self) -> Range<usize> {
+        // SAFETY: it lies in this thread's mutator.
+        let [cursor, limit] = unsafe { *self.old_buffer };
+        cursor..limit
     }
 
     /// The fast path of `allocate_old`.

@@ -17,6 +17,8 @@ pub(crate) const EXTENT: usize = 256 << 20;
 pub(crate) const LARGEST_OBJECT: usize = 1 << 20;
 /// A thread takes this much at a time.
 const BUFFER_SIZE: usize = 32 << 10;
+/// The bytes of the heap that one byte of the barrier's table stands for.
+const WATCHED_TOGETHER: usize = 8 * WORD;
 
 /// 0 if there is no nursery.
 static START: AtomicUsize = AtomicUsize::new(0);
@@ -38,7 +40,7 @@ pub(crate) fn create(heap: Range<usize>, has_huge_pages: bool) -> usize {
                 usable,
                 libc::MAP_FIXED_NOREPLACE,
             ),
-            map(0, heap.len() / 64, usable, 0),
+            map(0, heap.len() / WATCHED_TOGETHER, usable, 0),
         )
     };
     if has_huge_pages {
@@ -46,7 +48,7 @@ pub(crate) fn create(heap: Range<usize>, has_huge_pages: bool) -> usize {
         unsafe { libc::madvise(start as *mut _, EXTENT, libc::MADV_HUGEPAGE) };
     }
     START.store(start, Relaxed);
-    let origin = table.wrapping_sub(heap.start / 64);
+    let origin = table.wrapping_sub(heap.start / WATCHED_TOGETHER);
     LOG_BITS.store(origin, Relaxed);
     origin
 }
@@ -106,7 +108,13 @@ fn take(bytes: usize) -> Option<usize> {
 #[inline]
 fn log_byte(start: usize) -> &'static AtomicU8 {
     // SAFETY: the table covers MMTk's heap.
-    unsafe { AtomicU8::from_ptr(LOG_BITS.load(Relaxed).wrapping_add(start / 64) as *mut u8) }
+    unsafe {
+        AtomicU8::from_ptr(
+            LOG_BITS
+                .load(Relaxed)
+                .wrapping_add(start / WATCHED_TOGETHER) as *mut u8,
+        )
+    }
 }
 
 /// Has the barrier report the next store to the old object that starts here. It does so for the object's
@@ -114,6 +122,19 @@ fn log_byte(start: usize) -> &'static AtomicU8 {
 #[inline]
 pub(crate) fn watch(start: usize) {
     log_byte(start).store(u8::MAX, Relaxed);
+}
+
+/// The same for any object that will start in this range.
+///
+/// # Safety
+/// It must be empty or lie in MMTk's heap, and no thread may run.
+pub(crate) unsafe fn watch_all(range: Range<usize>) {
+    let bytes = range.start / WATCHED_TOGETHER..range.end.div_ceil(WATCHED_TOGETHER);
+    let first = LOG_BITS.load(Relaxed).wrapping_add(bytes.start) as *mut u8;
+    if !range.is_empty() {
+        // SAFETY: the caller's promise.
+        unsafe { first.write_bytes(u8::MAX, bytes.len()) };
+    }
 }
 
 /// Undoes `watch` for one object. Of several threads, one gets true.

@@ -92,9 +92,7 @@ impl Scanning<Tenure> for Tenure {
         // SAFETY: MMTk scans objects where they now lie.
         unsafe {
             match model.encodings.are_plain() {
-                true => model.visit_fields(address, |slot| {
-                    trace_plain(slot.address() as *mut usize, tracer);
-                }),
+                true => model.visit_plain_fields(address, |it| trace_plain(it, tracer)),
                 false => model.visit_fields(address, |slot| {
                     object::check_space(model, slot);
                     trace(slot, tracer);

@@ -103,6 +103,20 @@ impl Model {
         }
     }
 
+    /// The same, without asking how each is encoded.
+    ///
+    /// # Safety
+    /// As for [`size`](Self::size), and the encodings must be [plain](Encodings::are_plain).
+    #[inline(always)]
+    pub unsafe fn visit_plain_fields(&self, object: usize, mut visit: impl FnMut(*mut usize)) {
+        let addresses = [object - self.prefix, object];
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.layout
+                .visit_fields(addresses, WORD, |field, _| visit(field as *mut usize))
+        }
+    }
+
     /// The header and the size of an object of `tenure_alloc`, unless it would take 4 GiB or more.
     pub(super) fn counted(&self, references: usize, bytes: usize) -> Option<(usize, usize)> {
         let fields = references.checked_mul(self.encodings.field_size())?;
