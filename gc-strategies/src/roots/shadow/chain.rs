@@ -115,9 +115,10 @@ impl Chain {
         let Some(accessor) = accessor.filter(|_| is_cached) else {
             return Self::Variable(chain);
         };
+        let marks = context.attributes(variable.attributes.function);
         // A host's accessor, or the module's own, may find the chain somewhere else.
         let is_plain = context.global(accessor).linkage == Linkage::Weak
-            && !context.has_attribute(variable.attributes.function, STAND_IN)
+            && !marks.iter().any(|it| it.has_key(STAND_IN))
             && variable.address_space == 0;
         match is_plain && descriptor::is_available(scope) {
             true => Self::Descriptor(chain),
