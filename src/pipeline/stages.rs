@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use tenure_core::Context;
-use tenure_core::diagnostic::Diagnostic;
+use tenure_core::diagnostic::{Diagnostic, Severity};
 use tenure_core::ir::{Body, GlobalId, ModuleId};
 use tenure_core::pass::Report;
 use tenure_core::strategy::Stage;
@@ -77,6 +77,7 @@ impl Pipeline {
             let accounts = this.phase("explain", |this| {
                 lowering.explain(&mut this.context, &mut report)
             });
+            this.stop_if_failed(&lowering, &mut report)?;
             report.diagnostics = in_order(report.diagnostics);
             this.accept(report).map(|()| accounts)
         })?;
@@ -151,11 +152,14 @@ impl Pipeline {
         Ok(())
     }
 
+    /// What a stage gave up on is half lowered, even if its finding is a warning or is allowed.
     fn stop_if_failed(&mut self, lowering: &Lowering, report: &mut Report) -> Result<(), Error> {
-        match lowering.has_failed() {
-            true => self.stop_if_fatal(report),
-            false => Ok(()),
-        }
+        let Some(mut failure) = lowering.failure().cloned() else {
+            return Ok(());
+        };
+        self.stop_if_fatal(report)?;
+        failure.severity = Severity::Error;
+        Err(self.refuse(failure))
     }
 
     fn stop_if_fatal(&mut self, report: &mut Report) -> Result<(), Error> {

@@ -127,6 +127,11 @@ impl GcStrategy for Custom {
             }
         } else if is_due("breaks") {
             body.remove(last);
+        } else if is_due("pads") {
+            let mut builder = scope.before(body, last);
+            builder.inst(Opcode::LandingPad, Type::I32, Default::default(), &[]);
+        } else if is_due("warns") {
+            return Err(Diagnostic::warning("custom/gives-up", "it gave up").at_inst(body, last));
         } else if is_due("collects") {
             scope.call(&mut scope.before(body, last), "rt_collect", Type::VOID, &[]);
         }
@@ -289,14 +294,34 @@ fn a_broken_barrier_or_poll_is_a_located_error() {
 
 #[test]
 fn a_broken_pass_is_a_located_error_at_each_moment() {
-    let leaf = "define void @leaf() gc \"s\" {\n  ret void\n}";
     for (position, moment) in MOMENTS.into_iter().enumerate() {
         let breaks = keys(&format!("pass = 'breaks {moment:?}'"));
         assert_refused(&breaks, &program("chain"), "malformed code", "");
         let collects = keys(&format!("pass = 'collects {moment:?}'"));
         match position {
-            ..3 => assert!(lower(&collects, leaf).unwrap().contains("gc.statepoint")),
-            _ => assert_refused(&collects, leaf, "adds a safepoint", "ret"),
+            ..3 => assert!(lower(&collects, LEAF).unwrap().contains("gc.statepoint")),
+            _ => assert_refused(&collects, LEAF, "adds a safepoint", "ret"),
         }
+    }
+}
+
+const LEAF: &str = "define void @leaf() gc \"s\" {\n  ret void\n}";
+
+#[test]
+fn the_personality_that_is_still_to_come_hides_no_other_fault() {
+    let pads = keys("pass = 'pads After(Roots)'");
+    assert_refused(&pads, LEAF, "the entry block cannot be a pad", "ret");
+}
+
+#[test]
+fn a_seam_that_stops_with_a_warning_stops_lowering() {
+    for moment in MOMENTS {
+        let warns = keys(&format!("pass = 'warns {moment:?}'"));
+        assert_refused(&warns, LEAF, "error[custom/gives-up]", "ret");
+        let mut pipeline = pipeline(&warns).unwrap();
+        pipeline.allow("custom/gives-up").unwrap();
+        let module = pipeline.parse("in.ll", LEAF).unwrap();
+        assert!(pipeline.verify(module).is_err(), "{moment:?}");
+        assert!(pipeline.explain(module).is_err(), "{moment:?}");
     }
 }

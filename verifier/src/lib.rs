@@ -138,15 +138,10 @@ pub fn verify_structure(context: &Context, module: ModuleId) -> Vec<Diagnostic> 
 #[doc(hidden)]
 pub fn first_fault(context: &Context, function: GlobalId, body: &Body) -> Option<Diagnostic> {
     let mut found = Vec::new();
-    Structure::new(context, context.module_of(function)).check_with(
-        function,
-        Some(body),
-        &mut found,
-    );
-    // Lowering sees to the personality last.
+    Structure::new(context, context.module_of(function)).check_draft(function, body, &mut found);
     found
         .into_iter()
-        .find(|it| it.code != codes::UNKNOWN_KEYWORD.name && !it.message.contains("personality"))
+        .find(|it| it.code != codes::UNKNOWN_KEYWORD.name)
 }
 
 fn check_globals(

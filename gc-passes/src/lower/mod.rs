@@ -69,7 +69,7 @@ pub struct Lowering {
     spent_helpers: Vec<GlobalId>,
     works: Vec<Mutex<Work>>,
     reached: Option<Stage>,
-    has_failed: bool,
+    failure: Option<Diagnostic>,
     shared: Shared,
     graph: CallGraph,
     hooks: Hooks,
@@ -103,7 +103,7 @@ impl Lowering {
             functions,
             spent_helpers: Vec::new(),
             reached: None,
-            has_failed: false,
+            failure: None,
             shared,
             graph: CallGraph::default(),
             hooks: Hooks::default(),
@@ -129,9 +129,9 @@ impl Lowering {
         self.reached
     }
 
-    /// Whether a stage could not be completed, for a reason that it has reported. No other then runs.
-    pub fn has_failed(&self) -> bool {
-        self.has_failed
+    /// The first finding with which a stage gave up, which it has also reported. No other stage then runs.
+    pub fn failure(&self) -> Option<&Diagnostic> {
+        self.failure.as_ref()
     }
 
     /// Runs the stages up to `goal` that have not run yet.
@@ -146,87 +146,101 @@ impl Lowering {
         report: &mut Report,
         observer: Observer,
     ) {
-        let (reached, goes_on) = (self.reached, !self.has_failed);
-        let is_due = |stage| goes_on && reached < Some(stage) && stage <= goal;
+        let reached = self.reached;
         self.reached = reached.max(Some(goal));
-        if is_due(Stage::Prepare) {
-            self.spent_helpers = tags::open_helpers(context, self.module, &self.functions);
-        }
-        let known_globals = context.module(self.module).globals().len();
-        // Two stages share one visit of each function, while it is in the cache.
-        if is_due(Stage::Prepare) || is_due(Stage::Plan) {
-            let unpolled =
-                is_due(Stage::Plan).then(|| plan::poll_hook_callees(context, self.module, report));
-            self.has_failed = !self.each(context, report, |scope, body, work| {
-                if is_due(Stage::Prepare) {
-                    work.prepare(scope, body)?;
-                }
-                match is_due(Stage::Plan) {
-                    true => work.add_transitions(scope, body),
-                    false => Ok(()),
-                }
-            }) || unpolled
-                .is_some_and(|it| !self.add_polls(context, &it, report));
-            if self.has_failed {
-                return;
-            }
-        }
-        if is_due(Stage::Plan) {
-            let _span = tracing::debug_span!(target: "tenure", "plan").entered();
-            finish::admit_helpers(context, self.module, known_globals);
-            self.graph = CallGraph::new(context, self.module, |_, _| false);
-            plan::settle_calls(context, &self.graph, &self.functions, report);
-        }
-        for (stage, moment) in [
-            (Stage::Plan, Moment::After(Stage::Plan)),
-            (Stage::Emit, Moment::Before(Stage::Emit)),
-        ] {
-            if is_due(stage) && scope::has_passes(context, self.module) {
-                self.has_failed = !self.each(context, report, |scope, body, work| {
-                    work.run_pass(scope, body, moment)
-                });
-                if self.has_failed {
-                    return;
-                }
-            }
-        }
-        if is_due(Stage::Emit)
-            && let Err(error) = self.survey_module(context, report)
-        {
-            self.has_failed = true;
-            return report.diagnostics.push(error);
-        }
-        if is_due(Stage::Emit) || is_due(Stage::Roots) {
-            self.has_failed = !self.each(context, report, |scope, body, work| {
-                if is_due(Stage::Emit) {
-                    work.emit(scope, body, &self.hooks, observer)?;
-                }
-                if is_due(Stage::Roots) {
-                    let thread = rayon::current_thread_index().unwrap_or_default();
-                    let mut memos = lock(&self.memos[thread % self.memos.len()]);
-                    let memo = memos.entry(scope.context.strategy_name_of(scope.function));
-                    work.add_roots(scope, body, memo.or_default())?;
-                }
-                Ok(())
-            });
-            legal::blame_target_once(report);
+        if self.failure.is_none() {
+            let is_due = |stage| reached < Some(stage) && stage <= goal;
+            self.failure = self.run_stages(context, is_due, report, observer).err();
         }
     }
 
-    /// Returns whether it ended on each function.
+    /// Two stages share one visit of each function where they can, while it is in the cache.
+    fn run_stages(
+        &mut self,
+        context: &mut Context,
+        is_due: impl Fn(Stage) -> bool,
+        report: &mut Report,
+        observer: Observer,
+    ) -> Result<(), Diagnostic> {
+        let [prepares, plans, emits, adds_roots] = Stage::ALL.map(is_due);
+        if prepares {
+            self.spent_helpers = tags::open_helpers(context, self.module, &self.functions);
+        }
+        let known_globals = context.module(self.module).globals().len();
+        let unpolled = plans.then(|| plan::poll_hook_callees(context, self.module, report));
+        if prepares || plans {
+            self.each(context, report, |scope, body, work| {
+                if prepares {
+                    work.prepare(scope, body)?;
+                }
+                if plans {
+                    work.add_transitions(scope, body)?;
+                }
+                Ok(())
+            })?;
+        }
+        if let Some(unpolled) = unpolled {
+            self.add_polls(context, &unpolled, report)?;
+            let span = tracing::debug_span!(target: "tenure", "plan").entered();
+            finish::admit_helpers(context, self.module, known_globals);
+            self.graph = CallGraph::new(context, self.module, |_, _| false);
+            plan::settle_calls(context, &self.graph, &self.functions, report);
+            drop(span);
+            self.run_passes(context, Moment::After(Stage::Plan), report)?;
+        }
+        if emits {
+            self.run_passes(context, Moment::Before(Stage::Emit), report)?;
+            self.survey_module(context, report)
+                .inspect_err(|error| report.diagnostics.push(error.clone()))?;
+        }
+        if !(emits || adds_roots) {
+            return Ok(());
+        }
+        let outcome = self.each(context, report, |scope, body, work| {
+            if emits {
+                work.emit(scope, body, &self.hooks, observer)?;
+            }
+            if adds_roots {
+                let thread = rayon::current_thread_index().unwrap_or_default();
+                let mut memos = lock(&self.memos[thread % self.memos.len()]);
+                let memo = memos.entry(scope.context.strategy_name_of(scope.function));
+                work.add_roots(scope, body, memo.or_default())?;
+            }
+            Ok(())
+        });
+        legal::blame_target_once(report);
+        outcome
+    }
+
+    fn run_passes(
+        &self,
+        context: &mut Context,
+        moment: Moment,
+        report: &mut Report,
+    ) -> Result<(), Diagnostic> {
+        if !scope::has_passes(context, self.module) {
+            return Ok(());
+        }
+        self.each(context, report, |scope, body, work| {
+            work.run_pass(scope, body, moment)
+        })
+    }
+
     fn add_polls(
         &self,
         context: &mut Context,
         unpolled: &FxHashSet<GlobalId>,
         report: &mut Report,
-    ) -> bool {
+    ) -> Result<(), Diagnostic> {
         let polled = self.functions.iter().filter(|it| !unpolled.contains(it));
         let placements = plan::polls::plan(context, &Vec::from_iter(polled.copied()));
-        placements.is_empty()
-            || self.each(context, report, |scope, body, work| {
-                let placement = placements.get(&scope.function);
-                placement.map_or(Ok(()), |it| work.add_polls(scope, body, it))
-            })
+        if placements.is_empty() {
+            return Ok(());
+        }
+        self.each(context, report, |scope, body, work| {
+            let placement = placements.get(&scope.function);
+            placement.map_or(Ok(()), |it| work.add_polls(scope, body, it))
+        })
     }
 
     /// Learns what each function needs to know of the others.
@@ -284,13 +298,13 @@ impl Lowering {
         tags::remove_helpers(context, module, &self.spent_helpers);
     }
 
-    /// Runs one step on every function in parallel, and returns whether it ended on each.
+    /// Runs one step on every function in parallel. It reports every failure, and returns the first too.
     fn each(
         &self,
         context: &mut Context,
         report: &mut Report,
         step: impl Fn(&Scope, &mut Body, &mut Work) -> Result<(), Diagnostic> + Sync,
-    ) -> bool {
+    ) -> Result<(), Diagnostic> {
         let results = context.update_bodies(&self.functions, |context, function, body| {
             let strategy = context.strategy_of(function).ok().flatten()?;
             let number = self.numbers[&function];
@@ -302,15 +316,17 @@ impl Lowering {
             let findings = scope.take_findings();
             (failure.is_some() || !findings.is_empty()).then(|| Box::new((findings, failure)))
         });
-        let mut is_whole = true;
+        let mut first_failure = None;
         for (function, outcome) in results {
             let (findings, failure) = outcome.map(|it| *it).unwrap_or_default();
-            is_whole &= failure.is_none();
+            if first_failure.is_none() {
+                first_failure = failure.clone().map(|it| it.in_global(context, function));
+            }
             let all = findings.into_iter().chain(failure);
             report
                 .diagnostics
                 .extend(all.map(|it| it.in_global(context, function)));
         }
-        is_whole
+        first_failure.map_or(Ok(()), Err)
     }
 }

@@ -72,14 +72,19 @@ impl<'a> Structure<'a> {
 
     /// Checks a global. Returns it if it is a function with a body that the other rules can read.
     pub(crate) fn check(&self, id: GlobalId, found: &mut Vec<Diagnostic>) -> Option<Function<'a>> {
-        self.check_with(id, self.context.global(id).body(), found)
+        self.check_with(id, self.context.global(id).body(), false, found)
     }
 
-    /// The same, for a function whose body is out of its place.
-    pub(crate) fn check_with(
+    /// Checks a body that is out of its place while it is lowered, and so may still get a personality.
+    pub(crate) fn check_draft(&self, id: GlobalId, body: &'a Body, found: &mut Vec<Diagnostic>) {
+        self.check_with(id, Some(body), true, found);
+    }
+
+    fn check_with(
         &self,
         id: GlobalId,
         body: Option<&'a Body>,
+        is_draft: bool,
         found: &mut Vec<Diagnostic>,
     ) -> Option<Function<'a>> {
         let memo = &self.memos[rayon::current_thread_index().unwrap_or(0) % self.memos.len()];
@@ -110,7 +115,7 @@ impl<'a> Structure<'a> {
         checker.uses_of_constants(body, found);
         ssa::check(&function, found);
         if has_pads {
-            pads::check(&function, found);
+            pads::check(&function, is_draft, found);
         }
         is_readable(found).then_some(function)
     }

@@ -14,7 +14,8 @@ pub(super) fn concerns(opcode: Opcode) -> bool {
     opcode.is_pad() || matches!(opcode, Invoke | Resume | CatchRet | CleanupRet)
 }
 
-pub(super) fn check(function: &Function, found: &mut Vec<Diagnostic>) {
+/// A draft needs no personality yet.
+pub(super) fn check(function: &Function, is_draft: bool, found: &mut Vec<Diagnostic>) {
     let body = function.body;
     let pad_of = |block| body.first_after_phis(block).map(|first| body.opcode(first));
     let mut pads = vec![None; body.block_count()];
@@ -23,6 +24,7 @@ pub(super) fn check(function: &Function, found: &mut Vec<Diagnostic>) {
     }
     let mut checker = Checker {
         function,
+        is_draft,
         pads,
         exception: None,
     };
@@ -47,6 +49,7 @@ pub(super) fn check(function: &Function, found: &mut Vec<Diagnostic>) {
 
 struct Checker<'a> {
     function: &'a Function<'a>,
+    is_draft: bool,
     /// The kind of pad that each block begins with.
     pads: Vec<Option<Opcode>>,
     /// The type of the first `landingpad` or `resume`.
@@ -58,7 +61,7 @@ impl Checker<'_> {
         let Function { context, id, .. } = *self.function;
         let personality = context.function_data(id, FunctionData::Personality);
         require(
-            personality.is_some(),
+            self.is_draft || personality.is_some(),
             "a function that handles exceptions needs a `personality`",
         )
     }
