@@ -91,7 +91,7 @@ impl Command {
             Self::Stackmap(command) => command.run(driver),
             Self::Strategies(command) => command.run(driver),
             Self::Schema(command) => command.run(),
-            Self::Completions(command) => command.run(),
+            Self::Completions(command) => command.run(driver),
         }
     }
 

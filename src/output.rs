@@ -33,6 +33,15 @@ pub(crate) fn refuse_to_replace(input: &Path, output: &Path) -> Result<(), Error
     }
 }
 
+/// Whether a write to either path would go to the same place, which need not exist yet.
+pub(crate) fn is_same_destination(one: &Path, other: &Path) -> bool {
+    let resolve = |path| {
+        let file = replaceable_file(path).ok()??;
+        Some(file.parent()?.canonicalize().ok()?.join(file.file_name()?))
+    };
+    one == other || resolve(one).is_some_and(|it| Some(it) == resolve(other))
+}
+
 /// Writes to `path`. A regular file is replaced at the end, and only if `contents` succeeds.
 pub(crate) fn write(
     path: &Path,

@@ -33,6 +33,7 @@ pub use self::compile::CompileOptions;
 pub(crate) use self::input::LastWords;
 use self::levels::Levels;
 use self::soundness::Soundness;
+pub(crate) use self::stages::stage_files;
 pub use self::stats::Stats;
 use crate::findings::{Finding, GivenWarnings, Sources};
 use crate::{Error, llvm, output};
@@ -148,12 +149,13 @@ impl Pipeline {
     }
 
     /// Gives this strategy to every definition of a module that has no `gc` clause, as in code from C.
+    /// Lowered functions stay as they are.
     pub fn adopt(&mut self, module: ModuleId, name: &str) -> Result<(), Error> {
         self.require_sound(module)?;
         let name = self.context.gc_name(name);
         self.context.strategy(name).map_err(Clone::clone)?;
         let functions = self.context.bodies(module).map(|(id, _)| id);
-        for id in Vec::from_iter(functions) {
+        for id in Vec::from_iter(functions.filter(|&id| !self.context.is_lowered(id))) {
             let global = self.context.global_mut(id);
             // Lowering's own helpers hold no references.
             if !global.name().starts_with(b"tenure.")

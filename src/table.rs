@@ -32,7 +32,7 @@ pub enum Table {
 }
 
 /// Replaces the stack map of an ELF object file for x86-64 or AArch64 with `tables`, such as
-/// [`CompactTable`]. An object without a stack map comes back as it is.
+/// [`CompactTable`]. An object without a stack map, or with this table already, comes back as it is.
 ///
 /// The stack map stays beside the new table if the object's own code names it, or if it has records
 /// of `llvm.experimental.stackmap` or `patchpoint`.
@@ -41,7 +41,7 @@ pub fn convert(object: &[u8], tables: &dyn Tables) -> Result<Vec<u8>, Error> {
         let functions = map.functions(object)?;
         map.retire(object);
         let is_compact = tables.section() == CompactTable.section() && !functions.is_empty();
-        let note = is_compact.then(|| note::add(object));
+        let note = is_compact.then(|| note::require(object));
         parts::add(object, functions, tables, note)
     })
 }

@@ -48,6 +48,11 @@ def test_the_command_runs_a_program_beside_a_folder_with_its_name(tmp_path):
     assert command("--version", cwd=tmp_path).stdout == f"tenure {tenure.__version__}\n"
 
 
+def test_completions_are_for_the_command_and_not_for_python(tmp_path):
+    script = command("completions", "bash", cwd=tmp_path).stdout
+    assert "complete -F _tenure " in script
+
+
 def test_modules_of_llvmlite_go_in_and_come_back():
     module = llvm.parse_assembly(LIST)
     for given in (module, module.as_bitcode()):

@@ -57,7 +57,12 @@ impl Compile {
             let mut inputs = sources.iter().chain([&self.file]);
             inputs.try_for_each(|input| output::refuse_to_replace(input, written))?;
         }
-        if self.depfile.as_ref() == Some(&out) {
+        self.input.spare(&self.file)?;
+        if self
+            .depfile
+            .as_ref()
+            .is_some_and(|it| output::is_same_destination(it, &out))
+        {
             return Err(Error::Usage(
                 "`--depfile` and `-o` name the same file".into(),
             ));

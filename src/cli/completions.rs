@@ -7,6 +7,7 @@ use clap::CommandFactory;
 use clap_complete::Shell;
 
 use super::Arguments;
+use super::driver::Driver;
 use crate::{Error, output};
 
 const EXAMPLES: &str = "\
@@ -23,9 +24,10 @@ pub(super) struct Completions {
 }
 
 impl Completions {
-    pub(super) fn run(self) -> Result<(), Error> {
-        // A plugin's program has a name of its own.
-        let program = env::args_os().next().map(PathBuf::from).unwrap_or_default();
+    pub(super) fn run(self, driver: &Driver) -> Result<(), Error> {
+        // A plugin's program has a name of its own, but that of an interpreter is not the command's.
+        let program = env::args_os().next().filter(|_| driver.launcher.is_empty());
+        let program = program.map(PathBuf::from).unwrap_or_default();
         let name = program.file_stem().and_then(|name| name.to_str());
         // The generator panics if a write fails, as it does on a closed pipe.
         let mut script = Vec::new();

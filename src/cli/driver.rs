@@ -58,6 +58,7 @@ impl Driver {
         path: &Path,
         options: &InputOptions,
     ) -> Result<ModuleId, Error> {
+        options.spare(path)?;
         let module = self.read(path)?;
         self.prepare_for_lowering(module, options)
     }
@@ -67,14 +68,10 @@ impl Driver {
         module: ModuleId,
         options: &InputOptions,
     ) -> Result<ModuleId, Error> {
-        let adopted = match &self.options.gc {
-            None if options.adopt => {
-                return Err(Error::Usage("`--adopt` needs `--gc NAME`".into()));
-            }
-            name => name.clone().filter(|_| options.adopt),
-        };
-        if let Some(name) = adopted {
-            self.pipeline.adopt(module, &name)?;
+        if options.adopt {
+            let missing = || Error::Usage("`--adopt` needs `--gc NAME`".into());
+            let name = self.options.gc.as_ref().ok_or_else(missing)?;
+            self.pipeline.adopt(module, name)?;
         }
         if let Some(folder) = &options.dump_stages {
             self.pipeline.dump_stages(folder);

@@ -9,9 +9,9 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 use crate::findings::Format;
-use crate::pipeline::WORKER_STACK_BYTES;
+use crate::pipeline::{WORKER_STACK_BYTES, stage_files};
 use crate::table::Table;
-use crate::{CompileOptions, Error, Pipeline};
+use crate::{CompileOptions, Error, Pipeline, output};
 
 const DEFAULT_CONFIG: &str = "tenure.toml";
 
@@ -127,6 +127,14 @@ pub(super) struct InputOptions {
     /// Write the module into this folder after each stage of lowering
     #[arg(long, value_name = "FOLDER")]
     pub(super) dump_stages: Option<PathBuf>,
+}
+
+impl InputOptions {
+    /// Fails if the dump of a stage would replace `input`.
+    pub(super) fn spare(&self, input: &Path) -> Result<(), Error> {
+        let mut dumps = self.dump_stages.iter().flat_map(|it| stage_files(it));
+        dumps.try_for_each(|(_, file)| output::refuse_to_replace(input, &file))
+    }
 }
 
 #[derive(Args)]

@@ -25,6 +25,7 @@ pub(super) struct Verify {
 
 impl Verify {
     pub(super) fn run(self, driver: &mut Driver) -> Result<(), Error> {
+        self.files.iter().try_for_each(|it| self.input.spare(it))?;
         let mut files = self.files.iter().peekable();
         while let Some(file) = files.next() {
             if let Err(error) = self.verify(driver, file, files.peek().is_some()) {

@@ -43,23 +43,6 @@ impl Pipeline {
             export_tables(&mut this.context, module, tables)
         })
     }
-
-    /// `tenure lower`, with or without `--jit` and `--check`.
-    pub(crate) fn lower_as_asked(
-        &mut self,
-        module: ModuleId,
-        jit: Option<&str>,
-        check: bool,
-    ) -> Result<(), Error> {
-        match jit {
-            Some(tables) => self.lower_for_jit(module, tables)?,
-            None => self.lower(module)?,
-        }
-        match check {
-            true => self.check_lowered(module),
-            false => Ok(()),
-        }
-    }
 }
 
 /// Leaves them to the host. No linker would merge this module's copies with the collector's.

@@ -43,6 +43,23 @@ impl Pipeline {
         self.lower_for(module, StackMapFate::Linked)
     }
 
+    /// `tenure lower`, with or without `--jit` and `--check`.
+    pub(crate) fn lower_as_asked(
+        &mut self,
+        module: ModuleId,
+        jit: Option<&str>,
+        check: bool,
+    ) -> Result<(), Error> {
+        match jit {
+            Some(tables) => self.lower_for_jit(module, tables)?,
+            None => self.lower(module)?,
+        }
+        match check {
+            true => self.check_lowered(module),
+            false => Ok(()),
+        }
+    }
+
     pub(super) fn lower_for(
         &mut self,
         module: ModuleId,
@@ -140,13 +157,13 @@ impl Pipeline {
             return self.stop_if_failed(lowering, report);
         };
         fs::create_dir_all(&folder).map_err(Error::io("create", folder.display()))?;
-        for (number, stage) in (1..).zip(Stage::ALL) {
+        for (stage, file) in stage_files(&folder) {
             if lowering.reached() < Some(stage) && stage <= goal {
                 self.phase("lower", |this| {
                     lowering.advance(&mut this.context, stage, report)
                 });
                 self.stop_if_failed(lowering, report)?;
-                self.write(module, folder.join(format!("{number}-{}.ll", stage.name())))?;
+                self.write(module, file)?;
             }
         }
         Ok(())
@@ -168,6 +185,12 @@ impl Pipeline {
             false => Ok(()),
         }
     }
+}
+
+/// Where [`Pipeline::dump_stages`] writes the module after each stage.
+pub(crate) fn stage_files(folder: &Path) -> impl Iterator<Item = (Stage, PathBuf)> {
+    let stages = (1..).zip(Stage::ALL);
+    stages.map(|(number, stage)| (stage, folder.join(format!("{number}-{}.ll", stage.name()))))
 }
 
 /// What the built-ins write is checked by tenure's own tests, and by `--check`.

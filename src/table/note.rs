@@ -7,13 +7,21 @@ use super::elf::{Fixup, Object, Section};
 
 const NAME: &[u8; 8] = b"tenure\0\0";
 const FORMAT: u32 = 2;
+const SYMBOL: &str = "tenure_roots_note";
 
 /// The note has the distance to each end of these.
 const SECTIONS: [&str; 3] = ["tenure_roots", "gc_stackmaps", "tenure_globals"];
 
-/// Returns its symbol.
-pub(super) fn add(object: &mut Object) -> usize {
-    let symbol = object.add_hidden_symbol("tenure_roots_note", elf::STB_WEAK);
+/// Returns its symbol. An object that was converted before has one already.
+pub(super) fn require(object: &mut Object) -> usize {
+    let mut symbols = object.symbols.iter();
+    let known =
+        symbols.position(|(it, home)| *home != 0 && object.symbol_name(it) == SYMBOL.as_bytes());
+    known.unwrap_or_else(|| add(object))
+}
+
+fn add(object: &mut Object) -> usize {
+    let symbol = object.add_hidden_symbol(SYMBOL, elf::STB_WEAK);
     let group = Some(object.add_group(symbol));
     let sizes = [NAME.len() as u32 - 1, 8 * SECTIONS.len() as u32, FORMAT];
     let mut data = [sizes.map(u32::to_le_bytes).as_flattened(), NAME].concat();

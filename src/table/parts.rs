@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use object::elf;
+use object::{bytes_of, elf};
 use tenure_core::strategy::{MappedFunction, Piece, Tables};
 
 use super::elf::{Fixup, LE, Object, Section};
@@ -38,7 +38,7 @@ pub(super) fn add(
             )
         })?;
         let pieces = tables.write(&mapped)?;
-        add_part(object, tables, symbol, &offsets, &pieces)?;
+
         // Linkers fold sections whose bytes and relocations are equal. This one tells equal code
         // with other roots apart.
         let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one((&pieces, &offsets));
@@ -48,7 +48,12 @@ pub(super) fn add(
             note.unwrap_or(symbol),
             hash.cast_signed(),
         );
-        object.add_relocations(code, &[mention]);
+        // It also shows that the code has this very part, where an earlier run kept the stack map.
+        let mut present = object.relocations(code).iter();
+        if !present.any(|it| bytes_of(it) == bytes_of(&mention)) {
+            add_part(object, tables, symbol, &offsets, &pieces)?;
+            object.add_relocations(code, &[mention]);
+        }
     }
     Ok(())
 }

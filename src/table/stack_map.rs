@@ -34,9 +34,12 @@ impl StackMap {
             let found = found.map_err(|error| error.to_string())?;
             functions.extend(found.into_iter().map(|function| (section, function)));
         }
-        Ok((!functions.is_empty()).then(|| Self {
+        let mut pointers = object.sections_named("gc_stackmaps");
+        // The one in a group is the note's.
+        pointers.retain(|&it| object.group_of(it).is_none());
+        Ok((!functions.is_empty()).then_some(Self {
             sections,
-            pointers: object.sections_named("gc_stackmaps"),
+            pointers,
             functions,
         }))
     }

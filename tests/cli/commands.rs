@@ -187,3 +187,30 @@ fn a_terminal_gets_colour_and_after_a_second_progress() {
     assert_contains(&screen, "\rtenure: read (");
     assert_contains(&screen, "\x1b[");
 }
+
+#[test]
+fn adopt_leaves_lowered_functions_alone() {
+    let scratch = samples();
+    scratch
+        .tenure(&["lower", "good.ll", "--gc", "conservative", "-o", "once.ll"])
+        .success();
+    let twice = scratch.tenure(&["lower", "once.ll", "--gc", "conservative", "--adopt"]);
+    assert_eq!(twice.success(), scratch.read("once.ll"));
+}
+
+#[test]
+fn each_stage_is_dumped_but_never_over_an_input() {
+    let scratch = samples();
+    scratch
+        .tenure(&["lower", "good.ll", "--dump-stages", "."])
+        .success();
+    assert!(!scratch.read("3-emit.ll").contains("gc.relocate"));
+    assert_contains(&scratch.read("4-roots.ll"), "gc.relocate");
+
+    scratch.write("4-roots.ll", GOOD);
+    for command in [&["lower"][..], &["compile"], &["verify", "good.ll"]] {
+        let outcome = scratch.tenure(&[command, &["4-roots.ll", "--dump-stages", "."]].concat());
+        assert_contains(&outcome.failure(2), "4-roots.ll is the input");
+        assert_eq!(scratch.read("4-roots.ll"), GOOD);
+    }
+}

@@ -52,3 +52,17 @@ fn the_output_may_not_replace_the_source() {
         assert_eq!(scratch.read("good.ll"), crate::GOOD);
     }
 }
+
+#[test]
+fn a_native_call_goes_by_the_name_of_its_callee() {
+    let scratch = crate::samples();
+    let keys = "[strategy.n]\naddress-spaces = [1]\n\
+                native = { enter = 'enter', leave = 'leave', functions = ['collect'] }";
+    scratch.write("tenure.toml", keys);
+    assert_contains(
+        &scratch
+            .tenure(&["explain", "good.ll", "--gc", "n"])
+            .success(),
+        "native call of @collect: safepoint, because another thread may collect",
+    );
+}

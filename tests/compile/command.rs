@@ -67,6 +67,7 @@ fn bad_options_are_refused_before_llc_runs() {
         ("keep.ll --table satb", "writes no table of its own"),
         ("keep.ll -o keep.ll", "keep.ll"),
         ("keep.ll --depfile keep.o", "name the same file"),
+        ("keep.ll --depfile ./keep.o", "name the same file"),
         ("-", "name the output"),
     ] {
         let message = scratch.words(&format!("compile {options}")).failure(2);

@@ -85,6 +85,9 @@ fn a_stack_map_with_other_records_stays_beside_the_table() {
     );
     names.sort_by_key(Value::to_string);
     assert_eq!(json!(names), json!(["all", "all", "plain"]));
+
+    scratch.words("convert in.o -o again.o").success();
+    assert!(scratch.bytes("again.o") == scratch.bytes("in.o"));
 }
 
 #[test]

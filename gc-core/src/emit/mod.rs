@@ -23,6 +23,10 @@ use crate::ir::{Body, Value};
 /// statepoint is made. As operands, both are kept current like any others.
 pub const PAIRS: &str = "tenure.pairs";
 
+/// How the name of a function begins that makes a native call between its transitions. The native
+/// function is its last argument.
+pub const NATIVE_WRAPPER: &str = "tenure.native.";
+
 /// Valid IR for which there is no correct lowering.
 pub fn cannot_lower(
     body: &Body,

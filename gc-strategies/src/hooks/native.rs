@@ -5,7 +5,9 @@
 
 use rustc_hash::FxHashMap;
 use tenure_core::diagnostic::Diagnostic;
-use tenure_core::emit::{assumes_no_collection, assumes_no_move, cannot_lower, convert};
+use tenure_core::emit::{
+    NATIVE_WRAPPER, assumes_no_collection, assumes_no_move, cannot_lower, convert,
+};
 use tenure_core::ir::{
     Attribute, AttributeList, Body, Builder, Call, Definition, Details, DetailsId, Global,
     GlobalId, Inst, Linkage, Opcode, TailKind, Type, TypeKind, Value, attr,
@@ -210,7 +212,7 @@ fn make_wrapper(
     run(&mut builder, &native.leave);
     builder.ret((result != Type::VOID).then_some(given.into()));
 
-    let mut name = format!("tenure.native.{}.{number}", scope.number);
+    let mut name = format!("{NATIVE_WRAPPER}{}.{number}", scope.number);
     while context.find_global(scope.module, &name).is_some() {
         name.push_str(".0");
     }

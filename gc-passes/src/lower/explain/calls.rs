@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::Context;
 use tenure_core::analysis::CallGraph;
 use tenure_core::diagnostic::{Location, excerpt};
+use tenure_core::emit::NATIVE_WRAPPER;
 use tenure_core::ir::{Body, Call, GlobalId, Inst, ModuleId};
 use tenure_core::strategy::Optimization;
 
@@ -66,6 +67,7 @@ impl Reasons {
         let is_poll = inst.index() >= first_added && !reserves;
         let subject = match call.target_name() {
             _ if is_poll => "poll".to_owned(),
+            _ if is_native(&call) => native_subject(&call),
             Some(name) => format!("call of @{}", excerpt(name)),
             None if call.is_inline_asm() => "inline assembly".to_owned(),
             None => "indirect call".to_owned(),
@@ -92,6 +94,19 @@ impl Reasons {
             cause,
             ..Step::new(body.location(inst), Verdict::Safepoint, subject, reason)
         })
+    }
+}
+
+fn is_native(call: &Call) -> bool {
+    call.target_name()
+        .is_some_and(|it| it.starts_with(NATIVE_WRAPPER.as_bytes()))
+}
+
+fn native_subject(call: &Call) -> String {
+    let (context, last) = (call.context(), call.arguments().last());
+    match last.and_then(|&it| context.as_global(call.body().constant(it)?)) {
+        Some(callee) => format!("native call of @{}", excerpt(context.global(callee).name())),
+        None => "indirect native call".to_owned(),
     }
 }
 
@@ -122,6 +137,8 @@ fn why_safepoint(scope: &Scope, call: &Call, causes: &Causes) -> (&'static str, 
     let global = context.global(target);
     let reason = if scope.strategy.is_allocator(global.name()) {
         "the strategy lists the callee as an allocator"
+    } else if is_native(call) {
+        "another thread may collect while native code runs"
     } else if global.intrinsic().is_some() {
         "this intrinsic calls the runtime"
     } else if global.is_declaration() {
