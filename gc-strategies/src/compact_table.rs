@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashMap;
 use tenure_core::strategy::{MappedFunction, MappedSafepoint, Piece, Storage, Tables};
 
+use crate::roots::DEFAULT_ID;
+
 const TAG: u8 = 0xF2;
-const DEFAULT_ID: u64 = 0xABCD_EF00;
 const SLOT_BYTES: i64 = 8;
 
 /// A bitmap stands for at most this many words. Slots beyond them are spelled out.

@@ -3,10 +3,10 @@
 use tenure_core::Context;
 use tenure_core::analysis::{DataLayout, Target};
 use tenure_core::diagnostic::{Diagnostic, excerpt};
-use tenure_core::emit::{global_table, withdraw_stack_map};
+use tenure_core::emit::{global_table, require_unwind_tables, withdraw_stack_map};
 use tenure_core::ir::{
-    Attribute, Body, Builder, Constant, Global, GlobalId, GlobalKind, Linkage, ModuleId, Signature,
-    Type, TypeKind, Visibility, attr,
+    Body, Builder, Constant, Global, GlobalId, GlobalKind, Linkage, ModuleId, Signature, Type,
+    TypeKind, Visibility,
 };
 use tenure_passes::StackMapFate;
 use tenure_runtime::stackmap::JIT_TAG;
@@ -69,7 +69,9 @@ fn import_variables(context: &mut Context, variables: &[GlobalId]) -> Result<(),
 /// and `m` times `ptr variable, i64 size`.
 fn export_tables(context: &mut Context, module: ModuleId, name: &str) -> Result<(), Error> {
     let anchor = add_anchor(context, module);
-    require_unwind_tables(context, module);
+    // They tell the runtime which module a frame belongs to, also if it has no statepoint.
+    let functions = Vec::from_iter(context.bodies(module).map(|(id, _)| id));
+    require_unwind_tables(context, &functions);
     let declare = || Global::variable(STACK_MAP, Type::I8, None);
     let map = context.require_global(module, STACK_MAP, declare);
     context.admit_required_globals(module);
@@ -161,15 +163,4 @@ fn add_anchor(context: &mut Context, module: ModuleId) -> GlobalId {
     context.rename_global(anchor, b"tenure.anchor");
     context.define_function(anchor, body, None);
     anchor
-}
-
-/// They tell the runtime which module a frame belongs to, also if it has no statepoint.
-fn require_unwind_tables(context: &mut Context, module: ModuleId) {
-    for function in Vec::from_iter(context.bodies(module).map(|(id, _)| id)) {
-        let set = context.global(function).attributes.function;
-        if !context.has_attribute(set, attr::UWTABLE) {
-            let set = context.with_attribute(set, Attribute::keyword(attr::UWTABLE));
-            context.global_mut(function).attributes.function = set;
-        }
-    }
 }

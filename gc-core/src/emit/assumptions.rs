@@ -1,7 +1,7 @@
 //! What attributes say about collections.
 
 use crate::Context;
-use crate::ir::{Attribute, DetailsId, attr};
+use crate::ir::{Attribute, DetailsId, GlobalId, attr};
 
 const OF_POINTERS: &[&str] = &[
     "dead_on_return",
@@ -51,4 +51,14 @@ pub fn marked_as_leaf(context: &Context, call: DetailsId) -> DetailsId {
         let attributes = &mut details.call.attributes.function;
         *attributes = context.with_attribute(*attributes, Attribute::text(Attribute::LEAF, ""));
     })
+}
+
+/// Makes each function `uwtable`, so that a runtime can walk across its frames.
+pub fn require_unwind_tables(context: &mut Context, functions: &[GlobalId]) {
+    context.edit_function_attributes(functions, |context, set| {
+        match context.has_attribute(set, attr::UWTABLE) {
+            true => set,
+            false => context.with_attribute(set, Attribute::keyword(attr::UWTABLE)),
+        }
+    });
 }

@@ -8,13 +8,15 @@ mod places;
 mod values;
 
 pub use assembly::{OWN_ASSEMBLY, announce_stack_map, withdraw_stack_map};
-pub use assumptions::{assumes_no_collection, assumes_no_move, marked_as_leaf};
+pub use assumptions::{
+    assumes_no_collection, assumes_no_move, marked_as_leaf, require_unwind_tables,
+};
 pub use intrinsics::{declare_intrinsic, declare_overload, intrinsic_name, zero_memory};
 pub use places::{
     Anchors, after_definition, belongs_in_entry, entry_alloca, first_after_allocas, hoist,
     is_static_alloca,
 };
-pub use values::{convert, keep_alive, resize};
+pub use values::{call_assembly, convert, keep_alive, opaque_copy, resize};
 
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Body, Value};

@@ -70,10 +70,8 @@ pub fn is_static_alloca(body: &Body, inst: Inst) -> bool {
 /// Adds stack memory to the frame.
 pub fn entry_alloca(builder: &mut Builder, ty: Type, name: &str) -> Value {
     let alloca = builder.alloca(ty);
-    let body = builder.body();
-    let first = body.entry().and_then(|entry| body.first(entry));
-    if let Some((alloca, first)) = alloca.as_inst().zip(first).filter(|(a, b)| a != b) {
-        body.insert_before(alloca, first);
+    if let Some(alloca) = alloca.as_inst() {
+        hoist(builder.body(), alloca);
     }
     builder.named(alloca, name)
 }

@@ -1,6 +1,6 @@
 //! Conversions and uses of single values.
 
-use crate::ir::{Builder, Bytes, ConstantKind, DetailsId, Opcode, Type, TypeKind, Value};
+use crate::ir::{Builder, ConstantKind, DetailsId, Opcode, Type, TypeKind, Value};
 
 /// The same address as a pointer, or a vector of pointers, of type `to`.
 pub fn convert(builder: &mut Builder, mut pointer: Value, to: Type) -> Value {
@@ -55,16 +55,28 @@ pub fn resize(builder: &mut Builder, extend: Opcode, value: Value, to: Type) -> 
     }
 }
 
-/// Uses a reference in a way that costs no instruction and that no optimiser removes.
-pub fn keep_alive(builder: &mut Builder, reference: Value) {
+/// Calls inline assembly. `text` is what follows `asm` in the IR.
+pub fn call_assembly(builder: &mut Builder, text: &str, result: Type, operand: Value) -> Value {
     let context = builder.context();
-    let ty = builder.body().type_of(reference);
-    let lanes = context.lane_count(ty);
-    let nothing = ConstantKind::InlineAsm(Bytes::from(&br#"sideeffect "", "r""#[..]));
-    let nothing = builder.constant(context.intern_constant(Type::PTR, nothing, &[]));
-    let user = context.function_type(Type::VOID, &[context.scalar_type(ty)]);
+    let code = ConstantKind::InlineAsm(text.as_bytes().into());
+    let code = builder.constant(context.intern_constant(Type::PTR, code, &[]));
+    let ty = context.function_type(result, &[builder.body().type_of(operand)]);
+    builder.call_indirect(ty, code, &[operand])
+}
+
+/// The same value, through assembly that emits nothing and that no optimiser sees through.
+pub fn opaque_copy(builder: &mut Builder, value: Value) -> Value {
+    let ty = builder.body().type_of(value);
+    call_assembly(builder, r#""", "=r,0""#, ty, value)
+}
+
+/// Uses a pointer in a way that costs no instruction and that no optimiser removes.
+pub fn keep_alive(builder: &mut Builder, pointer: Value) {
+    let lanes = builder
+        .context()
+        .lane_count(builder.body().type_of(pointer));
     for lane in 0..lanes.unwrap_or(1) {
-        let scalar = lanes.map_or(reference, |_| builder.extract_lane(reference, lane));
-        builder.call_indirect(user, nothing, &[scalar]);
+        let scalar = lanes.map_or(pointer, |_| builder.extract_lane(pointer, lane));
+        call_assembly(builder, r#"sideeffect "", "r""#, Type::VOID, scalar);
     }
 }

@@ -2,7 +2,7 @@
 
 use tenure_core::Context;
 use tenure_core::analysis::Cfg;
-use tenure_core::emit::marked_as_leaf;
+use tenure_core::emit::{is_static_alloca, marked_as_leaf};
 use tenure_core::ir::{Block, Body, Call, ConstantKind, GlobalId, Inst, Opcode, TailKind, attr};
 
 use crate::calls::is_debug;
@@ -133,11 +133,7 @@ fn obstacle_at(context: &Context, body: &Body, inst: Inst) -> Option<&'static st
     match body.opcode(inst) {
         Opcode::Invoke | Opcode::Resume => Some("it handles exceptions"),
         Opcode::IndirectBr | Opcode::CallBr => Some("it takes the address of a block"),
-        Opcode::Alloca => {
-            let is_fixed = body.block_of(inst) == body.entry()
-                && body.operands(inst).iter().all(|count| count.is_constant());
-            (!is_fixed).then_some("its frame has no fixed size")
-        }
+        Opcode::Alloca => (!is_static_alloca(body, inst)).then_some("its frame has no fixed size"),
         _ => {
             let call = body.call(context, inst)?;
             let name = call.target_name().unwrap_or_default();

@@ -3,10 +3,10 @@
 use smallvec::SmallVec;
 use tenure_core::Context;
 use tenure_core::analysis::DataLayout;
-use tenure_core::emit::marked_as_leaf;
+use tenure_core::emit::{declare_overload, marked_as_leaf};
 use tenure_core::ir::{
-    Attachment, Attribute, Block, Body, Bundle, Call, Details, DetailsId, Global, Inst, LocalName,
-    Opcode, Symbol, Type, Value, ValueKind, attr,
+    Attachment, Attribute, Block, Body, Bundle, Call, Details, DetailsId, Inst, LocalName, Opcode,
+    Symbol, Type, Value, ValueKind, attr,
 };
 
 use super::positions::Positions;
@@ -154,12 +154,9 @@ impl Inliner<'_> {
         let copy = self.body.create_inst(Opcode::Alloca, pointer, details, &[]);
         self.allocas.push(copy);
 
-        let space = context.address_space(pointer).unwrap_or_default();
-        let name = format!("llvm.memcpy.p{space}.p{space}.i64");
         let signature = context.function_type(Type::VOID, &[pointer, pointer, Type::I64, Type::I1]);
-        let memcpy = context.require_global(module, name.as_bytes(), || {
-            Global::function(&name, signature)
-        });
+        let overloads = [pointer, pointer, Type::I64];
+        let memcpy = declare_overload(context, module, "memcpy", &overloads, signature);
         let mut builder = self.builder(site.call);
         let size = builder.int(Type::I64, layout.size_of(context, ty) as i64);
         let volatile = builder.int(Type::I1, 0);

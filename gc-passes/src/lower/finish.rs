@@ -2,11 +2,13 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::Context;
+use tenure_core::emit::require_unwind_tables;
 use tenure_core::ir::{
-    Attribute, FunctionData, Global, GlobalId, ModuleId, Signature, Type, TypeKind, attr,
+    Attribute, FunctionData, Global, GlobalId, ModuleId, Signature, Type, TypeKind,
 };
 use tenure_core::strategy::GcName;
 
+use super::selection::by_back_end;
 use super::steps::Lowered;
 use super::strip::strip_attributes;
 use crate::Report;
@@ -33,13 +35,11 @@ pub(super) fn finish_module(
     count(&lowered, report);
     let mut collecting = FxHashSet::default();
     for (function, done) in lowered {
-        if !done.is_coroutine {
-            mapped.extend((done.roots.safepoints > 0).then_some(function));
-        } else if !context
-            .has_attribute(context.global(function).attributes.function, attr::UWTABLE)
-        {
+        if done.is_coroutine {
             // A walk crosses its frames, which have no stack map.
-            add_attribute(context, function, Attribute::keyword(attr::UWTABLE));
+            require_unwind_tables(context, &[function]);
+        } else if done.roots.safepoints > 0 {
+            mapped.push(function);
         }
         if done.roots.needs_personality {
             require_personality(context, module, function);
@@ -66,7 +66,7 @@ pub(super) fn finish_module(
     report.count("functions lowered", functions.len());
     remove_spent_hooks(context, module);
     mapped.retain(|&function| context.try_global(function).is_ok());
-    for (back_end, functions) in super::by_back_end(context, &mapped) {
+    for (back_end, functions) in by_back_end(context, &mapped) {
         back_end.finish(context, module, &functions);
         if stack_map == StackMapFate::Linked {
             back_end.prepare_for_linker(context, module, &functions);
@@ -110,11 +110,6 @@ fn count(lowered: &[(GlobalId, Lowered)], report: &mut Report) {
     total("functions that fell back to slots", |it| {
         it.roots.fell_back_to_slots.into()
     });
-}
-
-fn add_attribute(context: &mut Context, function: GlobalId, attribute: Attribute) {
-    let set = context.with_attribute(context.global(function).attributes.function, attribute);
-    context.global_mut(function).attributes.function = set;
 }
 
 /// C's personality runs cleanups for the exceptions of any language.

@@ -1,107 +1,15 @@
 //! Which SSA values are live at safepoints.
 
-use std::cell::Cell;
+mod live_set;
+mod safepoints;
 
 use tenure_core::analysis::{Cfg, Groups};
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Block, Body, Inst, Opcode, Places, Value};
 
+pub(super) use self::live_set::LiveSet;
+pub(super) use self::safepoints::Safepoints;
 use super::ssa::{Mentions, Variable};
-
-/// The safepoints of a function. An instruction that is created later is none.
-pub(super) struct Safepoints {
-    marks: Vec<Cell<bool>>,
-    in_block: Vec<bool>,
-    all: Vec<Inst>,
-}
-
-impl Safepoints {
-    pub(super) fn find(body: &Body, is_safepoint: impl Fn(Inst) -> bool) -> Self {
-        let all: Vec<Inst> = body
-            .all_insts()
-            .filter(|&inst| is_safepoint(inst))
-            .collect();
-        let marks = vec![Cell::new(false); body.inst_count()];
-        let mut in_block = vec![false; body.block_count()];
-        for (inst, block) in all.iter().filter_map(|&it| Some((it, body.block_of(it)?))) {
-            marks[inst.index()].set(true);
-            in_block[block.index()] = true;
-        }
-        Self {
-            marks,
-            in_block,
-            all,
-        }
-    }
-
-    #[inline]
-    pub(super) fn contains(&self, inst: Inst) -> bool {
-        self.marks.get(inst.index()).is_some_and(Cell::get)
-    }
-
-    /// For a call that has become the result of its statepoint.
-    pub(super) fn forget(&self, inst: Inst) {
-        self.marks[inst.index()].set(false);
-    }
-
-    pub(super) fn any_in(&self, block: Block) -> bool {
-        self.in_block.get(block.index()) == Some(&true)
-    }
-
-    pub(super) fn all(&self) -> &[Inst] {
-        &self.all
-    }
-}
-
-/// A set of variables that is cleared and listed in time proportional to its members.
-pub(super) struct LiveSet {
-    members: Vec<Variable>,
-    places: Vec<u32>,
-}
-
-impl LiveSet {
-    pub(super) fn new(variables: usize) -> Self {
-        Self {
-            members: Vec::with_capacity(variables),
-            places: vec![0; variables],
-        }
-    }
-
-    #[inline]
-    pub(super) fn contains(&self, variable: Variable) -> bool {
-        self.members.get(self.places[variable as usize] as usize) == Some(&variable)
-    }
-
-    /// Returns whether it is new.
-    #[inline]
-    pub(super) fn insert(&mut self, variable: Variable) -> bool {
-        let is_new = !self.contains(variable);
-        if is_new {
-            self.places[variable as usize] = self.members.len() as u32;
-            self.members.push(variable);
-        }
-        is_new
-    }
-
-    #[inline]
-    pub(super) fn remove(&mut self, variable: Variable) {
-        if self.contains(variable) {
-            let place = self.places[variable as usize];
-            self.members.swap_remove(place as usize);
-            if let Some(&moved) = self.members.get(place as usize) {
-                self.places[moved as usize] = place;
-            }
-        }
-    }
-
-    pub(super) fn clear(&mut self) {
-        self.members.clear();
-    }
-
-    pub(super) fn members(&self) -> &[Variable] {
-        &self.members
-    }
-}
 
 /// What a walk backwards through a block meets.
 pub(super) enum Event {

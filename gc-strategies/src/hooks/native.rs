@@ -9,12 +9,12 @@ use tenure_core::emit::{
     NATIVE_WRAPPER, assumes_no_collection, assumes_no_move, cannot_lower, convert,
 };
 use tenure_core::ir::{
-    Attribute, AttributeList, Body, Builder, Call, Definition, Details, DetailsId, Global,
-    GlobalId, Inst, Linkage, Opcode, TailKind, Type, TypeKind, Value, attr,
+    Attribute, AttributeList, Body, Builder, Call, Details, DetailsId, GlobalId, Inst, Opcode,
+    TailKind, Type, TypeKind, Value, attr,
 };
 use tenure_core::strategy::Scope;
 
-use crate::roots::inherited_attributes;
+use crate::roots::add_wrapper;
 
 const ATTRIBUTE: &str = "tenure-native";
 
@@ -212,16 +212,7 @@ fn make_wrapper(
     run(&mut builder, &native.leave);
     builder.ret((result != Type::VOID).then_some(given.into()));
 
-    let mut name = format!("{NATIVE_WRAPPER}{}.{number}", scope.number);
-    while context.find_global(scope.module, &name).is_some() {
-        name.push_str(".0");
-    }
-    let mut wrapper = Global::function(&name, context.function_type(result, params));
-    wrapper.linkage = Linkage::Internal;
-    wrapper.attributes = call.call.attributes.clone();
-    wrapper.attributes.function = inherited_attributes(scope, &call.call);
-    if let Some(function) = wrapper.as_function_mut() {
-        function.definition = Definition::Body(Box::new(body));
-    }
-    context.require_global(scope.module, name.as_bytes(), || wrapper)
+    let name = format!("{NATIVE_WRAPPER}{}.{number}", scope.number);
+    let (ty, call) = (context.function_type(result, params), &call.call);
+    add_wrapper(scope, name, ty, call.attributes.clone(), body, call)
 }

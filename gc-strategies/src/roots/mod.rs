@@ -14,7 +14,7 @@ use self::gcroot::Gcroot;
 use self::shadow::Shadow;
 pub use self::shadow::jit_chain;
 use self::statepoint::Statepoint;
-pub(crate) use self::statepoint::inherited_attributes;
+pub(crate) use self::statepoint::{DEFAULT_ID, add_wrapper};
 
 /// LLVM's own strategy with shadow frames. Under this name `llc` adds nothing to a function without
 /// `llvm.gcroot`, and has no opinion on any pointer.

@@ -1,10 +1,9 @@
-//! Roots that are declared with `llvm.gcroot`: by the front end.
+//! Roots that are declared with `llvm.gcroot`.
 
 use rustc_hash::FxHashMap;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::emit::{cannot_lower, first_after_allocas, hoist, is_static_alloca};
 use tenure_core::ir::{Body, Inst, Intrinsic, Opcode, Value};
-
 use tenure_core::strategy::Declared;
 
 use crate::lower::scope::Scope;
@@ -77,15 +76,11 @@ fn replace_markers(scope: &Scope, body: &mut Body, is_declared: impl Fn(Inst) ->
         );
         let address = *call.arguments().last().filter(|_| is_marker)?;
         let slot = path_to_slot(body, address).find(|&it| is_declared(it))?;
-        let is_whole = address == slot.into();
-        let ty = context.details(body.details(slot)).ty.filter(|_| is_whole);
-        Some((marker, slot, ty))
+        Some((marker, slot, address == slot.into()))
     };
-    for (marker, slot, ty) in body.all_insts().filter_map(marked).collect::<Vec<_>>() {
-        if let Some(ty) = ty {
-            let mut builder = scope.before(body, marker);
-            let nulls = builder.zero(ty);
-            builder.store(nulls, slot.into());
+    for (marker, slot, is_whole) in body.all_insts().filter_map(marked).collect::<Vec<_>>() {
+        if is_whole {
+            store_nulls(scope, body, slot, marker);
         }
         body.remove(marker);
     }
@@ -121,10 +116,16 @@ pub(super) fn null_slots(scope: &Scope, body: &mut Body, slots: &[Declared]) {
             body.next(slot)
         };
         // `llc` crashes on an aggregate root unless one early store fills it.
-        if let Some((anchor, ty)) = anchor.zip(scope.context.details(body.details(slot)).ty) {
-            let mut builder = scope.before(body, anchor);
-            let nulls = builder.zero(ty);
-            builder.store(nulls, slot.into());
+        if let Some(anchor) = anchor {
+            store_nulls(scope, body, slot, anchor);
         }
+    }
+}
+
+fn store_nulls(scope: &Scope, body: &mut Body, slot: Inst, anchor: Inst) {
+    if let Some(ty) = body.allocated_type(scope.context, slot) {
+        let mut builder = scope.before(body, anchor);
+        let nulls = builder.zero(ty);
+        builder.store(nulls, slot.into());
     }
 }

@@ -197,7 +197,7 @@ fn holders(
     Ok(holders)
 }
 
-fn stands_for_register(scope: &Scope, body: &Body, address: Value) -> bool {
+pub(super) fn stands_for_register(scope: &Scope, body: &Body, address: Value) -> bool {
     let alloca = body.defined_by(address, Opcode::Alloca);
     alloca.is_some_and(|it| {
         scope

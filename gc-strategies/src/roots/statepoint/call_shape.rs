@@ -12,7 +12,7 @@ use tenure_core::ir::{
 use tenure_core::strategy::Scope;
 
 /// LLVM's ID for a statepoint that the front end gave none.
-const DEFAULT_ID: u64 = 0xABCD_EF00;
+pub(crate) const DEFAULT_ID: u64 = 0xABCD_EF00;
 
 /// The arguments of `gc.statepoint` that come before those of the call.
 pub(super) const HEADER_LEN: usize = 5;

@@ -2,20 +2,22 @@
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use tenure_core::analysis::known_shapes::{Caller, has_transitions, is_known_state};
-use tenure_core::diagnostic::{Diagnostic, excerpt};
+use tenure_core::analysis::known_shapes::Caller;
+use tenure_core::diagnostic::Diagnostic;
 use tenure_core::emit::{
-    PAIRS, after_definition, cannot_lower, declare_intrinsic, entry_alloca, keep_alive,
+    after_definition, cannot_lower, declare_intrinsic, entry_alloca, keep_alive, opaque_copy,
 };
 use tenure_core::ir::{
-    AttributeSet, Body, Builder, Bundle, Call, Constant, ConstantKind, Details, DetailsId,
-    GlobalId, Inst, Opcode, Signature, Symbol, Type, TypeKind, Value,
+    AttributeSet, Body, Bundle, Call, Constant, Details, DetailsId, GlobalId, Inst, Opcode,
+    Signature, Symbol, Type, TypeKind, Value,
 };
 use tenure_core::strategy::{Relocator, Scope};
 
 use super::call_shape::{CallShape, Circumstances};
+use super::integers::Integers;
 use super::llc_knows_references;
-use super::run_list::{Integers, RunList};
+use super::parts::Parts;
+use super::run_list::RunList;
 use super::wrapper::{make_wrapper, pass_error_in_slot};
 
 /// The most operands that `llc` can describe in one record, less some for its header.
@@ -58,79 +60,6 @@ pub(super) struct Statepoints<'a> {
     wrappers: FxHashMap<(DetailsId, Type, Option<GlobalId>), GlobalId>,
     integers: Integers,
     operands: Vec<Value>,
-}
-
-/// The operands of a call, by their part in the statepoint.
-struct Parts {
-    callee: Value,
-    arguments: SmallVec<[Value; 8]>,
-    deopt: Option<Vec<Value>>,
-    transition: Option<Vec<Value>>,
-    pairs: Vec<Value>,
-    targets: SmallVec<[Value; 2]>,
-}
-
-impl Parts {
-    fn of(scope: &Scope, call: &Call) -> Result<Self, Diagnostic> {
-        let refuse =
-            |message: String, help| Err(cannot_lower(call.body(), call.inst(), message).help(help));
-        let mut parts = Self {
-            callee: call.callee(),
-            arguments: SmallVec::from_slice(call.arguments()),
-            deopt: None,
-            transition: None,
-            pairs: Vec::new(),
-            targets: match call.invoke_targets() {
-                Some((normal, unwind)) => [normal.into(), unwind.into()].into(),
-                None => SmallVec::new(),
-            },
-        };
-        for (tag, operands) in call.bundles() {
-            let is_opaque = |&it: &Value| scope.is_aggregate_of_references(call.body().type_of(it));
-            let is_describable =
-                |&it: &Value| is_known_state(scope.context, call.body().type_of(it));
-            match tag {
-                _ if operands.iter().any(is_opaque) => {
-                    return refuse(
-                        "a bundle cannot report the references inside an aggregate".into(),
-                        "list its members one by one",
-                    );
-                }
-                b"deopt" if !operands.iter().all(is_describable) => {
-                    return refuse(
-                        "a stack map cannot describe an operand of this \"deopt\" bundle".into(),
-                        "list the members of an aggregate, or the lanes of a vector, one by one",
-                    );
-                }
-                b"gc-transition" if !has_transitions(scope.target) => {
-                    return refuse(
-                        "`llc` compiles a \"gc-transition\" bundle only for x86".into(),
-                        "drop the bundle",
-                    );
-                }
-                b"deopt" => parts.deopt = Some(operands.to_vec()),
-                b"gc-transition" => parts.transition = Some(operands.to_vec()),
-                _ if tag == PAIRS.as_bytes() => parts.pairs = operands.to_vec(),
-                b"funclet" => {
-                    let message =
-                        "`llc` records a safepoint inside a funclet against the wrong frame";
-                    return refuse(
-                        message.into(),
-                        "leave the funclet first, or mark the callee \"gc-leaf-function\" if it never collects",
-                    );
-                }
-                _ => {
-                    let message =
-                        format!("a statepoint cannot carry the bundle \"{}\"", excerpt(tag));
-                    return refuse(
-                        message,
-                        "drop the bundle, or make the call from a function without `gc`",
-                    );
-                }
-            }
-        }
-        Ok(parts)
-    }
 }
 
 impl Relocator for Statepoints<'_> {
@@ -270,8 +199,10 @@ impl<'a> Statepoints<'a> {
                 parts.arguments.insert(0, parts.callee);
             }
             parts.callee = builder
-                .address_of(*wrapper.or_insert_with(|| make_wrapper(scope, shape, result, &name)));
+                .address_of(*wrapper.or_insert_with(|| make_wrapper(scope, shape, result, name)));
         } else if parts.callee.as_inst().is_some() {
+            // Given a member of a struct as the callee, `llc` calls the first member, and a later `opt`
+            // would move a `freeze` out of the way.
             parts.callee = opaque_copy(&mut builder, parts.callee);
         }
         slot
@@ -473,13 +404,4 @@ fn projection(
         address: context.address_of(declare_intrinsic(scope, stem, &[ty], function)),
         details: context.intern_details(&details),
     }
-}
-
-/// The same address, through assembly that emits nothing. Given a member of a struct as the callee,
-/// `llc` calls the first member, and a later `opt` would move a `freeze` out of the way.
-fn opaque_copy(builder: &mut Builder, address: Value) -> Value {
-    let (context, ty) = (builder.context(), builder.body().type_of(address));
-    let identity = ConstantKind::InlineAsm(br#""", "=r,0""#[..].into());
-    let identity = builder.constant(context.intern_constant(Type::PTR, identity, &[]));
-    builder.call_indirect(context.function_type(ty, &[ty]), identity, &[address])
 }

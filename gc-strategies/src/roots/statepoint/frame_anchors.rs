@@ -7,9 +7,9 @@
 use rustc_hash::FxHashSet;
 use tenure_core::Context;
 use tenure_core::analysis::{Architecture, Target};
+use tenure_core::emit::{keep_alive, opaque_copy};
 use tenure_core::ir::{
-    Attribute, Body, Builder, ConstantKind, Details, GlobalId, ModuleId, Opcode, TailKind, Type,
-    attr,
+    Attribute, Body, Builder, Details, GlobalId, ModuleId, Opcode, TailKind, Type, attr,
 };
 
 /// The functions in `mapped` have statepoints.
@@ -73,20 +73,9 @@ fn make_frame_dynamic(context: &Context, body: &mut Body) {
         return;
     };
     let mut builder = Builder::before(context, body, first);
-    let assembly = |builder: &mut Builder, text: &str, result, operand| {
-        let code = ConstantKind::InlineAsm(text.as_bytes().into());
-        let code = builder.constant(context.intern_constant(Type::PTR, code, &[]));
-        let ty = context.function_type(result, &[builder.body().type_of(operand)]);
-        builder.call_indirect(ty, code, &[operand])
-    };
     let zero = builder.zero(Type::I32);
-    let size = assembly(&mut builder, r#""", "=r,0""#, Type::I32, zero);
+    let size = opaque_copy(&mut builder, zero);
     let bytes = context.intern_details(&Details::of_type(Type::I8));
     let nothing = builder.inst(Opcode::Alloca, Type::PTR, bytes, &[size]);
-    assembly(
-        &mut builder,
-        r#"sideeffect "", "r""#,
-        Type::VOID,
-        nothing.into(),
-    );
+    keep_alive(&mut builder, nothing.into());
 }

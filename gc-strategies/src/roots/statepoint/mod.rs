@@ -4,7 +4,9 @@ mod call_shape;
 mod calls;
 mod folding;
 mod frame_anchors;
+mod integers;
 mod mapped_code;
+mod parts;
 mod run_list;
 mod slot_array;
 mod wrapper;
@@ -14,14 +16,14 @@ use std::cell::LazyCell;
 use tenure_core::Context;
 use tenure_core::analysis::Target;
 use tenure_core::diagnostic::Diagnostic;
-use tenure_core::emit::announce_stack_map;
-use tenure_core::ir::{Attribute, Body, GlobalId, Inst, ModuleId, Opcode, Type, Value, attr};
+use tenure_core::emit::{announce_stack_map, require_unwind_tables};
+use tenure_core::ir::{Body, GlobalId, Inst, ModuleId, Opcode, Type, Value};
 use tenure_core::strategy::{BackEnd, Live, Optimization, Reading, Relocator, Scope, StrategySpec};
 
 use self::calls::{Memo, Statepoints};
 use self::folding::Opaque;
 use self::run_list::RunList;
-pub(crate) use self::wrapper::inherited_attributes;
+pub(crate) use self::{call_shape::DEFAULT_ID, wrapper::add_wrapper};
 use super::SHADOW_STACK;
 
 #[derive(PartialEq)]
@@ -74,13 +76,7 @@ impl BackEnd for Statepoint {
 
     fn finish(&self, context: &mut Context, module: ModuleId, functions: &[GlobalId]) {
         frame_anchors::anchor_frames(context, module, functions);
-        // A runtime walks the stack by these tables.
-        context.edit_function_attributes(functions, |context, set| {
-            match context.has_attribute(set, attr::UWTABLE) {
-                true => set,
-                false => context.with_attribute(set, Attribute::keyword(attr::UWTABLE)),
-            }
-        });
+        require_unwind_tables(context, functions);
         mapped_code::forbid_inlining(context, module, functions);
     }
 
@@ -145,9 +141,9 @@ fn can_relocate(scope: &Scope, body: &Body, live: &dyn Live) -> bool {
             .lane_count(body.type_of(value))
             .is_none_or(|it| it > 1 && it.is_power_of_two())
     };
-    let invokes = live
+    let mut invokes = live
         .safepoints()
         .iter()
         .filter(|&&it| body.opcode(it) == Opcode::Invoke);
-    is_few && invokes.into_iter().all(can_unwind) && live.values().iter().all(is_spillable)
+    is_few && invokes.all(can_unwind) && live.values().iter().all(is_spillable)
 }

@@ -1,14 +1,12 @@
 //! The runs that end the `"deopt"` bundle of each statepoint.
 
-use std::hash::BuildHasher;
-
-use rustc_hash::{FxBuildHasher, FxHashMap};
-use tenure_core::Context;
+use rustc_hash::FxHashMap;
 use tenure_core::analysis::Run;
 use tenure_core::emit::entry_alloca;
 use tenure_core::ir::{Body, Builder, Inst, Opcode, Type, Value};
 use tenure_core::strategy::{Extent, Live, Scope};
 
+use super::integers::Integers;
 use crate::roots::dynamic::{count_address, groups_of, track};
 
 #[derive(Default)]
@@ -30,31 +28,6 @@ fn address_of(builder: &mut Builder, object: Value) -> Value {
     let address = builder.cast(Opcode::PtrToInt, object, Type::I64);
     builder.body().name_after(address, object);
     address
-}
-
-/// Recent integers by their hash. One function's statepoints repeat a few, and interning is dear.
-#[derive(Default)]
-pub(super) struct Integers([Option<(Type, i64, Value)>; 32]);
-
-impl Integers {
-    #[inline]
-    pub(super) fn get(
-        &mut self,
-        context: &Context,
-        body: &mut Body,
-        ty: Type,
-        number: i64,
-    ) -> Value {
-        let hash = FxBuildHasher.hash_one((ty, number));
-        match &mut self.0[hash as usize % 32] {
-            Some(known) if (known.0, known.1) == (ty, number) => known.2,
-            other => {
-                other
-                    .insert((ty, number, body.import(context, context.int(ty, number))))
-                    .2
-            }
-        }
-    }
 }
 
 fn append_groups(

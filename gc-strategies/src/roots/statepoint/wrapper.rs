@@ -6,8 +6,8 @@
 use tenure_core::analysis::known_shapes::keeps_frame_pointer;
 use tenure_core::emit::entry_alloca;
 use tenure_core::ir::{
-    Attribute, AttributeSet, Body, Builder, CallDetails, Definition, Global, GlobalId, Inst,
-    Linkage, Opcode, Type, Value, attr,
+    Attribute, AttributeList, AttributeSet, Body, Builder, CallDetails, Definition, Global,
+    GlobalId, Inst, Linkage, Opcode, Type, Value, attr,
 };
 use tenure_core::strategy::Scope;
 
@@ -68,7 +68,12 @@ fn error_slot(builder: &mut Builder) -> Value {
 
 /// A function of the callee unless that is an intrinsic, then the result's slot if it has one, then
 /// the arguments.
-pub(super) fn make_wrapper(scope: &Scope, shape: &CallShape, result: Type, name: &str) -> GlobalId {
+pub(super) fn make_wrapper(
+    scope: &Scope,
+    shape: &CallShape,
+    result: Type,
+    name: String,
+) -> GlobalId {
     let context = scope.context;
     let params = context.signature(shape.called).map(|it| &*it.params);
     let mut body = Body::new(params.unwrap_or_default());
@@ -93,21 +98,41 @@ pub(super) fn make_wrapper(scope: &Scope, shape: &CallShape, result: Type, name:
     }
     builder.ret((slot.is_none() && result != Type::VOID).then_some(returned));
 
-    let mut name = name.to_owned();
+    let call = &context.details(shape.plain).call;
+    add_wrapper(
+        scope,
+        name,
+        shape.called,
+        AttributeList::default(),
+        body,
+        call,
+    )
+}
+
+/// Defines an internal function that makes `call` for the one at hand. `attributes` are those of its
+/// parameters and its result.
+pub(crate) fn add_wrapper(
+    scope: &Scope,
+    mut name: String,
+    ty: Type,
+    attributes: AttributeList,
+    body: Body,
+    call: &CallDetails,
+) -> GlobalId {
+    let context = scope.context;
     while context.find_global(scope.module, &name).is_some() {
         name.push_str(".0");
     }
-    let mut wrapper = Global::function(&name, shape.called);
-    wrapper.linkage = Linkage::Internal;
-    wrapper.attributes.function = inherited_attributes(scope, &context.details(shape.plain).call);
+    let mut wrapper = Global::function(&name, ty);
+    (wrapper.linkage, wrapper.attributes) = (Linkage::Internal, attributes);
+    wrapper.attributes.function = inherited_attributes(scope, call);
     if let Some(function) = wrapper.as_function_mut() {
         function.definition = Definition::Body(Box::new(body));
     }
     context.require_global(scope.module, name.as_bytes(), || wrapper)
 }
 
-/// The attributes of a function that makes this call for the one at hand.
-pub(crate) fn inherited_attributes(scope: &Scope, call: &CallDetails) -> AttributeSet {
+fn inherited_attributes(scope: &Scope, call: &CallDetails) -> AttributeSet {
     let context = scope.context;
     let caller = context.attributes(context.global(scope.function).attributes.function);
     // An unwinder could not cross a frame whose pointer the callee has overwritten.

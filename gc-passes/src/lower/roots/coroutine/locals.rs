@@ -10,6 +10,7 @@ use super::Coroutine;
 use super::phases::{Phases, When};
 use super::ramp::Ramp;
 use super::registered::Registered;
+use crate::lower::roots::regions::stands_for_register;
 
 /// What the function does with one local.
 #[derive(Default, Clone)]
@@ -121,11 +122,7 @@ fn check(coroutine: &Coroutine, body: &Body, object: &StackObject) -> Result<u64
     for run in &object.runs {
         coroutine.check_encoding(body, object.address, run.space)?;
     }
-    let details = |it: Inst| coroutine.scope.context.details(body.details(it));
-    let is_register = object
-        .address
-        .as_inst()
-        .is_some_and(|it| details(it).has_flag("swifterror"));
+    let is_register = stands_for_register(coroutine.scope, body, object.address);
     object.size.filter(|_| !is_register).ok_or_else(|| {
         let name = body.describe(object.address);
         let message =
