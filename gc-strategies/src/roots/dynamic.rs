@@ -1,7 +1,7 @@
 //! Regions that come and go while the function runs, and whose size may be known only then.
 
 use tenure_core::analysis::{Run, StackObject};
-use tenure_core::emit::{entry_alloca, zero_memory};
+use tenure_core::emit::{after_definition, entry_alloca, zero_memory};
 use tenure_core::ir::{Body, Builder, Bundle, Inst, Intrinsic, Opcode, Type, Value};
 use tenure_core::strategy::Scope;
 
@@ -75,16 +75,31 @@ fn fitting_count(scope: &Scope, builder: &mut Builder, run: Run, size: Value) ->
     builder.select(has_room, count, zero)
 }
 
-/// The stack grows down, so a restore frees what lies below the pointer that it restores.
+/// `llvm.stackrestore` frees it, and so does a `longjmp` back to an earlier `setjmp`.
 fn forget_when_freed(scope: &Scope, body: &mut Body, cell: Value, ty: Type) {
-    let is_restore =
-        |&inst: &Inst| body.intrinsic(scope.context, inst) == Some(Intrinsic::StackRestore);
-    for restore in body.all_insts().filter(is_restore).collect::<Vec<_>>() {
-        let restored = body.argument(restore, 0);
-        let mut builder = scope.before(body, restore);
+    let context = scope.context;
+    // The stack grows down, so all that lies below the new stack pointer is gone.
+    let forget_below = |builder: &mut Builder, top: Value| {
         let (address, null) = (builder.load(ty, cell), builder.zero(ty));
-        let is_freed = builder.icmp("ult", address, restored);
+        let is_freed = builder.icmp("ult", address, top);
         let remaining = builder.select(is_freed, null, address);
         builder.store(remaining, cell);
+    };
+    for inst in Vec::from_iter(body.all_insts()) {
+        let Some(call) = body.call(context, inst) else {
+            continue;
+        };
+        if call.intrinsic() == Some(Intrinsic::StackRestore) {
+            let top = body.argument(inst, 0);
+            forget_below(&mut scope.before(body, inst), top);
+        } else if call.returns_twice()
+            && let Some(next) = after_definition(body, inst.into())
+        {
+            // LLVM 16 has no suffix here, and later versions add it.
+            let save = scope.declare("llvm.stacksave", context.function_type(ty, &[]));
+            let mut builder = scope.before(body, next);
+            let top = builder.call(save, &[]);
+            forget_below(&mut builder, top);
+        }
     }
 }
