@@ -10,8 +10,8 @@ use tenure_core::strategy::GcName;
 
 use super::selection::by_back_end;
 use super::steps::Lowered;
-use super::strip::strip_attributes;
 use crate::Report;
+use crate::lower::roots::strip::strip_attributes;
 
 /// What becomes of the stack map that `llc` writes for a lowered module.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

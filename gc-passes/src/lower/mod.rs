@@ -2,39 +2,26 @@
 //!
 //! Each stage works on all functions in parallel. What concerns the whole module comes between them.
 
-mod barriers;
+mod analysis;
 mod compressed;
-mod debug_homes;
 mod debug_records;
-mod derived;
+mod emit;
 pub mod explain;
 mod finish;
-mod integers;
-mod intrinsics;
 mod keep_coroutines;
-mod legal;
-mod liveness;
-mod operands;
-mod owners;
 pub(crate) mod plan;
 mod plugin_passes;
 mod prepare;
 pub mod protect;
-mod provenance;
 mod rehearsal;
 mod roots;
 mod scope;
 mod selection;
-mod ssa;
 mod steps;
-mod strip;
-mod tags;
-mod tail_calls;
-mod zeros;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub(crate) use barriers::ElideBarriers;
+pub(crate) use emit::barriers::ElideBarriers;
 pub use finish::StackMapFate;
 pub use keep_coroutines::keep_coroutines;
 pub use plugin_passes::FormCheck;
@@ -47,7 +34,9 @@ use tenure_core::emit::global_table;
 use tenure_core::ir::{Body, GlobalId, ModuleId};
 use tenure_core::strategy::{Cache, GcName, Moment, Stage};
 
-use self::provenance::Leaves;
+use self::analysis::provenance::Leaves;
+use self::emit::{barriers, legal};
+use self::prepare::tags;
 use self::scope::{Scope, Shared};
 use self::selection::{by_back_end, set_aside_statepoints, unlowered_functions};
 use self::steps::{Observer, Work};

@@ -9,9 +9,9 @@ use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Body, GlobalId, Inst, Opcode, Value};
 use tenure_core::strategy::{Facts, Moment, Reference, Stage};
 
-use super::liveness::{Liveness, Safepoints};
-use super::provenance::{Provenance, constant_offset};
 use super::scope::Scope;
+use crate::lower::analysis::liveness::{Liveness, Safepoints};
+use crate::lower::analysis::provenance::{Provenance, constant_offset};
 
 /// Finds the first fault in the form of a body that a strategy has changed.
 pub type FormCheck = fn(&Context, GlobalId, &Body) -> Option<Diagnostic>;

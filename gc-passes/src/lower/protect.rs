@@ -9,8 +9,8 @@ use tenure_core::ir::{Attribute, Body, GlobalId, Intrinsic, Linkage, ModuleId, a
 use tenure_core::strategy::GcName;
 
 use super::scope::{Scope, Shared};
-use super::tags;
 use crate::calls::may_have_cycle;
+use crate::lower::prepare::tags;
 
 /// Marks a function that is `noinline` only for the optimiser's sake.
 const PINNED: &str = "tenure-pinned";

@@ -13,7 +13,7 @@ use tenure_core::ir::{
 use tenure_core::strategy::{self, GcName, GcStrategy, Watched};
 
 use super::plugin_passes::FormCheck;
-use super::provenance::Leaves;
+use crate::lower::analysis::provenance::Leaves;
 
 /// What is known of the whole module.
 pub(super) struct Shared {

@@ -8,18 +8,18 @@ use tenure_core::ir::{Body, GlobalId, Inst, Value};
 use tenure_core::strategy::{Cache, Decision, Moment, Stage};
 use tracing::debug;
 
-use super::debug_homes;
-use super::liveness::Safepoints;
-use super::owners::{self, Owners};
 use super::plugin_passes::{self, check_form};
 use super::prepare::{self, Features};
-use super::provenance::Provenance;
 use super::scope::Scope;
-use super::{
-    barriers, compressed, derived, integers, intrinsics, legal, plan, roots, strip, tags,
-    tail_calls, zeros,
-};
+use super::{compressed, plan, roots};
 use crate::inline::Hooks;
+use crate::lower::analysis::liveness::Safepoints;
+use crate::lower::analysis::provenance::Provenance;
+use crate::lower::emit::{barriers, integers, intrinsics, legal, zeros};
+use crate::lower::prepare::{tags, tail_calls};
+use crate::lower::roots::debug_homes;
+use crate::lower::roots::owners::{self, Owners};
+use crate::lower::roots::{derived, strip};
 
 /// Sees a function once its barriers are calls, and before any hook is inlined.
 pub(super) type Observer<'a> =

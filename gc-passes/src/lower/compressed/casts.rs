@@ -6,8 +6,8 @@ use tenure_core::emit::declare_overload;
 use tenure_core::ir::{Body, Builder, DetailsId, Inst, Intrinsic, Opcode, Value};
 
 use super::Spaces;
-use crate::lower::operands::accessed_positions;
-use crate::lower::ssa::Forwarding;
+use crate::lower::analysis::operands::accessed_positions;
+use crate::lower::analysis::ssa::Forwarding;
 
 /// The positions of the operands that an instruction takes as addresses.
 fn addresses(context: &Context, body: &Body, inst: Inst) -> std::ops::Range<usize> {

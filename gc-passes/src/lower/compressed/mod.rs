@@ -20,9 +20,9 @@ use tenure_core::strategy::Compressed;
 
 pub(super) use self::legal::check_module;
 use self::retype::Retyper;
-use super::liveness::{Liveness, Safepoints};
-use super::operands::needed_before;
 use super::scope::{Scope, no_place_after};
+use crate::lower::analysis::liveness::{Liveness, Safepoints};
+use crate::lower::analysis::operands::needed_before;
 
 /// How each narrow space is compressed.
 struct Spaces(BTreeMap<u32, Compressed>);

@@ -9,11 +9,11 @@ use tenure_core::diagnostic::{Diagnostic, Location, excerpt};
 use tenure_core::ir::{Block, Body, Inst, Opcode, Value, ValueKind};
 
 use super::{Reference, Step};
-use crate::lower::liveness::{Event, LiveSet, Liveness, Safepoints};
+use crate::lower::analysis::liveness::{Event, LiveSet, Liveness, Safepoints};
+use crate::lower::analysis::provenance::{AddressUses, Provenance};
+use crate::lower::analysis::ssa::Variable;
 use crate::lower::prepare::remove_dead_references;
-use crate::lower::provenance::{AddressUses, Provenance};
 use crate::lower::scope::Scope;
-use crate::lower::ssa::Variable;
 
 /// Fills in what is live during each of `calls`.
 pub(super) fn trace(

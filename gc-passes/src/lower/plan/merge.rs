@@ -7,7 +7,7 @@ use tenure_core::analysis::Cfg;
 use tenure_core::ir::{Body, Call, Inst, Opcode, TailKind, Type, attr};
 
 use crate::inline::Hooks;
-use crate::lower::integers;
+use crate::lower::emit::integers;
 use crate::lower::scope::Scope;
 
 struct Member<'a> {

@@ -12,8 +12,8 @@ use tenure_core::diagnostic::Diagnostic;
 use tenure_core::emit::after_definition;
 use tenure_core::ir::{Body, Builder, Inst, Opcode, Type, TypeKind, Value};
 
+use crate::lower::analysis::ssa::Forwarding;
 use crate::lower::scope::{Scope, no_place_after};
-use crate::lower::ssa::Forwarding;
 
 /// The most references in one value that has to be taken apart.
 const MAX_LEAVES: usize = 1024;

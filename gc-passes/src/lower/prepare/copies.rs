@@ -10,7 +10,7 @@ use tenure_core::ir::{
     attr,
 };
 
-use crate::lower::barriers::is_watched_outside;
+use crate::lower::emit::barriers::is_watched_outside;
 use crate::lower::scope::Scope;
 
 /// A copy of more references than this is not spelt out.

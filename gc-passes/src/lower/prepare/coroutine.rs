@@ -5,8 +5,8 @@ use tenure_core::analysis::coroutine::{Step, Ways};
 use tenure_core::ir::{Block, Body, DetailsId, Inst, Opcode, Type, Value};
 
 use crate::edit::{MovedEdges, replace_operand};
+use crate::lower::analysis::ssa::Forwarding;
 use crate::lower::scope::Scope;
-use crate::lower::ssa::Forwarding;
 
 pub(super) fn prepare(scope: &Scope, body: &mut Body) {
     let step = |inst| Some((inst, Step::of(scope.context, body, inst)?));

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use tenure_core::analysis::Groups;
 use tenure_core::ir::{Body, DetailsId, Inst, Opcode, Symbol, TailKind, Type, Value};
 
-use crate::lower::provenance::Passage;
+use crate::lower::analysis::provenance::Passage;
 use crate::lower::scope::Scope;
 
 /// The values that may be computed from the address of an object, or from that of stack memory if any

@@ -11,6 +11,8 @@ mod edges;
 mod exposure;
 mod features;
 mod promote;
+pub(super) mod tags;
+pub(super) mod tail_calls;
 mod undefined;
 mod unmanaged;
 
@@ -26,9 +28,10 @@ use tenure_core::ir::{Body, Opcode, TypeKind};
 pub(super) use undefined::define_shuffle;
 pub(super) use unmanaged::expand_in_unmanaged;
 
+use super::compressed;
 use super::scope::Scope;
-use super::{compressed, intrinsics, tags};
 use crate::edit::remove_unreachable_blocks;
+use crate::lower::emit::intrinsics;
 
 pub(super) fn is_funclet_pad(opcode: Opcode) -> bool {
     opcode.is_pad() && opcode != Opcode::LandingPad

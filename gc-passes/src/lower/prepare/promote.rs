@@ -5,9 +5,9 @@ use tenure_core::analysis::Cfg;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Body, DetailsId, Inst, Intrinsic, Opcode, Type, Value};
 
+use crate::lower::analysis::ssa::{Forwarding, Mentions, Renamer, Variable};
 use crate::lower::debug_records::{Kind, Record};
 use crate::lower::scope::Scope;
-use crate::lower::ssa::{Forwarding, Mentions, Renamer, Variable};
 
 /// What an instruction does to a slot.
 enum Access {

@@ -3,7 +3,7 @@
 use tenure_core::Context;
 use tenure_core::ir::ModuleId;
 
-use crate::lower::intrinsics::{expand_own, uninvoke_own};
+use crate::lower::emit::intrinsics::{expand_own, uninvoke_own};
 use crate::lower::scope::{Scope, Shared};
 
 pub(crate) fn expand_in_unmanaged(context: &mut Context, module: ModuleId, shared: &Shared) {

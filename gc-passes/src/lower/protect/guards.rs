@@ -14,10 +14,10 @@ use tenure_core::ir::{
     Opcode, Symbol, Type, Value, attr,
 };
 
-use crate::lower::barriers::is_watched_outside;
+use crate::lower::emit::barriers::is_watched_outside;
+use crate::lower::prepare::tags;
 use crate::lower::prepare::{BulkCopy, moves_only_data, promote_all, retype_atomics};
 use crate::lower::scope::{Scope, Shared};
-use crate::lower::tags;
 
 /// Goes before the name of the intrinsic that a guard stands for.
 const OPAQUE: &str = "tenure.opaque.";

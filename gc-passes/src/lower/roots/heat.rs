@@ -4,7 +4,7 @@ use tenure_core::Context;
 use tenure_core::analysis::Cfg;
 use tenure_core::ir::{Block, Body, Inst, Metadata, Opcode};
 
-use crate::lower::liveness::Safepoints;
+use crate::lower::analysis::liveness::Safepoints;
 
 /// A branch is cold if the other is taken this many times as often.
 const COLD_ODDS: i64 = 64;

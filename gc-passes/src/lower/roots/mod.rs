@@ -1,13 +1,17 @@
 //! Finds what a function must report, and runs the shared algorithms for its strategy's back end.
 
 pub(super) mod coroutine;
+pub(super) mod debug_homes;
 mod declared;
+pub(super) mod derived;
 mod exits;
 mod heat;
+pub(super) mod owners;
 mod regions;
 mod relocate;
 mod slots;
 mod spill;
+pub(super) mod strip;
 
 use tenure_core::analysis::Cfg;
 use tenure_core::diagnostic::Diagnostic;
@@ -21,10 +25,10 @@ use self::heat::Heat;
 use self::regions::Regions;
 use self::slots::Slots;
 use self::spill::Spiller;
-use super::liveness::{Liveness, Safepoints};
 use super::plugin_passes::check_slots;
 use super::scope::Scope;
-use super::tail_calls::{drop_markers, settle_guaranteed};
+use crate::lower::analysis::liveness::{Liveness, Safepoints};
+use crate::lower::prepare::tail_calls::{drop_markers, settle_guaranteed};
 
 #[derive(Default)]
 pub(super) struct Outcome {

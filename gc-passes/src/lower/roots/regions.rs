@@ -20,7 +20,7 @@ use tenure_core::strategy::{self, Declared};
 use self::extents::Extent;
 use self::lifetimes::Marker;
 use self::mentions::Survey;
-use crate::lower::liveness::Safepoints;
+use crate::lower::analysis::liveness::Safepoints;
 use crate::lower::scope::Scope;
 
 struct Region {

@@ -7,8 +7,8 @@ use tenure_core::emit::after_definition;
 use tenure_core::ir::{Block, Body, Inst, Opcode, Value};
 use tenure_core::strategy::Relocator;
 
-use crate::lower::liveness::{Event, LiveSet, Liveness, Safepoints};
-use crate::lower::ssa::{Forwarding, Renamer, Variable};
+use crate::lower::analysis::liveness::{Event, LiveSet, Liveness, Safepoints};
+use crate::lower::analysis::ssa::{Forwarding, Renamer, Variable};
 
 /// Every unwind edge on which a reference is live must lead to a token pad of its own.
 pub(super) fn relocate(

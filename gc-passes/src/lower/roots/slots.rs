@@ -12,9 +12,9 @@ use tenure_core::analysis::{Cfg, Groups};
 use tenure_core::ir::{Body, Inst, Opcode};
 use tenure_core::strategy::Reference;
 
-use crate::lower::liveness::{Event, LiveSet, Liveness, Safepoints};
+use crate::lower::analysis::liveness::{Event, LiveSet, Liveness, Safepoints};
+use crate::lower::analysis::ssa::Variable;
 use crate::lower::scope::Scope;
-use crate::lower::ssa::Variable;
 
 #[derive(Clone, Copy)]
 pub(super) struct Release {

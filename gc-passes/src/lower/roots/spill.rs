@@ -17,9 +17,9 @@ use self::dead_slots::DeadSlots;
 use self::edges::Edges;
 use super::heat::Heat;
 use super::slots::{Release, Slots};
-use crate::lower::liveness::{LiveSet, Liveness, Safepoints};
+use crate::lower::analysis::liveness::{LiveSet, Liveness, Safepoints};
+use crate::lower::analysis::ssa::Variable;
 use crate::lower::scope::{Scope, no_place_after};
-use crate::lower::ssa::Variable;
 
 pub(super) struct Spiller<'a> {
     pub(super) scope: &'a Scope<'a>,

@@ -6,7 +6,8 @@
 use std::sync::LazyLock;
 
 use tenure_core::analysis::Architecture;
-use tenure_core::ir::{Builder, ConstantKind, GlobalId, Type, Value};
+use tenure_core::emit::call_assembly;
+use tenure_core::ir::{Builder, GlobalId, Type, Value};
 use tenure_core::strategy::Scope;
 
 /// A descriptor should keep every register. But glibc before 2.40 may lose the vector and mask registers
@@ -30,12 +31,8 @@ pub(super) fn is_available(scope: &Scope) -> bool {
 }
 
 pub(super) fn address(builder: &mut Builder, variable: GlobalId) -> Value {
-    let context = builder.context();
-    let code = ConstantKind::InlineAsm(ASSEMBLY.as_bytes().into());
-    let code = builder.constant(context.intern_constant(Type::PTR, code, &[]));
-    let ty = context.function_type(Type::PTR, &[Type::PTR]);
     let variable = builder.address_of(variable);
-    let address = builder.call_indirect(ty, code, &[variable]);
+    let address = call_assembly(builder, &ASSEMBLY, Type::PTR, variable);
     builder.make_nounwind(address);
     address
 }

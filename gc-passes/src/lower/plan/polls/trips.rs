@@ -8,7 +8,7 @@ use tenure_core::analysis::{Cfg, Dominators};
 use tenure_core::ir::{Block, Body, Inst, Opcode, TypeKind, Value};
 
 use super::cycles::sole_latch;
-use crate::lower::integers::Relation;
+use crate::lower::emit::integers::Relation;
 
 /// Marks the headers of loops in which no block runs more than `limit` times.
 pub(super) fn short_loops(context: &Context, body: &Body, cfg: &Cfg, limit: u32) -> Vec<bool> {

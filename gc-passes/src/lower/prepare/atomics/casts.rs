@@ -9,10 +9,10 @@ use tenure_core::ir::{Body, ConstantKind, Inst, Opcode, Symbol, Type, TypeKind, 
 
 use super::{Users, set_type, stands_for, words};
 use crate::edit::replace_operand;
-use crate::lower::operands::accessed_positions;
-use crate::lower::provenance::constant_offset;
+use crate::lower::analysis::operands::accessed_positions;
+use crate::lower::analysis::provenance::constant_offset;
+use crate::lower::analysis::ssa::Forwarding;
 use crate::lower::scope::Scope;
-use crate::lower::ssa::Forwarding;
 
 /// The most steps that an address is followed back.
 const DEEPEST: usize = 32;

@@ -9,7 +9,7 @@ use tenure_core::ir::{Block, Body, Inst, Intrinsic, Opcode, Type, Value};
 use super::Coroutine;
 use super::phases::Outlook;
 use super::registered::Registered;
-use crate::lower::liveness::Liveness;
+use crate::lower::analysis::liveness::Liveness;
 use crate::lower::roots::heat::Heat;
 use crate::lower::roots::slots::Slots;
 use crate::lower::roots::spill::Spiller;

@@ -22,10 +22,10 @@ use self::phases::Phases;
 use self::ramp::Ramp;
 use self::registered::Registered;
 use super::Outcome;
-use crate::lower::liveness::{Liveness, Safepoints};
+use crate::lower::analysis::liveness::{Liveness, Safepoints};
 use crate::lower::prepare::is_funclet_pad;
+use crate::lower::prepare::tail_calls::drop_markers;
 use crate::lower::scope::Scope;
-use crate::lower::tail_calls::drop_markers;
 
 /// The function at hand.
 struct Coroutine<'a> {

@@ -6,7 +6,7 @@ use tenure_core::analysis::Cfg;
 use tenure_core::analysis::coroutine::{Step, Ways};
 use tenure_core::ir::{Block, Body, Inst, Opcode};
 
-use crate::lower::liveness::Safepoints;
+use crate::lower::analysis::liveness::Safepoints;
 use crate::lower::scope::Scope;
 
 /// A set of phases. It is empty for code that cannot run.

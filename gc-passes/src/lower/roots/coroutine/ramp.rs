@@ -11,7 +11,7 @@ use tenure_core::strategy::Unwinding;
 use super::Coroutine;
 use super::phases::{Phases, When};
 use super::registered::Registered;
-use crate::lower::liveness::Liveness;
+use crate::lower::analysis::liveness::Liveness;
 use crate::lower::roots::exits;
 use crate::lower::scope::no_place_after;
 

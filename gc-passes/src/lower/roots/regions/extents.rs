@@ -9,7 +9,7 @@ use tenure_core::strategy::Reading;
 use super::Region;
 use super::lifetimes::{Stretch, Timeline};
 use super::sharing::{Candidate, choose_leaders};
-use crate::lower::liveness::Safepoints;
+use crate::lower::analysis::liveness::Safepoints;
 use crate::lower::scope::Scope;
 
 /// When a region is known to the collector.

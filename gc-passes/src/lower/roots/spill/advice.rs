@@ -6,8 +6,8 @@ use tenure_core::analysis::{Dominators, Groups};
 use tenure_core::ir::{Block, Body, Opcode};
 
 use super::Spiller;
+use crate::lower::analysis::ssa::Variable;
 use crate::lower::roots::heat::Collects;
-use crate::lower::ssa::Variable;
 
 pub(super) struct Advice {
     /// For each variable, the block that stores it. Without one, each safepoint does that needs to.

@@ -3,8 +3,8 @@
 use tenure_core::ir::{Block, Body, Inst};
 
 use super::Spiller;
-use crate::lower::liveness::LiveSet;
-use crate::lower::ssa::Variable;
+use crate::lower::analysis::liveness::LiveSet;
+use crate::lower::analysis::ssa::Variable;
 
 /// Dead slots are nulled at the end of a block when more than this many would be carried on.
 const MOST_CARRIED: usize = 32;

@@ -4,8 +4,8 @@ use smallvec::SmallVec;
 use tenure_core::ir::{Block, Body, DetailsId, Inst, Opcode, Value};
 
 use super::{Spiller, Walk, Whereabouts};
+use crate::lower::analysis::ssa::{Forwarding, Variable};
 use crate::lower::roots::heat::Collects;
-use crate::lower::ssa::{Forwarding, Variable};
 
 /// What a block expects of all its predecessors.
 #[derive(Clone, Copy)]
