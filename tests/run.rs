@@ -232,6 +232,7 @@ fn refuses_what_it_cannot_run() {
         "neither statepoints nor a shadow stack",
     );
     assert_contains(&refusal("--gc=still"), "does not allow objects to move");
+    assert_contains(&refusal("--gc=mmtk"), "has hooks that need MMTk");
     let foreign = format!("target triple = \"riscv64-unknown-linux-gnu\"\n{KEEPS_A_BOX}");
     assert_contains(
         &run_program(&foreign, &[]).failure(2),

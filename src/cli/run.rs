@@ -166,16 +166,18 @@ fn check_runnable(context: &Context, module: ModuleId) -> Result<(), Error> {
         let Ok(spec) = context.strategy(name).map(|it| it.spec()) else {
             continue;
         };
+        let library = spec.library_text.as_deref().unwrap_or_default();
         let problem = match (spec.roots.reading(), spec.moving) {
             (reading, _) if ![Reading::StackMap, Reading::ShadowChain].contains(&reading) => {
                 "has neither statepoints nor a shadow stack"
             }
             (_, false) => "does not allow objects to move",
+            _ if library.contains("@tenure_mmtk_") => "has hooks that need MMTk",
             _ => continue,
         };
         return Err(Error::Usage(format!(
             "strategy `{}` {problem}, so the stress collector cannot run it; pick another, as in \
-             `--gc statepoint-example`",
+             `--gc stress`",
             excerpt(context.gc_name_text(name))
         )));
     }

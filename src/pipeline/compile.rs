@@ -2,9 +2,10 @@
 
 use std::ffi::OsString;
 
+use tenure_core::Context;
 use tenure_core::analysis::{Architecture, Target};
 use tenure_core::diagnostic::excerpt;
-use tenure_core::ir::ModuleId;
+use tenure_core::ir::{LocalName, ModuleId, Value};
 use tenure_core::strategy::{Reading, Tables};
 use tenure_passes::StackMapFate;
 
@@ -61,6 +62,7 @@ impl Pipeline {
         self.check_lowered(module)?;
 
         let object = self.split_copy(module).and_then(|split| {
+            drop_local_names(&mut self.context, split.unwrap_or(module));
             let object = self.run_llc(split.unwrap_or(module), options);
             split.inspect(|&it| self.context.remove_module(it));
             object
@@ -125,6 +127,22 @@ impl Pipeline {
         let mut strategies = names.filter_map(|name| self.context.strategy(name).ok());
         strategies.any(|it| it.roots().reading() == Reading::StackMap)
     }
+}
+
+/// An object file has none, and `llc` is faster without them. But `blockaddress` finds its block by name.
+fn drop_local_names(context: &mut Context, module: ModuleId) {
+    let functions = Vec::from_iter(context.bodies(module).map(|(function, _)| function));
+    context.update_bodies(&functions, |context, _, body| {
+        let blocks = body
+            .blocks()
+            .filter(|_| !context.may_have_block_addresses());
+        let locals = blocks
+            .map(Value::from)
+            .chain(body.all_insts().map(Value::from));
+        for local in Vec::from_iter(locals.chain(body.params())) {
+            body.set_name(local, LocalName::Unnamed);
+        }
+    });
 }
 
 /// The runtime reads the tables of these targets, and tenure can edit their objects.

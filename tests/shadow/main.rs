@@ -116,6 +116,21 @@ fn only_x86_64_linux_has_the_chain_without_a_call() {
     }
 }
 
+#[test]
+#[ignore = "needs LLVM"]
+fn the_optimiser_keeps_what_a_module_says_of_its_chain() {
+    for chain in [
+        "external global ptr",
+        "linkonce global ptr null",
+        "external thread_local(initialexec) global ptr",
+    ] {
+        let line = format!("@llvm_gc_root_chain = {chain}\n");
+        let text = source("in_library.ll") + &line;
+        let lowered = lower(&text, &["--optimize"]).read("out.ll");
+        assert_contains(&lowered.replace("local_unnamed_addr ", ""), &line);
+    }
+}
+
 fn holder(name: &str, strategy: &str) -> String {
     format!(
         "define void @{name}() gc \"{strategy}\" {{\n%slot = alloca ptr\n\

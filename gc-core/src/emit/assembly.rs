@@ -31,17 +31,14 @@ pub const OWN_ASSEMBLY: [&[&str]; 2] = [&STACK_MAP_ASSEMBLY, &DISTINCT_TEXT_ASSE
 
 /// Adds those that the module lacks.
 pub fn announce_stack_map(module: &mut Module) {
-    for (lines, sign) in OWN_ASSEMBLY
-        .into_iter()
-        .zip(["gc_stackmaps", ".Ltenure_object"])
-    {
+    let lacks = |sign| {
         let mut present = module.assembly.iter();
-        if !present.any(|line| String::from_utf8_lossy(line).contains(sign)) {
-            module
-                .assembly
-                .extend(lines.iter().map(|line| line.as_bytes().into()));
-        }
-    }
+        !present.any(|line| String::from_utf8_lossy(line).contains(sign))
+    };
+    let lacking = ["gc_stackmaps", ".Ltenure_object"].map(lacks);
+    let runs = OWN_ASSEMBLY.into_iter().zip(lacking).filter(|it| it.1);
+    let lines = runs.flat_map(|(lines, _)| lines);
+    (module.assembly).extend(lines.map(|line| line.as_bytes().into()));
 }
 
 /// Takes them out again, for a module that no linker will see.

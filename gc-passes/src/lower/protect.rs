@@ -5,7 +5,7 @@ mod guards;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::Context;
 use tenure_core::analysis::Callees;
-use tenure_core::ir::{Attribute, Body, GlobalId, Intrinsic, Linkage, ModuleId, attr};
+use tenure_core::ir::{Attribute, Body, Global, GlobalId, Intrinsic, Linkage, ModuleId, attr};
 use tenure_core::strategy::GcName;
 
 use super::scope::{Scope, Shared};
@@ -20,8 +20,10 @@ const PINNED: &str = "tenure-pinned";
 pub struct Guards {
     /// Every function that the module had.
     names: FxHashSet<Box<[u8]>>,
-    /// The hooks that were made external, with the linkage that they had.
+    /// The hooks and variables that were made external, with the linkage that they had.
     exported: FxHashMap<Box<[u8]>, Linkage>,
+    /// The variables that only say how a back end must declare them. The optimiser drops what nothing uses.
+    declared: Vec<Global>,
     /// The address spaces that the optimiser must take for non-integral.
     pub spaces: Vec<u32>,
     /// Whether any of them has tags.
@@ -65,7 +67,18 @@ pub fn protect(context: &mut Context, module: ModuleId) -> Guards {
             .space
             .values()
             .filter_map(|it| it.compressed.as_ref()?.base.as_ref());
-        let names = spec.hooks().chain(bases.map(String::as_str));
+        let roots = strategy.roots();
+        let of_back_end = roots.globals().iter().copied();
+        let found = of_back_end
+            .clone()
+            .filter_map(|it| context.find_global(module, it));
+        guards
+            .declared
+            .extend(found.filter_map(|it| copy_declaration(context.global(it))));
+        let names = spec
+            .hooks()
+            .chain(bases.map(String::as_str))
+            .chain(of_back_end);
         for hook in Vec::from_iter(names.filter_map(|it| context.find_global(module, it))) {
             // Lowering uses it later, so it must stay, and keep its signature.
             let global = context.global_mut(hook);
@@ -97,6 +110,15 @@ pub fn protect(context: &mut Context, module: ModuleId) -> Guards {
         };
     }
     guards
+}
+
+fn copy_declaration(variable: &Global) -> Option<Global> {
+    (variable.is_declaration() && variable.as_function().is_none()).then(|| {
+        let mut copy = Global::variable(variable.name(), variable.value_type, None);
+        (copy.address_space, copy.visibility) = (variable.address_space, variable.visibility);
+        copy.qualifiers = variable.qualifiers.clone();
+        copy
+    })
 }
 
 fn must_stay_apart(scope: &Scope, body: &Body) -> bool {
@@ -162,6 +184,11 @@ impl Guards {
             let global = context.global_mut(id);
             (global.attributes.function, global.linkage) =
                 (set, linkage.copied().unwrap_or(global.linkage));
+        }
+        for variable in self.declared {
+            if context.find_global(module, variable.name()).is_none() {
+                _ = context.add_global(module, variable);
+            }
         }
         context.remove_unreachable(module, |context, id| {
             !guards::is_guard(context.global(id).name())

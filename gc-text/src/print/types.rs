@@ -1,5 +1,7 @@
 //! Types, and the names of structs.
 
+use std::io::Write;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::Context;
 use tenure_core::ir::{Type, TypeKind};
@@ -143,7 +145,7 @@ impl TypeTexts {
                 out.push(b')');
             }
             // A message shows a type without parts in full.
-            _ => out.extend(context.describe_type(ty).to_string().bytes()),
+            _ => _ = write!(out, "{}", context.describe_type(ty)),
         }
     }
 }

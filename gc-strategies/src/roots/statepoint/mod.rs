@@ -92,7 +92,7 @@ impl BackEnd for Statepoint {
 /// function whose values cross about one safepoint each, and relocates leave an optimiser more freedom.
 fn prefers_relocates(scope: &Scope, live: &dyn Live) -> bool {
     let (relocates, values) = (live.set_sizes().0, live.values().len());
-    scope.strategy.spec().prefer_relocates || relocates <= values + values / 2
+    scope.strategy.spec().prefer_relocates || relocates <= 2.max(values + values / 2)
 }
 
 fn relocates(scope: &Scope, body: &Body, live: &dyn Live) -> bool {
