@@ -294,6 +294,7 @@ fn thread_local_root_chain() {
             .filter(|line| line.contains("llvm_gc_root_chain"))
             .collect();
         assert!(!uses.is_empty(), "{assembly}");
-        assert!(uses.iter().all(|line| line.contains("TPOFF")), "{assembly}");
+        let is_threads_own = |line: &&str| line.contains("TPOFF") || line.contains("@tlsdesc");
+        assert!(uses.iter().all(is_threads_own), "{assembly}");
     }
 }

@@ -11,6 +11,8 @@ pub mod emit;
 mod interner;
 pub mod ir;
 pub mod lifetime;
+#[doc(hidden)]
+pub mod parallel;
 pub mod pass;
 pub mod strategy;
 

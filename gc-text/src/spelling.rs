@@ -117,12 +117,13 @@ pub(crate) fn unescape(text: &[u8]) -> Cow<'_, [u8]> {
 /// Appends `text`, with `\XX` for each byte that is not `plain`.
 pub(crate) fn escape(out: &mut Vec<u8>, text: &[u8], plain: impl Fn(u8) -> bool) {
     let digit = |nibble: u8| b"0123456789ABCDEF"[usize::from(nibble)];
-    for &byte in text {
-        match plain(byte) {
-            true => out.push(byte),
-            false => out.extend_from_slice(&[b'\\', digit(byte >> 4), digit(byte & 15)]),
-        }
+    let mut rest = text;
+    while let Some(at) = rest.iter().position(|&byte| !plain(byte)) {
+        out.extend_from_slice(&rest[..at]);
+        out.extend_from_slice(&[b'\\', digit(rest[at] >> 4), digit(rest[at] & 15)]);
+        rest = &rest[at + 1..];
     }
+    out.extend_from_slice(rest);
 }
 
 /// Appends `text` in quotes, as ASCII.

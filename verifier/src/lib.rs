@@ -44,12 +44,12 @@ mod rules;
 mod statepoint;
 mod structure;
 
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use tenure_core::Context;
 use tenure_core::analysis::CallGraph;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Body, GlobalId, ModuleId};
+use tenure_core::parallel::{self, FUNCTIONS_AT_ONCE};
 
 use analysis::Survey;
 pub use codes::{CODES, Code};
@@ -149,15 +149,16 @@ fn check_globals(
     globals: &[GlobalId],
     check: impl Fn(GlobalId, &mut Vec<Diagnostic>) + Sync,
 ) -> Vec<Diagnostic> {
-    let findings = globals.par_iter().flat_map_iter(|&id| {
+    let found = parallel::map(globals, FUNCTIONS_AT_ONCE, |&id| {
         let mut found = Vec::new();
         check(id, &mut found);
-        found.into_iter().map(move |finding| match finding.global {
+        let place = |finding: Diagnostic| match finding.global {
             Some(_) => finding,
             None => finding.in_global(context, id),
-        })
+        };
+        Vec::from_iter(found.into_iter().map(place))
     });
-    findings.collect()
+    found.into_iter().flatten().collect()
 }
 
 /// Several strategies can find the same fault in a function that names none.

@@ -5,13 +5,13 @@
 //! function starts as harmless, and each verdict spreads to its callers once, so a cycle of harmless
 //! functions is a cycle of leaves.
 
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Groups;
 use crate::Context;
 use crate::ir::{Body, Builder, Call, GlobalId, Inst, ModuleId, Value, attr};
+use crate::parallel::{self, FUNCTIONS_AT_ONCE};
 use crate::strategy::{GcName, GcStrategy, Managed, Optimization};
 
 /// A function as one strategy sees it. One without `gc` is judged by the strategy of each caller.
@@ -62,7 +62,7 @@ impl CallGraph {
         }
         while !wave.is_empty() {
             let survey = |&judged: &Judged| Node::survey(context, judged, &will_collect);
-            let nodes: Vec<_> = wave.par_iter().map(survey).collect();
+            let nodes = parallel::map(&wave, FUNCTIONS_AT_ONCE, survey);
             wave.clear();
             for site in nodes.iter().flat_map(|node| &node.sites) {
                 graph.discover(site.callee, &mut wave);

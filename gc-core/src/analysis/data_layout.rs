@@ -1,5 +1,6 @@
 //! Sizes, alignments and offsets.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::{Arc, PoisonError, RwLock};
 
@@ -16,56 +17,34 @@ use crate::strategy::Compressed;
 /// module's own counts only where stock `llc` does not know the triple.
 #[derive(Debug)]
 pub struct DataLayout {
+    scalars: Arc<Scalars>,
+    /// Structs share parts, so without this a walk could be exponential.
+    structs: RwLock<FxHashMap<Type, Arc<StructLayout>>>,
+}
+
+#[derive(Debug, Clone)]
+struct Scalars {
     /// Bits and alignment, by address space.
     pointers: BTreeMap<u32, (u32, u64)>,
     /// Alignments by width in bits.
     integers: BTreeMap<u32, u64>,
     floats: BTreeMap<u32, u64>,
     vectors: BTreeMap<u32, u64>,
-    /// Structs share parts, so without this a walk could be exponential.
-    structs: RwLock<FxHashMap<Type, Arc<StructLayout>>>,
 }
 
-#[derive(Debug)]
-struct StructLayout {
-    size: u64,
-    align: u64,
-    offsets: Vec<u64>,
-}
-
-fn round_up(size: u64, align: u64) -> u64 {
-    size.checked_next_multiple_of(align).unwrap_or(u64::MAX)
-}
-
-impl DataLayout {
-    /// The layout of a module.
-    #[doc(hidden)]
-    pub fn of(module: &Module) -> Self {
-        let target = Target::of(module);
+impl Scalars {
+    fn read(target: Target, layout: &str) -> Arc<Self> {
         let bits = target.pointer_bits();
-        let mut layout = Self {
+        let mut scalars = Self {
             pointers: [(0, (bits, u64::from(bits / 8)))].into(),
             integers: [(8, 1), (16, 2), (32, 4), (64, 8)].into(),
             floats: BTreeMap::new(),
             vectors: BTreeMap::new(),
-            structs: RwLock::default(),
         };
-        let own = || String::from_utf8_lossy(module.data_layout.as_deref().unwrap_or_default());
-        let text = target.layout.map_or_else(own, Into::into);
-        for specification in text.split('-') {
-            layout.apply(specification);
+        for specification in layout.split('-') {
+            scalars.apply(specification);
         }
-        layout
-    }
-
-    /// The same, with 32 bits for each reference that the module's strategies compress.
-    #[doc(hidden)]
-    pub fn with_references(context: &Context, module: ModuleId) -> Self {
-        let mut layout = Self::of(context.module(module));
-        let narrow = (8 * Compressed::BYTES as u32, Compressed::BYTES);
-        let spaces = context.compressed_spaces(module).into_keys();
-        layout.pointers.extend(spaces.map(|space| (space, narrow)));
-        layout
+        Arc::new(scalars)
     }
 
     /// Specifications that do not bear on sizes are passed over.
@@ -89,10 +68,56 @@ impl DataLayout {
         table.insert(subject.parse().ok()?, bytes(number()?));
         Some(())
     }
+}
+
+#[derive(Debug)]
+struct StructLayout {
+    size: u64,
+    align: u64,
+    offsets: Vec<u64>,
+}
+
+fn round_up(size: u64, align: u64) -> u64 {
+    size.checked_next_multiple_of(align).unwrap_or(u64::MAX)
+}
+
+impl DataLayout {
+    /// The layout of a module.
+    #[doc(hidden)]
+    pub fn of(module: &Module) -> Self {
+        // Many steps ask, and for a small module reading the layout each time would show.
+        thread_local!(static LAST: Cell<Option<(Target, Arc<Scalars>)>> = const { Cell::new(None) });
+        let target = Target::of(module);
+        let scalars = match target.layout {
+            Some(text) => {
+                let last = LAST.take().filter(|(known, _)| *known == target);
+                let scalars = last.map_or_else(|| Scalars::read(target, text), |it| it.1);
+                LAST.set(Some((target, scalars.clone())));
+                scalars
+            }
+            None => {
+                let own = module.data_layout.as_deref().unwrap_or_default();
+                Scalars::read(target, &String::from_utf8_lossy(own))
+            }
+        };
+        let structs = RwLock::default();
+        Self { scalars, structs }
+    }
+
+    /// The same, with 32 bits for each reference that the module's strategies compress.
+    #[doc(hidden)]
+    pub fn with_references(context: &Context, module: ModuleId) -> Self {
+        let mut layout = Self::of(context.module(module));
+        let narrow = (8 * Compressed::BYTES as u32, Compressed::BYTES);
+        for space in context.compressed_spaces(module).into_keys() {
+            (Arc::make_mut(&mut layout.scalars).pointers).insert(space, narrow);
+        }
+        layout
+    }
 
     fn pointer(&self, address_space: u32) -> (u32, u64) {
-        let listed = self.pointers.get(&address_space);
-        *listed.unwrap_or_else(|| &self.pointers[&0])
+        let listed = self.scalars.pointers.get(&address_space);
+        *listed.unwrap_or_else(|| &self.scalars.pointers[&0])
     }
 
     /// The width of a pointer into this address space.
@@ -142,12 +167,12 @@ impl DataLayout {
         };
         match *context.type_shape(ty) {
             TypeKind::Int(bits) => {
-                let wider = self.integers.range(bits..).next();
-                let nearest = wider.or(self.integers.last_key_value());
+                let wider = self.scalars.integers.range(bits..).next();
+                let nearest = wider.or(self.scalars.integers.last_key_value());
                 nearest.map_or(1, |(_, &align)| align)
             }
-            TypeKind::Float(_) => listed_or_natural(&self.floats),
-            TypeKind::Vector { .. } => listed_or_natural(&self.vectors),
+            TypeKind::Float(_) => listed_or_natural(&self.scalars.floats),
+            TypeKind::Vector { .. } => listed_or_natural(&self.scalars.vectors),
             TypeKind::Pointer(space) => self.pointer(space).1,
             TypeKind::Array { element, .. } => self.align_of(context, element),
             TypeKind::Struct { .. } => self.struct_layout(context, ty).align,

@@ -5,11 +5,11 @@ use std::mem;
 use std::sync::Mutex;
 
 use hashbrown::HashTable;
-use rayon::prelude::*;
 
 use super::{Body, Bytes, Definition, Global, GlobalId, NodeId, Type, Word};
 use crate::arena::{Handle, lock};
 use crate::diagnostic::{Location, excerpt};
+use crate::parallel::{self, FUNCTIONS_AT_ONCE};
 use crate::{Context, StaleHandle};
 
 /// A module. Once it is removed, the handle is stale.
@@ -205,12 +205,10 @@ impl Context {
             }
         }
         let context = &*self;
-        // Rayon's own pieces are so large that one thread would be left with the last.
-        let updates = lent.par_iter_mut().with_max_len(16).map(|(id, body)| {
+        let results = parallel::map(&mut lent, FUNCTIONS_AT_ONCE, |(id, body)| {
             body.prefetch();
             (*id, update(context, *id, body))
         });
-        let results = updates.collect();
         for (id, body) in lent {
             if let Some(function) = self.global_mut(id).as_function_mut() {
                 function.definition = Definition::Body(body);

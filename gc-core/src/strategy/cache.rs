@@ -79,10 +79,16 @@ impl Context {
     /// The strategies that a module's functions name, each once, in order of first use.
     #[doc(hidden)]
     pub fn strategies_used(&self, module: ModuleId) -> Vec<GcName> {
-        let mut seen = FxHashSet::default();
         let globals = self.module(module).globals().iter();
-        let names = globals.filter_map(|&global| self.strategy_name_of(global));
-        names.filter(|&name| seen.insert(name)).collect()
+        let mut names = Vec::new();
+        for name in globals.filter_map(|&global| self.strategy_name_of(global)) {
+            names.extend((names.last() != Some(&name)).then_some(name));
+        }
+        if names.len() > 1 {
+            let mut seen = FxHashSet::default();
+            names.retain(|&name| seen.insert(name));
+        }
+        names
     }
 
     /// Whether any strategy of the registry has a hook of this name.

@@ -32,6 +32,7 @@ use tenure_core::analysis::{CallGraph, Callees, GlobalRoots};
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::emit::global_table;
 use tenure_core::ir::{Body, GlobalId, ModuleId};
+use tenure_core::parallel;
 use tenure_core::strategy::{Cache, GcName, Moment, Stage};
 
 use self::analysis::provenance::Leaves;
@@ -97,9 +98,7 @@ impl Lowering {
             graph: CallGraph::default(),
             hooks: Hooks::default(),
             global_roots: Vec::new(),
-            memos: (0..rayon::current_num_threads())
-                .map(|_| Mutex::default())
-                .collect(),
+            memos: (0..parallel::threads()).map(|_| Mutex::default()).collect(),
         }
     }
 
@@ -190,7 +189,7 @@ impl Lowering {
                 work.emit(scope, body, &self.hooks, observer)?;
             }
             if adds_roots {
-                let thread = rayon::current_thread_index().unwrap_or_default();
+                let thread = parallel::thread_index();
                 let mut memos = lock(&self.memos[thread % self.memos.len()]);
                 let memo = memos.entry(scope.context.strategy_name_of(scope.function));
                 work.add_roots(scope, body, memo.or_default())?;

@@ -1,9 +1,9 @@
 //! Lowering for the sake of its findings alone.
 
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use tenure_core::Context;
 use tenure_core::ir::{Body, GlobalId, ModuleId};
+use tenure_core::parallel::{self, FUNCTIONS_AT_ONCE};
 
 use super::Lowering;
 
@@ -18,9 +18,10 @@ impl Rehearsal {
     /// Call it before the first stage.
     pub fn begin(context: &Context, lowering: &Lowering) -> Self {
         let copy = |&function| Some((function, context.global(function).body()?.clone()));
+        let copies = parallel::map(&lowering.functions, FUNCTIONS_AT_ONCE, copy);
         Self {
             module: lowering.module,
-            bodies: lowering.functions.par_iter().filter_map(copy).collect(),
+            bodies: copies.into_iter().flatten().collect(),
             globals: context.module(lowering.module).globals().len(),
         }
     }

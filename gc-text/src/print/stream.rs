@@ -3,6 +3,8 @@
 use std::io;
 use std::ops::RangeInclusive;
 
+use tenure_core::parallel;
+
 use super::printer::Printer;
 
 /// The lines, roughly, that one thread prints at once. Few take less memory, and many less waiting.
@@ -108,7 +110,7 @@ impl<'a, 'w> Stream<'a, 'w> {
         print: impl Fn(&mut Printer<'a>, &T, Drain) + Sync,
     ) -> io::Result<()> {
         let pieces = split_into_pieces(items, lines);
-        if pieces.len() > 1 && rayon::current_num_threads() > 1 {
+        if pieces.len() > 1 && parallel::threads() > 1 {
             return self.in_parallel(&pieces, &print);
         }
         items.iter().try_for_each(|item| {
@@ -131,7 +133,7 @@ impl<'a, 'w> Stream<'a, 'w> {
         print: &(impl Fn(&mut Printer<'a>, &T, Drain) + Sync),
     ) -> io::Result<()> {
         flush(&mut self.printer, self.writer)?;
-        let round_len = PIECES_PER_THREAD * rayon::current_num_threads();
+        let round_len = PIECES_PER_THREAD * parallel::threads();
         let new_printer = |_| Printer::new(self.printer.context, self.printer.survey);
         let new_round = || (0..round_len).map(new_printer).collect::<Vec<_>>();
         let (mut printing, mut printed) = (new_round(), new_round());

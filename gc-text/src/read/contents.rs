@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
 use tenure_core::ir::{Bytes, Definition, GlobalId, GlobalKind, NodeId};
+use tenure_core::parallel;
 
 use super::body::{BodyParser, ParsedBody};
 use super::error::Result;
@@ -30,7 +30,7 @@ impl Reader<'_, '_> {
         let read = |entities: &Range<usize>| self.read_batch(entities.clone(), declared);
         let batches: Vec<_> = match batches.len() {
             ..=1 => batches.iter().map(read).collect(),
-            _ => batches.par_iter().with_max_len(1).map(read).collect(),
+            _ => parallel::map(&batches, 1, read),
         };
         let mut loose_ends = LooseEnds::default();
         for batch in batches {

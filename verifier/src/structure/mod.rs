@@ -28,6 +28,7 @@ use rustc_hash::FxHashSet;
 use tenure_core::Context;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Body, GlobalId, Inst, ModuleId, Opcode};
+use tenure_core::parallel;
 
 use self::checker::{Checker, Memo};
 use self::verdict::{Ruling, Verdict, finding, require};
@@ -47,7 +48,7 @@ pub(crate) struct Structure<'a> {
 
 impl<'a> Structure<'a> {
     pub(crate) fn new(context: &'a Context, module: ModuleId) -> Self {
-        let memos = (0..rayon::current_num_threads()).map(|_| Mutex::default());
+        let memos = (0..parallel::threads()).map(|_| Mutex::default());
         Self {
             context,
             module,
@@ -87,7 +88,7 @@ impl<'a> Structure<'a> {
         is_draft: bool,
         found: &mut Vec<Diagnostic>,
     ) -> Option<Function<'a>> {
-        let memo = &self.memos[rayon::current_thread_index().unwrap_or(0) % self.memos.len()];
+        let memo = &self.memos[parallel::thread_index() % self.memos.len()];
         let mut checker = Checker {
             context: self.context,
             module: self.module,

@@ -1,6 +1,5 @@
 //! What the code of a module does to its variables.
 
-use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::super::callees::{Callees, Loan, registers};
@@ -13,6 +12,7 @@ use crate::ir::{
     Body, Call, Constant, ConstantKind, GlobalId, GlobalKind, Inst, Intrinsic, ModuleId, Opcode,
     Type, TypeKind, Value, attr,
 };
+use crate::parallel::{self, FUNCTIONS_AT_ONCE};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Effect {
@@ -48,10 +48,10 @@ pub(super) fn of_variables(
         .bodies(module)
         .filter(|it| !context.is_lowered(it.0));
     let place = |it| constant_place(survey, it).filter(|it| variables.contains(&it.0));
-    let users = Vec::from_iter(unlowered).into_par_iter();
-    let users: Vec<_> = users
-        .filter(|(_, body)| body.constants().any(|it| place(it).is_some()))
-        .collect();
+    let users = parallel::map(Vec::from_iter(unlowered), FUNCTIONS_AT_ONCE, |user| {
+        (user.1.constants().any(|it| place(it).is_some())).then_some(user)
+    });
+    let users = Vec::from_iter(users.into_iter().flatten());
     let takes_pointer = |callee: GlobalId| {
         let body = context.global(callee).body();
         body.is_some_and(|body| body.params().any(|it| body.type_of(it) == Type::PTR))
@@ -66,11 +66,11 @@ pub(super) fn of_variables(
         survey.layout,
         &Vec::from_iter(lenders.map(|it| it.0)),
     );
-    let found: Vec<_> = (users.into_par_iter())
-        .flat_map_iter(|(function, body)| in_function(survey, &callees, function, body, place))
-        .collect();
+    let found = parallel::map(users, FUNCTIONS_AT_ONCE, |(function, body)| {
+        in_function(survey, &callees, function, body, place)
+    });
     let mut accesses = FxHashMap::<_, Vec<_>>::default();
-    for (variable, access) in found {
+    for (variable, access) in found.into_iter().flatten() {
         accesses.entry(variable).or_default().push(access);
     }
     accesses
