@@ -50,9 +50,15 @@ pub fn find_tool(name: &str) -> Result<PathBuf, Error> {
     })
 }
 
-/// The major version that an LLVM tool reports.
+/// The major version of an LLVM tool.
 #[doc(hidden)]
 pub fn major_version(tool: &Path) -> Option<u32> {
+    // Debian's folder says it. Starting the tool to ask takes as long as compiling a small module.
+    let tool_file = tool.canonicalize().ok()?;
+    let folder = tool_file.ancestors().nth(2).and_then(Path::to_str);
+    if let Some(version) = folder.and_then(|it| it.strip_prefix("/usr/lib/llvm-")?.parse().ok()) {
+        return Some(version);
+    }
     let output = Command::new(tool).arg("--version").output().ok()?;
     let text = String::from_utf8_lossy(&output.stdout);
     let (_, version) = text.split_once("version ")?;

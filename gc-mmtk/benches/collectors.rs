@@ -37,20 +37,25 @@ const CONTESTANTS: [(&str, &str); 8] = [
 ];
 
 /// A label, and keys that change `mmtk`. The first is the baseline.
-const CALL_CASES: [(&str, &str); 5] = [
+const CALL_CASES: [(&str, &str); 7] = [
     (
         "No roots and no polls",
         "roots = 'none'\nmoving = false\npoll.hook = false",
     ),
-    ("`statepoint`, no polls", "poll.hook = false"),
     ("`statepoint`", ""),
+    ("`statepoint`, no polls", "poll.hook = false"),
     (
         "`stack-slots`, no polls",
         "roots = 'stack-slots'\npoll.hook = false",
     ),
+    ("`shadow-stack`", "roots = 'shadow-stack'"),
     (
         "`shadow-stack`, no polls",
         "roots = 'shadow-stack'\npoll.hook = false",
+    ),
+    (
+        "The same, with the default chain",
+        "roots = 'shadow-stack'\npoll.hook = false\nlibrary = false\nmerge.reserve = false",
     ),
 ];
 
@@ -136,23 +141,37 @@ fn peers() {
 }
 
 fn calls() {
+    const ORDERS: u32 = 40;
     let programs = CALL_CASES.map(|(_, keys)| Program::build("calls.ll", Mmtk("Immix"), keys, &[]));
-    let mut expected = None;
+    let mut expected = [None, None];
     // Where functions happen to lie changes their speed by more than polls do.
-    let round = |seed| {
-        programs.each_ref().map(|program| {
+    let in_order = |seed| {
+        for program in &programs {
             let shuffle = format!("-Wl,--shuffle-sections=.text*={seed}");
             succeed(program.linker().args(["program.o", &shuffle]));
-            time(program.command().arg("2000000"), &mut expected)
-        })
+        }
+        let mut least = [[f64::INFINITY; 2]; CALL_CASES.len()];
+        for _ in 0..7 {
+            for (program, least) in programs.iter().zip(&mut least) {
+                for (index, rounds) in ["1", "200000"].into_iter().enumerate() {
+                    let seconds = time(program.command().arg(rounds), &mut expected[index]);
+                    least[index] = least[index].min(seconds);
+                }
+            }
+        }
+        least.map(|[start_up, whole]| whole - start_up)
     };
-    let rounds = Vec::from_iter((1..=31).map(round));
-    println!("| Roots | Time |\n|---|---|");
+    let orders = Vec::from_iter((1..=ORDERS).map(in_order));
+    let times = |row: usize| orders.iter().map(move |it| it[row]);
+    let mean = |row| times(row).sum::<f64>() / f64::from(ORDERS);
+    println!("| Roots | Time | Fastest order | Slowest order |\n|---|---|---|---|");
     for (row, (label, _)) in CALL_CASES.iter().enumerate() {
-        println!(
-            "| {label} | {:.2} |",
-            median(rounds.iter().map(|it| it[row] / it[0]))
+        let (least, most) = (
+            times(row).fold(f64::INFINITY, f64::min),
+            times(row).fold(0.0, f64::max),
         );
+        let [all, least, most] = [mean(row), least, most].map(|it| it / mean(0));
+        println!("| {label} | **{all:.2}** | {least:.2} | {most:.2} |");
     }
 }
 
