@@ -8,7 +8,9 @@ use rustc_hash::FxHashMap;
 
 use super::Target;
 use crate::Context;
-use crate::ir::{Module, ModuleId, Type, TypeKind};
+use crate::ir::{
+    Constant, ConstantKind, GlobalId, GlobalKind, Module, ModuleId, Opcode, Type, TypeKind,
+};
 use crate::strategy::Compressed;
 
 /// How a module's types lie in memory. Sizes are in bytes, and saturate.
@@ -191,6 +193,60 @@ impl DataLayout {
                 layout.offsets.get(usize::try_from(index).ok()?).copied()
             }
             _ => None,
+        }
+    }
+
+    /// The variable that a constant points into, and where.
+    #[doc(hidden)]
+    pub fn place_of(&self, context: &Context, mut address: Constant) -> Option<(GlobalId, i64)> {
+        let mut offset = 0_i64;
+        for _ in 0..Context::MAX_NESTING {
+            let data = context.constant(context.without_casts(address));
+            match data.kind {
+                ConstantKind::Global(global) => match context.global(global).kind {
+                    GlobalKind::Alias(target) => address = target,
+                    _ => return Some((global, offset)),
+                },
+                ConstantKind::Expression(Opcode::GetElementPtr, details) => {
+                    let mut ty = context.array_type(context.details(details).ty?, 0);
+                    for &index in data.operands.get(1..)? {
+                        let index = context.as_int(index)?;
+                        let step = match *context.type_shape(ty) {
+                            TypeKind::Array { element, .. } => {
+                                ty = element;
+                                index.wrapping_mul(self.size_of(context, element) as i64)
+                            }
+                            _ => {
+                                let start = self.offset_of(context, ty, index as u64)?;
+                                ty = context.member_type(ty, index as u64)?;
+                                start as i64
+                            }
+                        };
+                        offset = offset.wrapping_add(step);
+                    }
+                    address = *data.operands.first()?;
+                }
+                _ => return None,
+            }
+        }
+        None
+    }
+
+    /// The type of the member, at any depth, that begins at an offset and has no members itself.
+    #[doc(hidden)]
+    pub fn scalar_at(&self, context: &Context, mut ty: Type, mut offset: u64) -> Option<Type> {
+        loop {
+            (ty, offset) = match context.type_shape(ty) {
+                &TypeKind::Array { element, .. } => {
+                    (element, offset.checked_rem(self.size_of(context, element))?)
+                }
+                TypeKind::Struct { fields, .. } => {
+                    let starts = &self.struct_layout(context, ty).offsets;
+                    let index = starts.partition_point(|&it| it <= offset).checked_sub(1)?;
+                    (fields[index], offset - starts[index])
+                }
+                _ => return (offset == 0).then_some(ty),
+            };
         }
     }
 

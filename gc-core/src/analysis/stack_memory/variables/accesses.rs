@@ -6,11 +6,9 @@ use super::super::callees::{Callees, Loan, registers};
 use super::super::places::{Offsets, Places};
 use super::super::{Run, Subject};
 use super::{Survey, Unlistable};
-use crate::Context;
 use crate::analysis::Cfg;
 use crate::ir::{
-    Body, Call, Constant, ConstantKind, GlobalId, GlobalKind, Inst, Intrinsic, ModuleId, Opcode,
-    Type, TypeKind, Value, attr,
+    Body, Call, Constant, GlobalId, Inst, Intrinsic, ModuleId, Opcode, Type, Value, attr,
 };
 use crate::parallel::{self, FUNCTIONS_AT_ONCE};
 
@@ -47,7 +45,7 @@ pub(super) fn of_variables(
     let unlowered = context
         .bodies(module)
         .filter(|it| !context.is_lowered(it.0));
-    let place = |it| constant_place(survey, it).filter(|it| variables.contains(&it.0));
+    let place = |it| (survey.layout.place_of(context, it)).filter(|it| variables.contains(&it.0));
     let users = parallel::map(Vec::from_iter(unlowered), FUNCTIONS_AT_ONCE, |user| {
         (user.1.constants().any(|it| place(it).is_some())).then_some(user)
     });
@@ -74,41 +72,6 @@ pub(super) fn of_variables(
         accesses.entry(variable).or_default().push(access);
     }
     accesses
-}
-
-/// The variable that a constant points into, and where.
-fn constant_place(survey: &Survey, mut address: Constant) -> Option<(GlobalId, i64)> {
-    let (context, layout, mut offset) = (survey.context, survey.layout, 0_i64);
-    for _ in 0..Context::MAX_NESTING {
-        let data = context.constant(context.without_casts(address));
-        match data.kind {
-            ConstantKind::Global(global) => match context.global(global).kind {
-                GlobalKind::Alias(target) => address = target,
-                _ => return Some((global, offset)),
-            },
-            ConstantKind::Expression(Opcode::GetElementPtr, details) => {
-                let mut ty = context.array_type(context.details(details).ty?, 0);
-                for &index in data.operands.get(1..)? {
-                    let index = context.as_int(index)?;
-                    let step = match *context.type_shape(ty) {
-                        TypeKind::Array { element, .. } => {
-                            ty = element;
-                            index.wrapping_mul(layout.size_of(context, element) as i64)
-                        }
-                        _ => {
-                            let start = layout.offset_of(context, ty, index as u64)?;
-                            ty = context.member_type(ty, index as u64)?;
-                            start as i64
-                        }
-                    };
-                    offset = offset.wrapping_add(step);
-                }
-                address = *data.operands.first()?;
-            }
-            _ => return None,
-        }
-    }
-    None
 }
 
 fn in_function(

@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashSet;
 use tenure_core::emit::after_definition;
-use tenure_core::ir::{Body, ConstantKind, Inst, Opcode, Symbol, Type, TypeKind, Value, View};
+use tenure_core::ir::{Body, Inst, Opcode, Symbol, Type, TypeKind, Value, View};
 
 use super::{Users, set_type, stands_for, words};
 use crate::edit::replace_operand;
@@ -135,8 +135,6 @@ impl<'a> Casts<'a> {
             None => return None,
         };
         let is_shown = match declared.map(|it| first_scalar(scope, it)) {
-            // The table of globals refuses an access that does not fit the variable.
-            _ if address.is_constant() => declared.is_some_and(|it| scope.holds_references(it)),
             // The optimiser counts every offset in bytes.
             None | Some(Type::I8) => self
                 .accessed
@@ -173,16 +171,13 @@ fn uncast(body: &Body, word: Value) -> Option<Value> {
     Some(body.input(body.defined_by(word, Opcode::PtrToInt)?))
 }
 
-/// The type of the member or the local at an address, or of the variable that it lies in.
+/// The type of the member, the local or the variable at an address.
 fn declared_type(scope: &Scope, body: &Body, address: Value) -> Option<Type> {
     let context = scope.context;
     if let Some(constant) = body.constant(address) {
-        let data = context.constant(constant);
-        let start = match data.kind {
-            ConstantKind::Expression(Opcode::GetElementPtr, _) => *data.operands.first()?,
-            _ => constant,
-        };
-        return Some(context.global(context.as_global(start)?).value_type);
+        let (variable, offset) = scope.layout.place_of(context, constant)?;
+        let ty = context.global(variable).value_type;
+        return scope.layout.scalar_at(context, ty, offset.try_into().ok()?);
     }
     let Some(gep) = body.defined_by(address, Opcode::GetElementPtr) else {
         return body.allocated_type(context, address.as_inst()?);
