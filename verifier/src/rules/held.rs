@@ -47,6 +47,21 @@ pub(super) fn check_unmanaged(subject: &Subject, found: &mut Vec<Diagnostic>) {
     ));
 }
 
+pub(super) fn first_undeclared(subject: &Subject) -> Option<Diagnostic> {
+    let rule = Rule {
+        code: UNMANAGED_FUNCTION,
+        problem: "may collect, and the strategy knows only the roots that `llvm.gcroot` declares",
+        help: "declare it, or use a strategy that lists its space under `address-spaces`",
+    };
+    let found = rule.apply(
+        subject,
+        subject.collecting_calls(),
+        true,
+        &FxHashSet::default(),
+    );
+    found.into_iter().next()
+}
+
 /// The second return restores the registers and slots of the first, whatever has moved since.
 pub(super) fn check_setjmp(subject: &Subject, found: &mut Vec<Diagnostic>) {
     let calls = Safepoints::among_calls(subject, |call| call.returns_twice());

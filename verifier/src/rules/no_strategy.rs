@@ -1,13 +1,14 @@
 //! Modules that handle references, and would still come out of lowering without a single root.
 
 use rustc_hash::FxHashMap;
-use tenure_core::analysis::Cfg;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::ir::{Body, Intrinsic, Type, Value};
 use tenure_core::strategy::{GcStrategy, Managed};
 
-use crate::analysis::Survey;
+use super::held;
+use crate::analysis::{Subject, Survey};
 use crate::codes::UNMANAGED_FUNCTION;
+use crate::function::Function;
 
 pub(crate) fn check_strategy_fits(survey: &Survey) -> Option<Diagnostic> {
     let (context, mut spaces) = (survey.context, Spaces::new(survey));
@@ -41,8 +42,8 @@ fn unnamed(survey: &Survey, spaces: &mut Spaces) -> Option<Diagnostic> {
     })
 }
 
-/// In a module that declares no root, blames the first call that gives a reference and that a
-/// safepoint may follow. A parameter is not blamed, since the caller may have declared it.
+/// In a module that gets references from calls and declares no root, blames the first call across which
+/// one is held. A module that only borrows them is left alone, since its callers may have declared them.
 fn undeclared(survey: &Survey, spaces: &mut Spaces) -> Option<Diagnostic> {
     let context = survey.context;
     let reports_roots = |body: &Body| {
@@ -55,26 +56,22 @@ fn undeclared(survey: &Survey, spaces: &mut Spaces) -> Option<Diagnostic> {
     }
     // `--gc` hides the strategies that manage it.
     spaces.known.insert(1, true);
+    let space = context.bodies(survey.id).find_map(|(_, body)| {
+        let mut calls = body
+            .all_insts()
+            .filter(|&it| body.call(context, it).is_some());
+        calls.find_map(|it| spaces.managed_in(body.type_of(it)))
+    })?;
     context.bodies(survey.id).find_map(|(id, body)| {
-        let strategy = context.strategy_of(id).ok()??;
-        let calls = body.all_insts().filter_map(|it| body.call(context, it));
-        let mut calls = calls.filter(|it| strategy.may_collect(it)).map(|it| it.inst());
-        let (call, space) = calls.find_map(|it| Some((it, spaces.managed_in(body.type_of(it))?)))?;
-        calls.next().or_else(|| has_loop(body).then_some(call))?;
-        let message = format!(
-            "this call gives a pointer into address space {space}, but the strategy knows only roots \
-             that `llvm.gcroot` declares, and the module declares none"
+        let mut managing = context.strategy_of(id).ok()??.spec().clone();
+        managing.address_spaces = vec![space];
+        let (function, name) = (
+            Function::new(context, id, body),
+            context.strategy_name_of(id),
         );
-        let help = format!("use a strategy with `address-spaces = [{space}]`, and tenure finds the roots");
-        Some(UNMANAGED_FUNCTION.error(message).help(help).at_inst(body, call).in_global(context, id))
+        let found = held::first_undeclared(&Subject::new(survey, &function, name, &managing));
+        Some(found?.in_global(context, id))
     })
-}
-
-fn has_loop(body: &Body) -> bool {
-    let cfg = Cfg::new(body);
-    let leads_back =
-        |&from| (body.successors(from)).any(|to| cfg.position(to) <= cfg.position(from));
-    cfg.order().iter().any(leads_back)
 }
 
 /// The address spaces that any known strategy takes for managed.

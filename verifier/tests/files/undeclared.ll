@@ -2,20 +2,22 @@
 
 declare ptr addrspace(1) @new()
 declare void @take(ptr addrspace(1))
-
-define void @borrows(ptr addrspace(1) %p) gc "shadow-stack" {
-  call void @take(ptr addrspace(1) %p)
-  call void @take(ptr addrspace(1) %p)
-  ret void
-}
+declare void @work()
 
 define ptr addrspace(1) @hands_on() gc "shadow-stack" {
-  %p = call ptr addrspace(1) @new()
-  ret ptr addrspace(1) %p
+  %given = call ptr addrspace(1) @new()
+  call void @take(ptr addrspace(1) %given)
+  %returned = call ptr addrspace(1) @new()
+  ret ptr addrspace(1) %returned
 }
 
 define ptr addrspace(1) @holds() gc "shadow-stack" {
-  %p = call ptr addrspace(1) @new() ; error: unmanaged-function
-  call void @take(ptr addrspace(1) %p)
+entry:
+  br label %first
+second:
+  call void @work() ; error: unmanaged-function
   ret ptr addrspace(1) %p
+first:
+  %p = call ptr addrspace(1) @new()
+  br label %second
 }
