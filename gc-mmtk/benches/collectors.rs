@@ -141,29 +141,39 @@ fn peers() {
 }
 
 fn calls() {
-    const ORDERS: u32 = 40;
-    let programs = CALL_CASES.map(|(_, keys)| Program::build("calls.ll", Mmtk("Immix"), keys, &[]));
-    let mut expected = [None, None];
+    const ORDERS: usize = 40;
     // Where functions happen to lie changes their speed by more than polls do.
-    let in_order = |seed| {
-        for program in &programs {
-            let shuffle = format!("-Wl,--shuffle-sections=.text*={seed}");
-            succeed(program.linker().args(["program.o", &shuffle]));
+    let programs = CALL_CASES.map(|(_, keys)| {
+        let program = Program::empty(Mmtk("Immix"));
+        program.compile("calls.ll", keys, &[]);
+        for order in 1..=ORDERS {
+            let shuffle = format!("-Wl,--shuffle-sections=.text*={order}");
+            let output = format!("-oorder{order}");
+            succeed(
+                program
+                    .linker()
+                    .args(["program.o", "-s", &shuffle, &output]),
+            );
         }
-        let mut least = [[f64::INFINITY; 2]; CALL_CASES.len()];
-        for _ in 0..7 {
-            for (program, least) in programs.iter().zip(&mut least) {
-                for (index, rounds) in ["1", "200000"].into_iter().enumerate() {
-                    let seconds = time(program.command().arg(rounds), &mut expected[index]);
-                    least[index] = least[index].min(seconds);
+        program
+    });
+    let (mut least, mut expected) = (
+        [[[f64::INFINITY; 2]; CALL_CASES.len()]; ORDERS],
+        [None, None],
+    );
+    for _ in 0..11 {
+        for (order, least) in (1..).zip(&mut least) {
+            for (program, least) in programs.iter().zip(least) {
+                for (index, rounds) in ["1", "100000"].into_iter().enumerate() {
+                    let mut command = program.tool(program.path(&format!("order{order}")));
+                    least[index] =
+                        least[index].min(time(command.arg(rounds), &mut expected[index]));
                 }
             }
         }
-        least.map(|[start_up, whole]| whole - start_up)
-    };
-    let orders = Vec::from_iter((1..=ORDERS).map(in_order));
-    let times = |row: usize| orders.iter().map(move |it| it[row]);
-    let mean = |row| times(row).sum::<f64>() / f64::from(ORDERS);
+    }
+    let times = |row: usize| least.iter().map(move |it| it[row][1] - it[row][0]);
+    let mean = |row| times(row).sum::<f64>() / ORDERS as f64;
     println!("| Roots | Time | Fastest order | Slowest order |\n|---|---|---|---|");
     for (row, (label, _)) in CALL_CASES.iter().enumerate() {
         let (least, most) = (
