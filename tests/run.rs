@@ -88,10 +88,11 @@ fn moves_objects_under_each_kind_of_roots_and_says_so() {
     for options in [&["-O0"][..], &["-O2"], &["--gc=slots"], &["--gc=shadow"]] {
         let outcome = run_program(KEEPS_A_BOX, options).with_status(0);
         assert_eq!(outcome.stdout, "42\n1\n3\n");
-        assert_contains(
-            &outcome.stderr,
-            "3 collections walked 3 frames, and moved 2 roots and 2 objects",
-        );
+        // A shadow frame is not linked until it has a reference.
+        let frames = if options == ["--gc=shadow"] { 2 } else { 3 };
+        let counts =
+            format!("3 collections walked {frames} frames, and moved 2 roots and 2 objects");
+        assert_contains(&outcome.stderr, &counts);
     }
 }
 

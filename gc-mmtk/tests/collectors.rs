@@ -252,6 +252,17 @@ fn fibers_keep_their_roots() {
     );
 }
 
+#[test]
+#[ignore = "needs LLVM"]
+fn the_stress_library_ahead_of_shadow_frames_does_not_link() {
+    let program = Program::empty(Stress);
+    program.compile("fibers.c", "roots = 'shadow-stack'", &[]);
+    let output = program.linker().arg("program.o").output().unwrap();
+    let message = String::from_utf8_lossy(&output.stderr);
+    assert!(!output.status.success(), "{message}");
+    assert!(message.contains("TLS attribute mismatch"), "{message}");
+}
+
 /// `TENURE_SECONDS=60` makes it a long run.
 #[test]
 #[ignore = "needs LLVM and libgc"]

@@ -67,7 +67,7 @@ impl Program {
     pub(crate) fn build(file: &str, collector: Collector, keys: &str, flags: &[&str]) -> Self {
         let program = Self::empty(collector);
         program.compile(file, keys, flags);
-        succeed(program.linker().arg("program.o"));
+        succeed(&mut program.linker_after(&["program.o"]));
         program
     }
 
@@ -114,7 +114,12 @@ impl Program {
 
     /// It lacks only the program.
     pub(crate) fn linker(&self) -> Command {
+        self.linker_after(&[])
+    }
+
+    fn linker_after(&self, objects: &[&str]) -> Command {
         let mut clang = self.c_compiler();
+        clang.args(objects);
         clang.args(["-fuse-ld=lld", "-Wl,--gc-sections", "-lm"]);
         clang.arg(Self::source("native.c"));
         match self.collector {

@@ -1,6 +1,12 @@
-// Code whose shadow chain is thread-local defines both of these itself. They are an archive member of
-// their own, so that the linker takes them only for other code: it refuses a variable of both kinds.
+// Code whose shadow chain is thread-local defines `tenure_root_chain` itself. This is an archive member
+// of its own, so that the linker takes it only for other code: it refuses a variable of both kinds.
 
-void *llvm_gc_root_chain;
+// A program without shadow frames has none.
+extern void *llvm_gc_root_chain __attribute__((weak));
+// If the library comes before thread-local code, lld takes this too, and objects only to a symbol with a type.
+__asm__(".type llvm_gc_root_chain, %object");
 
-void **tenure_root_chain(void) { return &llvm_gc_root_chain; }
+void **tenure_root_chain(void) {
+  static void *unused;
+  return &llvm_gc_root_chain ? &llvm_gc_root_chain : &unused;
+}
