@@ -115,10 +115,10 @@ impl Chain {
         let Some(accessor) = accessor.filter(|_| is_cached) else {
             return Self::Variable(chain);
         };
-        let marks = context.attributes(variable.attributes.function);
+        let stand_in = context.text_attribute(variable.attributes.function, STAND_IN);
         // A host's accessor, or the module's own, may find the chain somewhere else.
         let is_plain = context.global(accessor).linkage == Linkage::Weak
-            && !marks.iter().any(|it| it.has_key(STAND_IN))
+            && stand_in.is_none()
             && variable.address_space == 0;
         match is_plain && descriptor::is_available(scope) {
             true => Self::Descriptor(chain),

@@ -1,4 +1,4 @@
-//! The address of a thread-local variable on x86-64 Linux, worked out afresh and without a call.
+//! The address of a thread-local variable on x86-64 Linux, worked out afresh each time.
 //!
 //! The sequence is that of a TLS descriptor. A linker turns it into a constant in an executable, and a
 //! shared library that has it can still be loaded with `dlopen`.
