@@ -121,6 +121,21 @@ fn llvm_accepts_the_output() {
     });
 }
 
+/// Anywhere else, the time that `llc` takes grows with the square of the number of functions.
+#[test]
+fn the_statepoint_is_declared_before_all_other_functions() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "in.ll",
+        "declare void @collect()\n\
+         define void @f() gc \"statepoint-example\" {\n  call void @collect()\n  ret void\n}\n",
+    );
+    let lowered = scratch.tenure(&["lower", "in.ll"]).success();
+    let is_function = |line: &&str| line.starts_with("declare ") || line.starts_with("define ");
+    let first = lowered.lines().find(is_function).unwrap();
+    assert_contains(first, "@llvm.experimental.gc.statepoint");
+}
+
 fn lower_with_hooks(hooks: &str) -> Outcome {
     let scratch = Scratch::new();
     let caller =

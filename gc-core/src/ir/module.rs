@@ -131,6 +131,15 @@ impl Context {
         self.enter_name(module, id);
     }
 
+    /// Moves a global to the front of its module.
+    #[doc(hidden)]
+    pub fn put_first(&mut self, id: GlobalId) {
+        let globals = &mut self.module_mut(self.module_of(id)).globals;
+        if let Some(place) = globals.iter().position(|&it| it == id) {
+            globals[..=place].rotate_right(1);
+        }
+    }
+
     /// The global called `name`, made by `create` if there is none. Threads may call this at once; a
     /// new global appears in the module at the next [`Context::admit_required_globals`].
     #[doc(hidden)]

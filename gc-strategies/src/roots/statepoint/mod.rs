@@ -17,7 +17,7 @@ use tenure_core::Context;
 use tenure_core::analysis::Target;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::emit::{announce_stack_map, require_unwind_tables};
-use tenure_core::ir::{Body, GlobalId, Inst, ModuleId, Opcode, Type, Value};
+use tenure_core::ir::{Body, GlobalId, Inst, Intrinsic, ModuleId, Opcode, Type, Value};
 use tenure_core::strategy::{BackEnd, Live, Optimization, Reading, Relocator, Scope, StrategySpec};
 
 use self::calls::{Memo, Statepoints};
@@ -78,6 +78,7 @@ impl BackEnd for Statepoint {
         frame_anchors::anchor_frames(context, module, functions);
         require_unwind_tables(context, functions);
         mapped_code::forbid_inlining(context, module, functions);
+        declare_statepoint_first(context, module);
     }
 
     fn prepare_for_linker(&self, context: &mut Context, module: ModuleId, functions: &[GlobalId]) {
@@ -85,6 +86,16 @@ impl BackEnd for Statepoint {
             mapped_code::bind_to_map(context, module, functions);
             announce_stack_map(context.module_mut(module));
         }
+    }
+}
+
+/// For each access through a reference, `llc` searches the module's functions from the first until it
+/// meets this declaration. At the end, that takes time quadratic in the size of the module.
+fn declare_statepoint_first(context: &mut Context, module: ModuleId) {
+    let mut globals = context.module(module).globals().iter().copied();
+    let is_statepoint = |&it: &_| context.global(it).intrinsic() == Some(Intrinsic::Statepoint);
+    if let Some(statepoint) = globals.find(is_statepoint) {
+        context.put_first(statepoint);
     }
 }
 
