@@ -49,7 +49,7 @@ impl Pipeline {
 fn import_variables(context: &mut Context, variables: &[GlobalId]) -> Result<(), Diagnostic> {
     for &id in variables {
         let variable = context.global_mut(id);
-        if is_thread_local(variable) && !jit_chain::is_chain(variable) {
+        if variable.thread_model().is_some() && !jit_chain::is_chain(variable) {
             let name = excerpt(variable.name());
             let message = format!("a JIT cannot share the thread-local `@{name}` with its host");
             return Err(Diagnostic::error("cannot-lower", message)
@@ -124,19 +124,12 @@ fn may_hold_objects(global: &Global, layout: &DataLayout) -> bool {
     ) && !matches!(
         global.linkage,
         Linkage::Appending | Linkage::AvailableExternally
-    ) && !is_thread_local(global)
+    ) && global.thread_model().is_none()
         && !global
             .properties
             .iter()
             .any(|it| it == "section \"llvm.metadata\"")
         && layout.pointer_bits(global.address_space) == u64::BITS
-}
-
-fn is_thread_local(global: &Global) -> bool {
-    global
-        .qualifiers
-        .iter()
-        .any(|it| it.starts_with("thread_local"))
 }
 
 /// A function that never runs. The runtime finds the object's unwind tables by it, and its record

@@ -190,6 +190,13 @@ impl Global {
         self.intrinsic
     }
 
+    /// What follows `thread_local`, such as `(initialexec)` or nothing, if it is thread-local.
+    #[doc(hidden)]
+    pub fn thread_model(&self) -> Option<&str> {
+        let mut qualifiers = self.qualifiers.iter();
+        qualifiers.find_map(|it| it.as_str().strip_prefix("thread_local"))
+    }
+
     /// What it has as a function.
     #[inline]
     #[doc(hidden)]

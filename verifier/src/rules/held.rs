@@ -39,12 +39,7 @@ pub(super) fn check_unmanaged(subject: &Subject, found: &mut Vec<Diagnostic>) {
         problem: "may collect, and this function has no `gc` clause",
         help: "add `gc \"NAME\"` to the `define`, or declare the callee as a leaf if it never collects",
     };
-    found.extend(rule.apply(
-        subject,
-        subject.collecting_calls(),
-        true,
-        &FxHashSet::default(),
-    ));
+    found.extend(rule.apply_to_all(subject));
 }
 
 pub(super) fn first_undeclared(subject: &Subject) -> Option<Diagnostic> {
@@ -53,13 +48,7 @@ pub(super) fn first_undeclared(subject: &Subject) -> Option<Diagnostic> {
         problem: "may collect, and the strategy knows only the roots that `llvm.gcroot` declares",
         help: "declare it, or use a strategy that lists its space under `address-spaces`",
     };
-    let found = rule.apply(
-        subject,
-        subject.collecting_calls(),
-        true,
-        &FxHashSet::default(),
-    );
-    found.into_iter().next()
+    rule.apply_to_all(subject).into_iter().next()
 }
 
 /// The second return restores the registers and slots of the first, whatever has moved since.
@@ -84,6 +73,12 @@ struct Holding {
 }
 
 impl Rule {
+    /// For a function in which no call that may collect reports anything.
+    fn apply_to_all(&self, subject: &Subject) -> Vec<Diagnostic> {
+        let calls = subject.collecting_calls();
+        self.apply(subject, calls, true, &FxHashSet::default())
+    }
+
     /// With `in_memory`, references in stack memory are held too. Uses that are `blamed` already are
     /// passed over.
     fn apply(

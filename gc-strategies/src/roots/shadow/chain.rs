@@ -38,16 +38,10 @@ pub(super) fn declare_chain(
         chain
     });
     context.admit_required_globals(module);
-    match thread_model(context.global(chain)) {
+    match context.global(chain).thread_model() {
         Some(_) => define_accessor(context, module, chain),
         None => Ok(()),
     }
-}
-
-/// What follows `thread_local` on a variable, if it has that.
-fn thread_model(variable: &Global) -> Option<&str> {
-    let mut qualifiers = variable.qualifiers.iter();
-    qualifiers.find_map(|it| it.as_str().strip_prefix("thread_local"))
 }
 
 /// It is weak, so that no optimiser inlines it, or finds that two calls give the same address.
@@ -110,7 +104,9 @@ impl Chain {
         let declare = || Global::variable(CHAIN, Type::PTR, None);
         let chain = context.require_global(scope.module, CHAIN.as_bytes(), declare);
         let variable = context.global(chain);
-        let is_cached = thread_model(variable).is_some_and(|it| may_cache_address(scope, it));
+        let is_cached = variable
+            .thread_model()
+            .is_some_and(|it| may_cache_address(scope, it));
         let accessor = context.find_global(scope.module, ACCESSOR);
         let Some(accessor) = accessor.filter(|_| is_cached) else {
             return Self::Variable(chain);

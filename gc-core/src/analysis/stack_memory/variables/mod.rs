@@ -114,10 +114,6 @@ impl GlobalRoots {
     }
 }
 
-fn has_qualifier(global: &Global, start: &str) -> bool {
-    global.qualifiers.iter().any(|word| word.starts_with(start))
-}
-
 fn is_defined(global: &Global) -> bool {
     !global.is_declaration() && global.linkage != Linkage::AvailableExternally
 }
@@ -125,8 +121,8 @@ fn is_defined(global: &Global) -> bool {
 fn may_hold_roots(context: &Context, global: &Global) -> bool {
     let has_fixed_address = || {
         global.linkage != Linkage::ExternWeak
-            && !has_qualifier(global, "dllimport")
-            && !has_qualifier(global, "thread_local")
+            && !global.qualifiers.iter().any(|word| word == "dllimport")
+            && global.thread_model().is_none()
     };
     let opt_out = context.text_attribute(global.attributes.function, Attribute::UNLISTED);
     matches!(
@@ -258,7 +254,7 @@ impl Survey<'_> {
         }
         let is_machine_variable =
             self.target.architecture == Architecture::Wasm32 && global.address_space == 1;
-        let found = if has_qualifier(global, "thread_local") {
+        let found = if global.thread_model().is_some() {
             if any(|it| {
                 it == Effect::Lent {
                     is_registered: true,
