@@ -26,7 +26,7 @@ define void @f(ptr addrspace(1) %p, i64 %n, double %x) gc "statepoint-example" {
   %anywhere = getelementptr i8, ptr @arena, i64 %n
   store ptr addrspace(1) %p, ptr %anywhere ; error: cannot be listed
   %beyond = getelementptr i64, ptr @unsized, i64 %n
-  store ptr addrspace(1) %p, ptr %beyond ; error: cannot be listed
+  store ptr addrspace(1) %p, ptr %beyond ; error: without its full size
   store ptr addrspace(1) %p, ptr getelementptr (i8, ptr @preset, i64 8)
   %word = load i64, ptr addrspace(1) %p
   store i64 %word, ptr @copy

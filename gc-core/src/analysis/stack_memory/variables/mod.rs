@@ -41,6 +41,8 @@ pub enum Unlistable {
     Mixed,
     /// Its references are too scattered, or lie at offsets that are not known.
     Irregular,
+    /// Its declaration ends before a reference that the module writes.
+    NoSize,
     /// Its address, or a reference in it, is no plain word of memory.
     Width,
     /// The module has only data, and does not say which pointers are references.
@@ -309,7 +311,7 @@ impl Survey<'_> {
                 // where it is defined.
                 match is_typed || is_defined(global) {
                     true => continue,
-                    false => return Err(refuse(Unlistable::Irregular)),
+                    false => return Err(refuse(Unlistable::NoSize)),
                 }
             };
             let is_apart = starts.count == 1 || starts.stride >= run.width(self.word);

@@ -45,6 +45,10 @@ fn refusal(context: &Context, roots: &GlobalRoots) -> Option<Diagnostic> {
             "holds a reference and other data in the same bytes",
             "give the reference a field of its own",
         ),
+        Unlistable::NoSize => (
+            "is declared without its full size, so its references cannot be listed",
+            "declare it with the size of its definition, or join the two modules with `tenure link` first",
+        ),
         Unlistable::Width => (
             "has an address or a reference that is not a pointer-sized word of memory",
             "use address spaces whose pointers are as wide as those of space 0",
