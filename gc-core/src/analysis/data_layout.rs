@@ -196,6 +196,36 @@ impl DataLayout {
         }
     }
 
+    /// What a `getelementptr` over `ty` adds to its address, if every index is known.
+    #[doc(hidden)]
+    pub fn offset_by(
+        &self,
+        context: &Context,
+        mut ty: Type,
+        indices: impl Iterator<Item = Option<i64>>,
+    ) -> Option<i64> {
+        let mut total = 0_i64;
+        for (depth, index) in indices.enumerate() {
+            let index = index?;
+            match *context.type_shape(ty) {
+                _ if depth == 0 => {}
+                TypeKind::Array { element, .. } | TypeKind::Vector { element, .. } => ty = element,
+                _ => {
+                    total = total.wrapping_add(self.offset_of(context, ty, index as u64)? as i64);
+                    ty = context.member_type(ty, index as u64)?;
+                    continue;
+                }
+            }
+            let stride = match context.type_shape(ty) {
+                _ if index == 0 => continue,
+                TypeKind::Vector { scalable: true, .. } => return None,
+                _ => self.size_of(context, ty),
+            };
+            total = total.wrapping_add(index.wrapping_mul(stride as i64));
+        }
+        Some(total)
+    }
+
     /// The variable that a constant points into, and where.
     #[doc(hidden)]
     pub fn place_of(&self, context: &Context, mut address: Constant) -> Option<(GlobalId, i64)> {
@@ -208,22 +238,9 @@ impl DataLayout {
                     _ => return Some((global, offset)),
                 },
                 ConstantKind::Expression(Opcode::GetElementPtr, details) => {
-                    let mut ty = context.array_type(context.details(details).ty?, 0);
-                    for &index in data.operands.get(1..)? {
-                        let index = context.as_int(index)?;
-                        let step = match *context.type_shape(ty) {
-                            TypeKind::Array { element, .. } => {
-                                ty = element;
-                                index.wrapping_mul(self.size_of(context, element) as i64)
-                            }
-                            _ => {
-                                let start = self.offset_of(context, ty, index as u64)?;
-                                ty = context.member_type(ty, index as u64)?;
-                                start as i64
-                            }
-                        };
-                        offset = offset.wrapping_add(step);
-                    }
+                    let indices = data.operands.get(1..)?.iter().map(|&it| context.as_int(it));
+                    let step = self.offset_by(context, context.details(details).ty?, indices)?;
+                    offset = offset.wrapping_add(step);
                     address = *data.operands.first()?;
                 }
                 _ => return None,

@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 use tenure_core::analysis::{Cfg, Groups};
-use tenure_core::ir::{Body, Inst, Intrinsic, Opcode, Type, TypeKind, Value};
+use tenure_core::ir::{Body, Inst, Intrinsic, Opcode, Type, Value};
 
 use super::classes::{ALIGNMENT, spare_bits, uniform_int, unshifted};
 use super::source::inputs;
@@ -182,25 +182,8 @@ pub(super) fn step(scope: &Scope, body: &Body, inst: Inst, position: usize) -> O
 
 /// What a `getelementptr` adds to its address, if that is constant.
 pub(in crate::lower) fn constant_offset(scope: &Scope, body: &Body, gep: Inst) -> Option<i64> {
-    let (context, layout) = (scope.context, scope.layout);
-    let (mut ty, mut total) = (context.details(body.details(gep)).ty?, 0i64);
-    for (depth, &index) in body.gep_indices(gep).iter().enumerate() {
-        let index = uniform_int(scope, body, index)?;
-        match *context.type_shape(ty) {
-            _ if depth == 0 => {}
-            TypeKind::Array { element, .. } | TypeKind::Vector { element, .. } => ty = element,
-            _ => {
-                total = total.wrapping_add(layout.offset_of(context, ty, index as u64)? as i64);
-                ty = context.member_type(ty, index as u64)?;
-                continue;
-            }
-        }
-        let stride = match context.type_shape(ty) {
-            _ if index == 0 => continue,
-            TypeKind::Vector { scalable: true, .. } => return None,
-            _ => layout.size_of(context, ty),
-        };
-        total = total.wrapping_add(index.wrapping_mul(stride as i64));
-    }
-    Some(total)
+    let ty = scope.context.details(body.details(gep)).ty?;
+    let indices = body.gep_indices(gep).iter();
+    let indices = indices.map(|&it| uniform_int(scope, body, it));
+    scope.layout.offset_by(scope.context, ty, indices)
 }
