@@ -8,7 +8,7 @@ use tenure_runtime::collector::{self, Heap, Turns, fail, model};
 
 use crate::hooks::STOPPING;
 use crate::setup::{self, instance, started};
-use crate::{Tenure, mutators, nursery, object, pauses, sizing};
+use crate::{Tenure, huge, mutators, nursery, object, pauses, sizing};
 
 impl Heap for Tenure {
     fn turns(&self) -> Turns {
@@ -127,6 +127,7 @@ unsafe fn allocate_young(bytes: usize) -> Option<usize> {
 /// # Safety
 /// As for [`Heap::collect`].
 unsafe fn allocate_old(bytes: usize) -> Option<usize> {
+    let bytes = huge::rounded(bytes);
     if sizing::is_full_collection_due(bytes) {
         pauses::collect_full();
     }
@@ -135,6 +136,7 @@ unsafe fn allocate_old(bytes: usize) -> Option<usize> {
     let allocate = || unsafe { (*thread).allocate_old(bytes) };
     // After a collection MMTk tries only empty blocks. A new call also tries the gaps in the others.
     let object = allocate().or_else(allocate)?;
+    huge::note(object, bytes);
     if nursery::exists() {
         // Lowering leaves out the barriers of a new object.
         // SAFETY: it is this thread's.

@@ -9,6 +9,8 @@
 
 mod heap;
 mod hooks;
+mod huge;
+mod lists;
 mod minor;
 mod mutators;
 mod nursery;

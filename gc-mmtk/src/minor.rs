@@ -35,7 +35,7 @@ struct Evacuation<'a> {
 ///
 /// # Safety
 /// No thread may run, and the program's tables and layout must be truthful.
-pub(crate) unsafe fn collect() -> usize {
+pub(crate) unsafe fn collect(is_before_full: bool) -> usize {
     let (model, used, mut moved) = (model(), nursery::used(), lock(&MOVED));
     moved.clear();
     moved.resize(used.len().div_ceil(64 * WORD), 0);
@@ -58,8 +58,11 @@ pub(crate) unsafe fn collect() -> usize {
             evacuation.unscanned.push(object);
         }
         evacuation.move_roots();
-        evacuation.scan();
         let mut sweep = Sweep::begin(false);
+        if is_before_full {
+            sweep.spare_finalizable(&mut evacuation);
+        }
+        evacuation.scan();
         while sweep.step(&mut evacuation) {
             evacuation.scan();
         }

@@ -101,7 +101,8 @@ pub(crate) fn allocate(buffer: &mut [usize; 2], bytes: usize) -> Option<usize> {
 }
 
 fn take(bytes: usize) -> Option<usize> {
-    let fits = |taken| (taken == 0 || taken + bytes <= sizing::nursery()).then_some(taken + bytes);
+    let size = sizing::nursery();
+    let fits = |taken| (taken == 0 && size > 0 || taken + bytes <= size).then_some(taken + bytes);
     Some(START.load(Relaxed) + TAKEN.fetch_update(Relaxed, Relaxed, fits).ok()?)
 }
 

@@ -34,7 +34,7 @@ pub(crate) unsafe fn collect_minor() {
         };
         let bytes_before = used_bytes();
         // SAFETY: the caller's promise, and no thread runs.
-        let objects = unsafe { minor::collect() } as u64;
+        let objects = unsafe { minor::collect(false) } as u64;
         pause.end(Outcome {
             is_full: false,
             objects,
@@ -54,7 +54,7 @@ impl Collection<Tenure> for Tenure {
         *lock(&PAUSE) = Some((pause, used_bytes()));
         if nursery::exists() {
             // SAFETY: no thread runs. MMTk has not begun, and takes the survivors for new objects.
-            unsafe { minor::collect() };
+            unsafe { minor::collect(true) };
         }
         tracing::reset_counts();
         Self::mutators().for_each(visit);

@@ -131,7 +131,7 @@ fn choose(options: &mut Options) {
         GCTriggerSelector::DynamicHeapSize(least, most) => least..most,
         GCTriggerSelector::Delegated => 0..usual_limit,
     };
-    sizing::start(sizes, *options.stress_factor);
+    sizing::start(sizes, usual_limit, *options.stress_factor);
     options.gc_trigger.set(GCTriggerSelector::Delegated);
 
     // The nursery is this library's, so MMTk runs only the old half of a generational plan.

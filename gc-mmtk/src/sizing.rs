@@ -8,7 +8,7 @@ use mmtk::util::constants::BYTES_IN_PAGE;
 use mmtk::util::heap::vm_layout::vm_layout;
 use mmtk::util::heap::{GCTriggerPolicy, SpaceStats};
 
-use crate::setup::instance;
+use crate::setup::{instance, started};
 use crate::{Tenure, nursery};
 
 const MIB: usize = 1 << 20;
@@ -28,6 +28,8 @@ const FIELD_COST: usize = 64;
 static LEAST: AtomicUsize = AtomicUsize::new(0);
 /// 0 until the program or the start-up sets it.
 static LIMIT: AtomicUsize = AtomicUsize::new(0);
+/// The highest limit that there can be, for which MMTk sets addresses aside.
+static CEILING: AtomicUsize = AtomicUsize::new(0);
 /// The size of MMTk's heap at which a full collection is due.
 static FULL_AT: AtomicUsize = AtomicUsize::new(SMALLEST_BUDGET);
 static NURSERY: AtomicUsize = AtomicUsize::new(0);
@@ -35,10 +37,13 @@ static NURSERY: AtomicUsize = AtomicUsize::new(0);
 static STRESS: AtomicUsize = AtomicUsize::new(usize::MAX);
 
 /// A limit that the program has set stands.
-pub(crate) fn start(sizes: Range<usize>, stress: usize) {
+pub(crate) fn start(sizes: Range<usize>, usual_limit: usize, stress: usize) {
     STRESS.store(stress, Relaxed);
     LEAST.store(sizes.start, Relaxed);
     _ = LIMIT.compare_exchange(0, sizes.end, Relaxed, Relaxed);
+    // Each space gets twice this, and may have 2 TiB. Large objects of new sizes leave old addresses unused.
+    let ceiling = LIMIT.load(Relaxed).max(usual_limit).saturating_mul(16);
+    CEILING.store(ceiling.min(1000 << 30), Relaxed);
 }
 
 pub(crate) fn set_limit(bytes: usize) {
@@ -48,7 +53,10 @@ pub(crate) fn set_limit(bytes: usize) {
 fn limit() -> usize {
     // Beyond half of its addresses, a heap of compressed references could run out of them inside a collection.
     let addresses = vm_layout().available_bytes();
-    LIMIT.load(Relaxed).min(addresses / 2)
+    LIMIT
+        .load(Relaxed)
+        .min(addresses / 2)
+        .min(CEILING.load(Relaxed))
 }
 
 pub(crate) fn old_bytes() -> usize {
@@ -64,7 +72,10 @@ pub(crate) fn resize_nursery(old_bytes: usize, wanted: usize) {
     let largest = USUAL_NURSERY
         .max(old_bytes.max(LEAST.load(Relaxed)) / 2)
         .min(nursery::EXTENT);
-    let room = (limit().saturating_sub(old_bytes) / 2).max(TINY_NURSERY);
+    let room = match limit().saturating_sub(old_bytes) {
+        ..TINY_NURSERY => 0,
+        left => (left / 2).max(TINY_NURSERY),
+    };
     let size = wanted.clamp(SMALL_NURSERY, largest).min(room);
     NURSERY.store(size.min(STRESS.load(Relaxed)), Relaxed);
     nursery::release_beyond(room.min(largest));
@@ -89,7 +100,7 @@ pub(crate) fn after_full(live: usize) {
 /// Whether to collect everything before MMTk's heap grows by this much.
 pub(crate) fn is_full_collection_due(more: usize) -> bool {
     let (used, least) = (old_bytes() + more, LEAST.load(Relaxed));
-    let needed = used + 2 * nursery().min(SMALL_NURSERY);
+    let needed = used + 2 * nursery().clamp(TINY_NURSERY, SMALL_NURSERY);
     nursery::exists() && needed > limit() || used > FULL_AT.load(Relaxed) && needed > least
 }
 
@@ -119,7 +130,9 @@ impl GCTriggerPolicy<Tenure> for AtLimit {
     }
 
     fn get_max_heap_size_in_pages(&self) -> usize {
-        limit().div_ceil(BYTES_IN_PAGE)
+        // As it starts, MMTk sizes its spaces by this for good, and the program may yet raise the limit.
+        let bytes = started().map_or(CEILING.load(Relaxed), |_| limit());
+        bytes.div_ceil(BYTES_IN_PAGE)
     }
 
     fn can_heap_size_grow(&self) -> bool {

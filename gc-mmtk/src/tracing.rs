@@ -14,7 +14,7 @@ use mmtk::vm::{
 use tenure_runtime::collector::{Slot, Sweep, Tracer, fail, fibers, model, visit_held, with_roots};
 
 use crate::object::{self, Field};
-use crate::{Tenure, lock};
+use crate::{Tenure, huge, lists, lock};
 
 /// What one worker has scanned in this collection. Its address names the worker.
 #[derive(Default)]
@@ -22,6 +22,22 @@ use crate::{Tenure, lock};
 struct Scanned {
     objects: AtomicUsize,
     bytes: AtomicUsize,
+    /// The objects of the packet that it has just taken.
+    queued: AtomicUsize,
+}
+
+impl Scanned {
+    #[inline]
+    fn of(worker: VMWorkerThread) -> &'static Self {
+        // SAFETY: `worker_name` named the worker after its counts, which are never freed.
+        unsafe { worker.0.0.to_address().as_ref() }
+    }
+}
+
+/// Only one worker writes a count while it traces, so a locked addition would be wasted.
+#[inline]
+fn add(count: &AtomicUsize, more: usize) {
+    count.store(count.load(Relaxed) + more, Relaxed);
 }
 
 static WORKERS: Mutex<Vec<&Scanned>> = Mutex::new(Vec::new());
@@ -72,8 +88,10 @@ pub(crate) fn note_reached(object: ObjectReference) {
 }
 
 impl Scanning<Tenure> for Tenure {
-    /// Tracing each field at once is faster than queueing it.
-    fn support_slot_enqueuing(_: VMWorkerThread, _: ObjectReference) -> bool {
+    /// Tracing each field at once is faster than queueing it. MMTk asks for a whole packet before it scans any.
+    #[inline]
+    fn support_slot_enqueuing(worker: VMWorkerThread, _: ObjectReference) -> bool {
+        add(&Scanned::of(worker).queued, 1);
         false
     }
 
@@ -88,26 +106,17 @@ impl Scanning<Tenure> for Tenure {
         tracer: &mut T,
     ) {
         note_reached(object);
-        let (model, address) = (model(), object::to_program(object));
+        let scanned = Scanned::of(worker);
         // SAFETY: MMTk scans objects where they now lie.
         unsafe {
-            match model.encodings.are_plain() {
-                true => model.visit_plain_fields(address, |it| trace_plain(it, tracer)),
-                false => model.visit_fields(address, |slot| {
-                    object::check_space(model, slot);
-                    trace(slot, tracer);
-                }),
+            match scanned.queued.load(Relaxed) {
+                1..=lists::NARROW => lists::trace_ahead(object, tracer),
+                _ => trace_fields(object, tracer, |_| true),
             }
         }
-        // SAFETY: `worker_name` named the worker after its counts, which are never freed.
-        let scanned: &Scanned = unsafe { worker.0.0.to_address().as_ref() };
-        // Only this worker writes them now, so a locked addition would be wasted.
-        for (count, more) in [
-            (&scanned.objects, 1),
-            (&scanned.bytes, object::size(object)),
-        ] {
-            count.store(count.load(Relaxed) + more, Relaxed);
-        }
+        scanned.queued.store(0, Relaxed);
+        add(&scanned.objects, 1);
+        add(&scanned.bytes, object::size(object));
     }
 
     /// Stacks belong to no thread: all are among the suspended ones.
@@ -143,6 +152,8 @@ impl Scanning<Tenure> for Tenure {
         let goes_on = context.with_tracer(worker, |it| unsafe { sweep.step(&mut Retainer(it)) });
         if !goes_on {
             *current = None;
+            // SAFETY: the sweep is the last to trace, and the first to free comes after it.
+            unsafe { huge::release_dead() };
             IS_WATCHED.store(false, Relaxed);
             lock(&REACHED).clear();
         }
@@ -157,6 +168,33 @@ impl Scanning<Tenure> for Tenure {
 
     fn prepare_for_roots_re_scanning() {
         unreachable!("no supported plan scans roots twice");
+    }
+}
+
+/// # Safety
+/// The object must have been traced, and lie here.
+#[inline]
+pub(crate) unsafe fn trace_fields(
+    object: ObjectReference,
+    tracer: &mut impl ObjectTracer,
+    is_wanted: impl Fn(Slot) -> bool,
+) {
+    let (model, address) = (model(), object::to_program(object));
+    // SAFETY: the caller's promise.
+    unsafe {
+        match model.encodings.are_plain() {
+            true => model.visit_plain_fields(address, |field| {
+                if is_wanted(Slot::whole(field as usize)) {
+                    trace_plain(field, tracer);
+                }
+            }),
+            false => model.visit_fields(address, |slot| {
+                object::check_space(model, slot);
+                if is_wanted(slot) {
+                    trace(slot, tracer);
+                }
+            }),
+        }
     }
 }
 

@@ -186,7 +186,9 @@ fn a_layout_of_the_programs_own_in_each_encoding() {
     ];
     for (flag, keys, boehm_lacks) in encodings {
         for collector in and_the_others(&[Mmtk("GenImmix"), Mmtk("Immix")]) {
-            let program = Program::build("layouts.c", collector, &keys, &[flag]);
+            // A tag takes an address out of its object.
+            let flags = [flag, "-fwrapv-pointer"];
+            let program = Program::build("layouts.c", collector, &keys, &flags);
             for arguments in [["table", "0"], ["callbacks", "16"]] {
                 let mut command = program.command();
                 command.args(arguments).env("TENURE_STRESS_EVERY", "100");
@@ -284,6 +286,32 @@ fn a_full_heap_calls_the_handler_or_ends_with_a_line() {
         for way in ["unhandled", "greedy"] {
             expect_refusal(program.command().envs(seldom).arg(way), "the heap is full");
         }
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM"]
+fn the_limit_holds_and_can_be_raised_and_a_growing_buffer_frees_its_pages() {
+    for collector in PINNING_PLANS {
+        let program = build("limits.c", collector);
+        for way in ["caught", "raised", "growing"] {
+            expect_done(program.command().arg(way));
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM"]
+fn workers_that_meet_on_long_lists_lose_nothing() {
+    for collector in PLANS {
+        let program = build("braids.c", collector);
+        let always = ["MMTK_IMMIX_ALWAYS_DEFRAG", "MMTK_IMMIX_DEFRAG_EVERY_BLOCK"];
+        let mut command = program.command();
+        expect_done(
+            command
+                .env("MMTK_THREADS", "3")
+                .envs(always.map(|it| (it, "true"))),
+        );
     }
 }
 

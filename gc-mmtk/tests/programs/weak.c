@@ -114,7 +114,27 @@ static APART void finalizers(void (*collect)(void)) {
   CHECK(are_most(calls, COUNT));
 }
 
+static void count_call(TenureRef object, void *data) { calls++; }
+
+// A full collection judges young and old together, although only the young one leads to the old.
+static APART void young_refers_to_old(void) {
+  static List old;
+  TenureRef weak = cell();
+  old = node(NULL, 0), calls = 0;
+  tenure_set_weak(weak, KEY, old);
+  tenure_add_finalizer(old, count_call, NULL);
+  tenure_collect();
+  tenure_add_finalizer(node(old, 1), count_call, NULL);
+  old = NULL;
+  tenure_collect();
+  tenure_run_finalizers();
+  CHECK(calls == 2 && !tenure_get_weak(weak, KEY));
+}
+
 int main(int argc, char **argv) {
+#ifndef CONSERVATIVE
+  young_refers_to_old();
+#endif
   void (*const ways[])(void) = {churn, tenure_collect};
   for (int way = 0; way < 2; way++) {
     weak_fields(ways[way], 8);

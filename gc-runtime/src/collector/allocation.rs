@@ -77,13 +77,16 @@ pub unsafe fn allocate(header: usize, bytes: usize) -> usize {
 fn ask(handler: OutOfMemoryCallback, bytes: usize) -> bool {
     const DEEPEST: usize = 16;
     thread_local! {
-        /// Where this function last ran, and how many times in a row deeper. A handler need not return.
+        /// Where the last call that has not returned ran, and how many in a row deeper. A handler may jump.
         static NESTING: Cell<(usize, usize)> = const { Cell::new((0, 0)) };
     }
-    let ((outer, depth), here) = (NESTING.get(), ptr::from_ref(black_box(&bytes)) as usize);
+    let (before @ (outer, depth), here) =
+        (NESTING.get(), ptr::from_ref(black_box(&bytes)) as usize);
     let depth = if here < outer { depth + 1 } else { 0 };
     NESTING.set((here, depth));
-    depth < DEEPEST && handler(bytes)
+    let tries_again = depth < DEEPEST && handler(bytes);
+    NESTING.set(before);
+    tries_again
 }
 
 /// `tenure_on_out_of_memory` in C.

@@ -54,6 +54,15 @@ impl Slot {
         self.0 & ((1 << Self::KIND_SHIFT) - 1)
     }
 
+    /// Whether threads read and write it in one piece.
+    #[inline]
+    pub fn is_aligned(self) -> bool {
+        self.address().is_multiple_of(match self.kind() {
+            Self::NARROW => size_of::<u32>(),
+            _ => WORD,
+        })
+    }
+
     /// Whether it is not known of which space its reference is.
     #[inline]
     pub fn lacks_space(self) -> bool {

@@ -75,6 +75,18 @@ impl Sweep {
         }
     }
 
+    /// Keeps every object with a finalizer, for a full collection to judge beside the old ones.
+    ///
+    /// # Safety
+    /// As for [`Sweep::step`].
+    pub unsafe fn spare_finalizable(&self, tracer: &mut impl Tracer) {
+        for (_, finalizer) in &self.finalizers {
+            let mut copy = finalizer.reference;
+            // SAFETY: the slot is a local.
+            unsafe { tracer.retain(Slot::whole(ptr::from_mut(&mut copy) as usize)) };
+        }
+    }
+
     /// Call it whenever the collector has nothing left to trace, until it returns false.
     ///
     /// # Safety
