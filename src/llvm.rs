@@ -65,6 +65,16 @@ pub fn major_version(tool: &Path) -> Option<u32> {
     version.split('.').next()?.parse().ok()
 }
 
+/// `opt` and `llc` have the same levels.
+pub(crate) fn check_level(level: u8) -> Result<(), Error> {
+    match level {
+        0..=3 => Ok(()),
+        _ => Err(Error::Usage(format!(
+            "there is no optimisation level {level}"
+        ))),
+    }
+}
+
 /// Whether a file begins like bitcode, bare or in Apple's wrapper.
 pub(crate) fn is_bitcode(contents: &[u8]) -> bool {
     contents.starts_with(b"BC\xC0\xDE") || contents.starts_with(b"\xDE\xC0\x17\x0B")

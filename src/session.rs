@@ -194,6 +194,7 @@ impl Session {
 }
 
 fn configure(settings: &Settings) -> Result<Pipeline, Error> {
+    crate::llvm::check_level(settings.optimize)?;
     let path = settings.config_path.as_deref();
     let mut pipeline = match (&settings.config, path) {
         (Some(text), _) => {

@@ -80,11 +80,13 @@ fn the_variables_of_a_hook_library_are_the_host_s() {
            }"#,
     );
     let library = "@declared = dso_local global i64 0\n@count = internal global i64 0
+        @steps = constant [2 x i64] [i64 1, i64 2]
         declare void @stop()
         define void @poll() {
           call void @stop()
           %n = load i64, ptr @declared
           store i64 %n, ptr @count
+          store ptr @steps, ptr @declared
           ret void
         }";
     let lower = [
@@ -98,11 +100,19 @@ fn the_variables_of_a_hook_library_are_the_host_s() {
     let lowered = scratch.tenure(&lower).success();
     assert_contains(&lowered, "@own = weak_odr global i64 1");
     assert_contains(&lowered, "@declared = external global i64\n");
+    assert_contains(&lowered, "@steps = external global [2 x i64]\n");
     assert_contains(&lowered, "@tenure.library.count = external global i64\n");
 
     scratch.write("hooks.ll", library.replace("internal", "thread_local"));
     let message = scratch.tenure(&lower).failure(1);
     assert_contains(&message, "hooks.ll:2:1: error[cannot-lower]");
+}
+
+#[test]
+fn roots_that_the_runtime_cannot_read_are_refused() {
+    let list = project_file("examples/list.ll");
+    let message = lower(&Scratch::new(), list.to_str().unwrap(), "gcroot").failure(1);
+    assert_contains(&message, "cannot describe the roots `gcroot`");
 }
 
 #[test]
@@ -130,17 +140,21 @@ fn the_object_exports_its_tables_and_keeps_its_stack_map_local() {
             ("shadow", "llc-22"),
         ] {
             lower(&scratch, "in.ll", gc).success();
-            support::run(
-                scratch
-                    .command(llc)
-                    .args(["-O0", "-filetype=obj", "out.ll"]),
-            )
+            support::run(scratch.command(llc).args([
+                "-O0",
+                "-relocation-model=pic",
+                "-filetype=obj",
+                "out.ll",
+            ]))
             .success();
             let symbols = scratch.llvm("llvm-nm", &["out.o"]).success();
-            assert_contains(&symbols, " R tables\n");
+            assert_contains(&symbols, " D tables\n");
             assert_contains(&symbols, " r __LLVM_StackMaps\n");
             assert_eq!(symbols.contains(" U tenure_root_chain\n"), gc == "shadow");
             assert!(!symbols.contains("llvm_gc_root_chain"), "{symbols}");
+            // ORC would share a weak symbol among modules, and free it with the first.
+            let mut weak = symbols.lines().filter(|it| it.contains(" V "));
+            assert!(weak.all(|it| it.ends_with(".tables")), "{symbols}");
         }
     }
 }

@@ -96,6 +96,23 @@ fn moves_objects_under_each_kind_of_roots_and_says_so() {
     }
 }
 
+/// Without a frame pointer, the walk takes an argument for a return address.
+#[test]
+#[ignore = "needs LLVM"]
+fn shadow_frames_need_no_walk_across_a_shifted_frame() {
+    let scratch = Scratch::new();
+    let program = include_str!("programs/tail_call_grows_frame.ll");
+    scratch.write("in.ll", program.replace("@rt_", "@tenure_"));
+    let lowered = scratch.tenure_for_judge(&["lower", "in.ll", "--gc=shadow"]);
+    let (lowered, anchor) = (lowered.success(), "\"frame-pointer\"=\"all\"");
+    assert_contains(&lowered, anchor);
+    for text in [lowered.replace(anchor, ""), lowered] {
+        scratch.write("out.ll", text);
+        let printed = scratch.tenure_for_judge(&["run", "out.ll"]).success();
+        assert_eq!(printed, "907\n7\n");
+    }
+}
+
 #[test]
 #[ignore = "needs LLVM"]
 fn every_skips_safepoints_but_not_forced_collections() {

@@ -73,6 +73,8 @@ llvm::orc::ThreadSafeModule lower(const TenureSession *session, const std::strin
   llvm::SMDiagnostic problem;
   auto module = llvm::parseAssemblyString({result->text, result->text_size}, problem, *context);
   require(module != nullptr, problem.getMessage().str().c_str());
+  // ORC names a module's constructors after this.
+  module->setModuleIdentifier(tables);
   return {std::move(module), std::move(context)};
 }
 

@@ -49,7 +49,10 @@ def register(engine):
 
 def program(path, gc):
     start()
-    engine = load(lower(Path(path).read_text(), gc, "tables"))
+    text = Path(path).read_text()
+    if gc == "space10":
+        text = text.replace("addrspace(1)", "addrspace(10)").replace(".p1", ".p10")
+    engine = load(lower(text, gc, "tables"))
     with register(engine):
         call(engine)
 
@@ -79,6 +82,35 @@ def below_registered_code(gc):
     outer = 'declare void @inner()\ndefine i32 @outer() gc "any" {\n  call void @inner()\n  ret i32 0\n}'
     with register(inner):
         call(load(lower(outer, gc, "tables")), "outer")
+
+
+def variable_goes_first():
+    start()
+    owner = load(lower("@kept = global ptr addrspace(1) null", "slots", "tables"))
+    llvm.add_symbol("kept", owner.get_global_value_address("kept"))
+    text = """
+        @kept = external global ptr addrspace(1)
+        declare ptr addrspace(1) @tenure_alloc(i64, i64)
+        declare void @tenure_collect()
+        declare i64 @tenure_live_objects()
+        declare void @tenure_print(i64)
+        define i32 @main() gc "any" {
+          %box = call ptr addrspace(1) @tenure_alloc(i64 0, i64 8)
+          store ptr addrspace(1) %box, ptr @kept
+          ret i32 0
+        }
+        define i32 @count() gc "any" {
+          call void @tenure_collect()
+          %n = call i64 @tenure_live_objects()
+          call void @tenure_print(i64 %n)
+          ret i32 0
+        }"""
+    writer = load(lower(text, "slots", "tables"))
+    with register(writer):
+        with register(owner):
+            call(writer)
+            call(writer, "count")
+        call(writer, "count")
 
 
 def misuse():

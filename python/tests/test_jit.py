@@ -14,8 +14,10 @@ PROGRAMS = [
     "closures",
     "derived_loop",
     "dynamic_frames",
+    "empty_function",
     "global_roots",
     "stack_array_dynamic",
+    "tail_call_grows_frame",
     "varargs_result",
 ]
 
@@ -28,7 +30,8 @@ def host(*arguments):
     return python(HERE / "hosts.py", *arguments)
 
 
-@pytest.mark.parametrize("gc", ["statepoint-example", "shadow"])
+# llvmlite's LLVM has assertions, which refuse more than Debian's does.
+@pytest.mark.parametrize("gc", ["statepoint-example", "shadow", "space10"])
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_programs_run(name, gc):
     program = ROOT / f"tests/programs/{name}.ll"
@@ -42,6 +45,11 @@ def test_a_frame_without_tables_stops_the_walk(mistake, gc):
     done = host(mistake, gc)
     assert (done.returncode, done.stdout) == (70, "55\n" if mistake == "closed" else ""), done.stderr
     assert "nobody registered the tables" in done.stderr
+
+
+def test_a_variable_goes_with_its_module_although_another_wrote_to_it():
+    done = host("variable_goes_first")
+    assert (done.returncode, done.stdout) == (0, "1\n0\n"), done.stderr
 
 
 def test_misuse_is_an_exception():

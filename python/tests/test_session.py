@@ -90,6 +90,7 @@ def test_warnings_come_each_time_and_can_be_denied():
         ({"config_path": "missing.toml"}, "cannot read missing.toml"),
         ({"gc": "statepoint-exmaple"}, "statepoint-example"),
         ({"adopt": True}, "`adopt` needs `gc`"),
+        ({"optimize": 4}, "no optimisation level 4"),
     ],
 )
 def test_bad_settings_are_refused(settings, message):

@@ -73,7 +73,8 @@ impl Pipeline {
         let variables = globals.filter(|&id| {
             let global = context.global(id);
             let file = || self.sources.name(global.location?.source);
-            is_mutable(global) && is_exported(global) && file().is_some_and(is_library)
+            let is_variable = matches!(global.kind, GlobalKind::Variable { .. });
+            is_variable && is_exported(global) && file().is_some_and(is_library)
         });
         variables.collect()
     }

@@ -1,13 +1,16 @@
 //! Lowering for a JIT, where no linker gathers the tables and no loader lists them.
 
+mod unwinding;
+
 use tenure_core::Context;
 use tenure_core::analysis::{DataLayout, Target};
 use tenure_core::diagnostic::{Diagnostic, excerpt};
-use tenure_core::emit::{global_table, require_unwind_tables, withdraw_stack_map};
+use tenure_core::emit::{global_table, withdraw_stack_map};
 use tenure_core::ir::{
     Body, Builder, Constant, Global, GlobalId, GlobalKind, Linkage, ModuleId, Signature, Type,
     TypeKind, Visibility,
 };
+use tenure_core::strategy::Reading;
 use tenure_passes::StackMapFate;
 use tenure_runtime::stackmap::JIT_TAG;
 use tenure_strategies::jit_chain;
@@ -34,6 +37,7 @@ impl Pipeline {
         }
         self.change_whole(module, "lower", |this| {
             let (lowering, report) = this.begin(module)?;
+            refuse_gcroot_tables(&this.context, module).map_err(|it| this.refuse(it))?;
             jit_chain::reach_through_accessor(&mut this.context, module);
             this.complete(module, lowering, report, StackMapFate::Linked)?;
             let variables = this.library_variables(module);
@@ -43,6 +47,21 @@ impl Pipeline {
             export_tables(&mut this.context, module, tables)
         })
     }
+}
+
+/// The runtime would take the frames of such a function for ones without roots.
+fn refuse_gcroot_tables(context: &Context, module: ModuleId) -> Result<(), Diagnostic> {
+    for (function, _) in context.bodies(module) {
+        if let Ok(Some(strategy)) = context.strategy_of(function)
+            && strategy.roots().reading() == Reading::GcrootTable
+        {
+            let message = "the tables of a JIT cannot describe the roots `gcroot`";
+            return Err(Diagnostic::error("cannot-lower", message)
+                .in_global(context, function)
+                .help("use the roots `stack-slots` or `shadow-stack`"));
+        }
+    }
+    Ok(())
 }
 
 /// Leaves them to the host. No linker would merge this module's copies with the collector's.
@@ -69,9 +88,8 @@ fn import_variables(context: &mut Context, variables: &[GlobalId]) -> Result<(),
 /// and `m` times `ptr variable, i64 size`.
 fn export_tables(context: &mut Context, module: ModuleId, name: &str) -> Result<(), Error> {
     let anchor = add_anchor(context, module);
-    // They tell the runtime which module a frame belongs to, also if it has no statepoint.
-    let functions = Vec::from_iter(context.bodies(module).map(|(id, _)| id));
-    require_unwind_tables(context, &functions);
+    unwinding::make_own_personality(context, module, name);
+    unwinding::describe_every_function(context, module);
     let declare = || Global::variable(STACK_MAP, Type::I8, None);
     let map = context.require_global(module, STACK_MAP, declare);
     context.admit_required_globals(module);
@@ -148,12 +166,23 @@ fn add_anchor(context: &mut Context, module: ModuleId) -> GlobalId {
     builder.at_end(entry).call(record, &arguments);
     builder.ret(None);
     context.admit_required_globals(module);
+    let ty = context.function_type(Type::VOID, &[]);
+    add_internal_function(context, module, "tenure.anchor", ty, body)
+}
 
-    let mut anchor = Global::function("", context.function_type(Type::VOID, &[]));
-    anchor.linkage = Linkage::Internal;
-    let anchor = context.add_global(module, anchor);
-    let anchor = anchor.expect("a global without a name clashes with none");
-    context.rename_global(anchor, b"tenure.anchor");
-    context.define_function(anchor, body, None);
-    anchor
+/// The name gets a suffix if it is taken.
+fn add_internal_function(
+    context: &mut Context,
+    module: ModuleId,
+    name: &str,
+    ty: Type,
+    body: Body,
+) -> GlobalId {
+    let mut function = Global::function("", ty);
+    function.linkage = Linkage::Internal;
+    let function = context.add_global(module, function);
+    let function = function.expect("a global without a name clashes with none");
+    context.rename_global(function, name.as_bytes());
+    context.define_function(function, body, None);
+    function
 }

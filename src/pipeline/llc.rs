@@ -15,12 +15,7 @@ use crate::{Error, llvm};
 const OWN_OPTIONS: [&str; 4] = ["filetype", "march", "mtriple", "o"];
 
 pub(super) fn check_options(options: &CompileOptions) -> Result<(), Error> {
-    if options.level > 3 {
-        return Err(Error::Usage(format!(
-            "there is no optimisation level {}",
-            options.level
-        )));
-    }
+    llvm::check_level(options.level)?;
     for argument in options.llc_arguments.iter().map(|it| it.to_string_lossy()) {
         let name = argument
             .strip_prefix('-')

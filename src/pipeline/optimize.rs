@@ -14,14 +14,9 @@ impl Pipeline {
     ///
     /// Later findings point into the optimised text; `!dbg` still gives the front end's positions.
     pub fn optimize(&mut self, module: ModuleId, level: u8) -> Result<ModuleId, Error> {
-        match level {
-            0 => return self.require_sound(module).map(|()| module),
-            1..=3 => {}
-            _ => {
-                return Err(Error::Usage(format!(
-                    "there is no optimisation level {level}"
-                )));
-            }
+        llvm::check_level(level)?;
+        if level == 0 {
+            return self.require_sound(module).map(|()| module);
         }
         let functions = self.context.try_module(module)?.globals().to_vec();
         let found = tenure_verifier::verify_inputs(&self.context, module, &functions);

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::found::Found;
 use super::globals::{self, Slots};
 use super::index::Index;
+use super::loader::may_be_code;
 use super::objects::Objects;
 use super::registered::{Key, Module, Modules};
 use super::unwind::{Step, Unwinder};
@@ -55,15 +56,15 @@ impl Code {
         let objects = &self.objects;
         if self.globals_of != Some(objects.generation()) {
             self.globals_of = Some(objects.generation());
-            let tables = objects.global_tables().chain(self.modules.global_tables());
-            let is_relocated = |table: &Range<usize>, address| {
+            // SAFETY: the objects are loaded.
+            let loaded = (objects.global_tables()).flat_map(|it| unsafe { globals::read(it) });
+            let relocated = loaded.filter(|&([address, ..], _)| {
                 // Until another thread's `dlopen` has relocated a library, none of its code has run.
-                let is_relocated = objects.contains(address) || !objects.contains(table.start);
+                let is_relocated = objects.contains(address);
                 self.globals_of.take_if(|_| !is_relocated);
                 is_relocated
-            };
-            // SAFETY: the objects are loaded, and so is a module until it is removed.
-            unsafe { globals::read(&mut self.globals, tables, is_relocated) };
+            });
+            globals::expand(&mut self.globals, relocated.chain(self.modules.globals()));
         }
         &self.globals
     }
@@ -111,6 +112,7 @@ impl Code {
     }
 
     pub(super) fn remove(&mut self, key: Key) -> bool {
+        let listed = self.modules.globals().len();
         let Some(module) = self.modules.remove(key) else {
             return false;
         };
@@ -120,7 +122,8 @@ impl Code {
             self.sites.remove(pc);
         }
         self.registered.remove(&module.functions);
-        self.globals_of.take_if(|_| !module.globals.is_empty());
+        self.globals_of
+            .take_if(|_| self.modules.globals().len() != listed);
         true
     }
 
@@ -177,7 +180,11 @@ impl Code {
             || self.objects.contains(call)
             || self.registered.statepoints.contains_key(&pc))
         {
-            return Err(WalkError::Unregistered { pc });
+            let reason = "no code lies there, so the unwind table of a newer frame is wrong";
+            return Err(match may_be_code(call) {
+                true => WalkError::Unregistered { pc },
+                false => WalkError::Frame { pc, reason },
+            });
         }
         let step = step.map_err(|reason| WalkError::Frame { pc, reason })?;
         if let Some(object) = self.objects.at(call) {

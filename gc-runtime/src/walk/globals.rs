@@ -12,26 +12,25 @@ pub(super) type Group = [u64; 3];
 /// Sorted, and each once: several modules may list one variable.
 pub(super) type Slots = Vec<(usize, Option<Space>)>;
 
-/// Replaces `slots` with those of `tables`. Leaves out each group whose address `accepts` rejects.
-///
+/// A group with its space.
+pub(super) type Listed = ([usize; 3], Option<Space>);
+
 /// # Safety
-/// The tables must be loaded.
-#[cold]
-pub(super) unsafe fn read<'a>(
-    slots: &mut Slots,
-    tables: impl Iterator<Item = &'a Range<usize>>,
-    mut accepts: impl FnMut(&Range<usize>, usize) -> bool,
-) {
-    slots.clear();
-    for table in tables.filter(|it| !it.is_empty()) {
-        let count = table.len() / size_of::<Group>();
+/// The table must stay loaded while the result is in use.
+pub(super) unsafe fn read(table: &Range<usize>) -> impl Iterator<Item = Listed> + use<> {
+    with_spaces(match table.len() / size_of::<Group>() {
+        0 => &[],
         // SAFETY: the table is loaded, and holds aligned groups.
-        let groups = unsafe { slice::from_raw_parts(table.start as *const Group, count) };
-        for ([address, count, stride], space) in with_spaces(groups) {
-            if accepts(table, address) {
-                slots.extend((0..count).map(|index| (address + index * stride, space)));
-            }
-        }
+        count => unsafe { slice::from_raw_parts(table.start as *const Group, count) },
+    })
+}
+
+/// Replaces `slots` with those of `groups`.
+#[cold]
+pub(super) fn expand(slots: &mut Slots, groups: impl Iterator<Item = Listed>) {
+    slots.clear();
+    for ([address, count, stride], space) in groups {
+        slots.extend((0..count).map(|index| (address + index * stride, space)));
     }
     // A module that knows only one encoding may list a slot without its space.
     slots.sort_unstable_by_key(|&(slot, space)| (slot, space.is_none()));

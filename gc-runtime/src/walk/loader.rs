@@ -1,4 +1,4 @@
-//! What the dynamic loader tells of the executable and its libraries.
+//! What the dynamic loader and the kernel tell of the code in this process.
 
 use std::ffi::{CStr, OsStr, c_int, c_void};
 use std::ops::{ControlFlow, Range};
@@ -24,6 +24,20 @@ pub(crate) fn describe(address: usize) -> String {
         ControlFlow::Continue(())
     });
     description
+}
+
+/// False only if the kernel says that nothing can run at `address`.
+pub(super) fn may_be_code(address: usize) -> bool {
+    let runs_it = |line: &str| {
+        let (start, rest) = line.split_once('-')?;
+        let (end, permissions) = rest.split_once(' ')?;
+        let [start, end] = [start, end].map(|it| usize::from_str_radix(it, 16).ok());
+        Some((start?..end?).contains(&address) && permissions.get(2..3)? == "x")
+    };
+    let maps = fs::read_to_string("/proc/self/maps");
+    maps.map_or(true, |it| {
+        it.lines().any(|line| runs_it(line) != Some(false))
+    })
 }
 
 fn symbol_at(path: &Path, address: u64) -> Option<String> {

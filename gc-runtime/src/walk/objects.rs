@@ -71,8 +71,7 @@ impl Objects {
     /// The sections `tenure_globals`.
     pub(super) fn global_tables(&self) -> impl Iterator<Item = &Range<usize>> {
         let tables = self.all.iter().filter_map(|it| it.tables.as_ref().ok());
-        let sections = tables.flat_map(|tables| &tables.globals);
-        sections.filter(|section| !section.is_empty())
+        tables.flat_map(|tables| &tables.globals)
     }
 }
 

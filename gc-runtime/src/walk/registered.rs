@@ -9,7 +9,7 @@ use std::slice;
 
 use rustc_hash::FxHashMap;
 
-use super::globals::Group;
+use super::globals::{self, Group, Listed};
 use super::unwind::{common_entry, section_from};
 use super::{WORD, WalkError, load};
 use crate::stackmap::{Function, JIT_TAG, llvm};
@@ -33,8 +33,8 @@ pub(super) enum Key {
 pub(super) struct Module {
     /// Its unwind tables, or the code itself if that is unmanaged.
     pub(super) extents: Vec<Range<usize>>,
-    /// The entries of its table of globals.
-    pub(super) globals: Vec<Range<usize>>,
+    /// The groups of its table of globals.
+    pub(super) globals: Vec<Listed>,
     /// The address and the size of each variable, which may hold static objects.
     pub(super) variables: Vec<[usize; 2]>,
     /// Those with statepoints.
@@ -66,13 +66,22 @@ impl Module {
             let range = |&[first, count]: &[usize; 2]| first..first + count * size_of::<Group>();
             let module = Self {
                 extents: vec![unwind_tables],
-                globals: entries.iter().map(range).collect(),
+                globals: Vec::from_iter(entries.iter().flat_map(|it| globals::read(&range(it)))),
                 variables: variables.unwrap_or_default().to_vec(),
                 ..Self::default()
             };
             let map = slice::from_raw_parts(map as *const u8, llvm::size_at(map as *const u8));
             Ok((module, llvm::parse_first(map)?))
         }
+    }
+
+    /// Its groups, as `Modules::globals` has them.
+    fn keyed_globals(&self, key: Key) -> impl Iterator<Item = ([usize; 3], Listed)> {
+        let groups = self.globals.iter().enumerate();
+        groups.filter_map(move |(index, &group @ ([address, ..], _))| match key {
+            Key::Address(tables) => Some(([address, tables, index], group)),
+            Key::Map(_) => None,
+        })
     }
 
     /// The objects that have these functions.
@@ -100,6 +109,8 @@ pub(super) struct Modules {
     extents: BTreeMap<usize, (usize, Key)>,
     /// How many modules list each variable, by its address and size. They share the weak ones.
     variables: BTreeMap<[usize; 2], usize>,
+    /// The groups of all modules, by their address, then that of the module's tables and their place there.
+    globals: BTreeMap<[usize; 3], Listed>,
 }
 
 impl Modules {
@@ -128,6 +139,7 @@ impl Modules {
         for &variable in &module.variables {
             *self.variables.entry(variable).or_default() += 1;
         }
+        self.globals.extend(module.keyed_globals(key));
         self.all.insert(key, module);
     }
 
@@ -136,11 +148,17 @@ impl Modules {
         for extent in &module.extents {
             self.extents.remove(&extent.start);
         }
-        for &variable in &module.variables {
+        for (place, _) in module.keyed_globals(key) {
+            self.globals.remove(&place);
+        }
+        for &variable @ [start, size] in &module.variables {
             if let Entry::Occupied(mut count) = self.variables.entry(variable) {
                 *count.get_mut() -= 1;
                 if *count.get() == 0 {
                     count.remove();
+                    // Each module that writes to it lists it too, and may stay for longer.
+                    let inside = [start, 0, 0]..[start + size, 0, 0];
+                    self.globals.extract_if(inside, |_, _| true).for_each(drop);
                 }
             }
         }
@@ -165,7 +183,7 @@ impl Modules {
         }
     }
 
-    pub(super) fn global_tables(&self) -> impl Iterator<Item = &Range<usize>> {
-        self.all.values().flat_map(|it| &it.globals)
+    pub(super) fn globals(&self) -> impl ExactSizeIterator<Item = Listed> {
+        self.globals.values().copied()
     }
 }

@@ -48,7 +48,7 @@ impl Default for Code {
             &raw const __start_tenure_globals as usize..&raw const __stop_tenure_globals as usize;
         let mut slots = Slots::new();
         // SAFETY: the linker has put the table there.
-        unsafe { globals::read(&mut slots, [&table].into_iter(), |_, _| true) };
+        globals::expand(&mut slots, unsafe { globals::read(&table) });
         Self(slots)
     }
 }

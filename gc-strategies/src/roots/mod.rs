@@ -1,6 +1,7 @@
 //! The built-in kinds of roots.
 
 mod dynamic;
+mod frame_anchors;
 mod gcroot;
 mod shadow;
 mod statepoint;

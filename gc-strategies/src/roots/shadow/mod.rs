@@ -18,6 +18,7 @@ use self::chain::Chain;
 use self::frame::{Frame, Unlinked};
 use self::placement::{Needs, Placement};
 use super::SHADOW_STACK;
+use super::frame_anchors::anchor_around_tail_calls;
 
 pub(super) struct Shadow;
 
@@ -66,6 +67,11 @@ impl BackEnd for Shadow {
 
     fn gc_clause(&self, _: &StrategySpec, _: &[u8]) -> Option<&'static str> {
         Some(SHADOW_STACK)
+    }
+
+    /// A walk crosses these frames too, to reach statepoints or a JIT's code beneath them.
+    fn finish(&self, context: &mut Context, module: ModuleId, _: &[GlobalId]) {
+        anchor_around_tail_calls(context, module, &[]);
     }
 
     /// Nothing names the chain until lowering, but a library may say whether it is thread-local.

@@ -15,7 +15,7 @@ use tenure_core::strategy::{Relocator, Scope};
 
 use super::call_shape::{CallShape, Circumstances};
 use super::integers::Integers;
-use super::llc_knows_references;
+use super::other_spaces::llc_knows_references;
 use super::parts::Parts;
 use super::run_list::RunList;
 use super::wrapper::{make_wrapper, pass_error_in_slot};

@@ -3,9 +3,9 @@
 mod call_shape;
 mod calls;
 mod folding;
-mod frame_anchors;
 mod integers;
 mod mapped_code;
+mod other_spaces;
 mod parts;
 mod run_list;
 mod slot_array;
@@ -22,9 +22,10 @@ use tenure_core::strategy::{BackEnd, Live, Optimization, Reading, Relocator, Sco
 
 use self::calls::{Memo, Statepoints};
 use self::folding::Opaque;
+use self::other_spaces::{admit_other_spaces, is_in_other_space};
 use self::run_list::RunList;
 pub(crate) use self::{call_shape::DEFAULT_ID, wrapper::add_wrapper};
-use super::SHADOW_STACK;
+use super::frame_anchors;
 
 #[derive(PartialEq)]
 pub(super) enum Statepoint {
@@ -49,7 +50,7 @@ impl BackEnd for Statepoint {
         let cached = live.swap_cache(None).and_then(|it| it.downcast().ok());
         let mut memo: Box<Memo> = cached.unwrap_or_default();
         let mut runs = RunList::new(scope, body, live);
-        let wants_relocates = *self == Self::Relocating && prefers_relocates(scope, live);
+        let wants_relocates = *self == Self::Relocating && prefers_relocates(scope, body, live);
         if wants_relocates && relocates(scope, body, live) {
             live.relocate(body, &mut Statepoints::new(scope, &mut memo, runs))?;
         } else {
@@ -66,9 +67,8 @@ impl BackEnd for Statepoint {
         Ok(())
     }
 
-    fn gc_clause(&self, spec: &StrategySpec, given: &[u8]) -> Option<&'static str> {
+    fn gc_clause(&self, _: &StrategySpec, given: &[u8]) -> Option<&'static str> {
         Some(match given {
-            _ if !llc_knows_references(spec) => SHADOW_STACK,
             b"coreclr" => "coreclr",
             _ => "statepoint-example",
         })
@@ -79,6 +79,7 @@ impl BackEnd for Statepoint {
         require_unwind_tables(context, functions);
         mapped_code::forbid_inlining(context, module, functions);
         declare_statepoint_first(context, module);
+        admit_other_spaces(context, functions);
     }
 
     fn prepare_for_linker(&self, context: &mut Context, module: ModuleId, functions: &[GlobalId]) {
@@ -101,9 +102,11 @@ fn declare_statepoint_first(context: &mut Context, module: ModuleId) {
 
 /// `llc` reloads every relocate, and slots need a reload only for a use. That makes no difference to a
 /// function whose values cross about one safepoint each, and relocates leave an optimiser more freedom.
-fn prefers_relocates(scope: &Scope, live: &dyn Live) -> bool {
-    let (relocates, values) = (live.set_sizes().0, live.values().len());
-    scope.strategy.spec().prefer_relocates || relocates <= 2.max(values + values / 2)
+fn prefers_relocates(scope: &Scope, body: &Body, live: &dyn Live) -> bool {
+    let (relocates, values) = (live.set_sizes().0, live.values());
+    let is_foreign = |&it: &Value| is_in_other_space(scope.context, body, it);
+    scope.strategy.spec().prefer_relocates
+        || relocates <= 2.max(values.len() + values.len() / 2) && !values.iter().any(is_foreign)
 }
 
 fn relocates(scope: &Scope, body: &Body, live: &dyn Live) -> bool {
@@ -111,12 +114,6 @@ fn relocates(scope: &Scope, body: &Body, live: &dyn Live) -> bool {
     let moves = || !strategy.allows(skip, scope.context, scope.function);
     live.values().is_empty()
         || moves() && !strategy.mixes_encodings() && can_relocate(scope, body, live)
-}
-
-/// Whether `llc` can tell the strategy's references from other pointers: LLVM's statepoint strategies
-/// take address space 1 for managed.
-fn llc_knows_references(spec: &StrategySpec) -> bool {
-    matches!(spec.address_spaces[..], [] | [1]) && spec.space.keys().all(|&it| it == 1)
 }
 
 /// More relocates at one safepoint than this take `llc` too long, whatever the average.

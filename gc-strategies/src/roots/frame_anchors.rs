@@ -9,27 +9,46 @@ use tenure_core::Context;
 use tenure_core::analysis::{Architecture, Target};
 use tenure_core::emit::{keep_alive, opaque_copy};
 use tenure_core::ir::{
-    Attribute, Body, Builder, Details, GlobalId, ModuleId, Opcode, TailKind, Type, attr,
+    Attribute, Body, Builder, Details, GlobalId, Inst, ModuleId, Opcode, TailKind, Type, attr,
 };
 
 /// The functions in `mapped` have statepoints.
 pub(super) fn anchor_frames(context: &mut Context, module: ModuleId, mapped: &[GlobalId]) {
-    let target = Target::of(context.module(module));
     // Options of `llc` and a later optimiser can bring such vectors into any function.
-    if target.architecture == Architecture::AArch64 {
+    if Target::of(context.module(module)).architecture == Architecture::AArch64 {
         mapped
             .iter()
             .for_each(|&function| keep_frame_pointer(context, function));
     }
-    if !target.is_elf || !context.may_guarantee_tail_calls() {
+    anchor_around_tail_calls(context, module, mapped);
+}
+
+/// The part of that which a walk needs to cross any frame.
+pub(super) fn anchor_around_tail_calls(
+    context: &mut Context,
+    module: ModuleId,
+    mapped: &[GlobalId],
+) {
+    if !Target::of(context.module(module)).is_elf || !context.may_guarantee_tail_calls() {
         return;
     }
     let mapped = FxHashSet::from_iter(mapped);
     let callers = context.bodies(module).map(|(function, _)| function);
     let callers: Vec<_> = callers.collect();
     let anchored = context.update_bodies(&callers, |context, function, body| {
-        let waits = waits_for_tail_calls(context, body) && !context.is_naked(function);
-        if waits && mapped.contains(&function) {
+        let own_type = context.global(function).value_type;
+        let (mut waits, mut may_shift) = (false, false);
+        for call in body.all_insts().filter_map(|it| body.call(context, it)) {
+            let details = &context.details(body.details(call.inst())).call;
+            if details.guarantees_tail_calls() && !context.is_naked(function) {
+                match is_tail_call(context, body, call.inst()) {
+                    true => may_shift |= call.function_type() != own_type,
+                    false => waits = true,
+                }
+            }
+        }
+        // With assertions, `llc` aborts at a slot in a frame that its own tail call may shift.
+        if (waits || may_shift) && mapped.contains(&function) {
             make_frame_dynamic(context, body);
         }
         waits
@@ -46,18 +65,11 @@ fn keep_frame_pointer(context: &mut Context, function: GlobalId) {
     context.global_mut(function).attributes.function = set;
 }
 
-fn waits_for_tail_calls(context: &Context, body: &Body) -> bool {
-    body.all_insts().any(|inst| {
-        matches!(body.opcode(inst), Opcode::Call | Opcode::Invoke) && {
-            let call = &context.details(body.details(inst)).call;
-            let is_last = || {
-                body.next(inst)
-                    .is_some_and(|it| body.opcode(it) == Opcode::Ret)
-            };
-            let leaves = matches!(call.tail, Some(TailKind::Tail | TailKind::MustTail));
-            call.guarantees_tail_calls() && !(leaves && is_last())
-        }
-    })
+fn is_tail_call(context: &Context, body: &Body, call: Inst) -> bool {
+    let kind = context.details(body.details(call)).call.tail;
+    let is_return = |it| body.opcode(it) == Opcode::Ret;
+    matches!(kind, Some(TailKind::Tail | TailKind::MustTail))
+        && body.next(call).is_some_and(is_return)
 }
 
 /// `llc` gives the slots of a frame relative to the stack pointer unless the frame's size is

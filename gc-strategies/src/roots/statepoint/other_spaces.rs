@@ -1,0 +1,49 @@
+//! References outside address space 1, the only one that LLVM's statepoint strategies take for managed.
+//!
+//! Under the name `shadow-stack`, `llc` takes any pointer for a reference. But if it was built with
+//! assertions, as llvmlite's is, it aborts at a statepoint under that name. Slots need no such name.
+
+use tenure_core::Context;
+use tenure_core::ir::{Body, GlobalId, Intrinsic, Value};
+use tenure_core::strategy::StrategySpec;
+
+use crate::roots::SHADOW_STACK;
+
+/// Whether `llc` can tell the strategy's references from other pointers.
+pub(super) fn llc_knows_references(spec: &StrategySpec) -> bool {
+    matches!(spec.address_spaces[..], [] | [1]) && spec.space.keys().all(|&it| it == 1)
+}
+
+pub(super) fn is_in_other_space(context: &Context, body: &Body, value: Value) -> bool {
+    let space = context.address_space(body.type_of(value));
+    space.is_some_and(|it| it != 1)
+}
+
+/// Gives that name to each of the functions that needs it.
+pub(super) fn admit_other_spaces(context: &mut Context, functions: &[GlobalId]) {
+    for &function in functions {
+        if needs_other_name(context, function) {
+            let name = context.gc_name(SHADOW_STACK);
+            if let Some(function) = context.global_mut(function).as_function_mut() {
+                function.gc = Some(name);
+            }
+        }
+    }
+}
+
+fn needs_other_name(context: &Context, function: GlobalId) -> bool {
+    let (Ok(Some(strategy)), Some(body)) = (
+        context.strategy_of(function),
+        context.global(function).body(),
+    ) else {
+        return false;
+    };
+    let is_statepoint = |&it: &_| body.intrinsic(context, it) == Some(Intrinsic::Statepoint);
+    let statepoints = body.all_insts().filter(is_statepoint);
+    let mut reported = statepoints
+        .filter_map(|it| body.call(context, it))
+        .flat_map(|call| ["deopt", "gc-live"].map(|tag| call.bundle(tag).unwrap_or_default()))
+        .flatten();
+    !llc_knows_references(strategy.spec())
+        && reported.any(|&it| is_in_other_space(context, body, it))
+}
