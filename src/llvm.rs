@@ -99,7 +99,11 @@ pub(crate) fn convert(
         .output();
     let output = output.map_err(Error::io("run", tool.display()))?;
     if output.status.success() {
-        return Ok(output.stdout);
+        // So ends `llvm-dis` for bitcode that is cut off before its module.
+        return match output.stdout.is_empty() {
+            true => Err(failure(&"it holds no module")),
+            false => Ok(output.stdout),
+        };
     }
     let complaint = String::from_utf8_lossy(&output.stderr);
     let complaint = complaint.lines().next().unwrap_or_default();

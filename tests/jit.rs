@@ -116,6 +116,21 @@ fn roots_that_the_runtime_cannot_read_are_refused() {
 }
 
 #[test]
+fn a_front_end_s_personality_is_reached_through_one_of_the_module_s_own() {
+    let (scratch, program) = (
+        Scratch::new(),
+        project_file("tests/programs/invoke_catch.ll"),
+    );
+    lower(&scratch, program.to_str().unwrap(), "slots").success();
+    let lowered = scratch.read("out.ll");
+    assert_contains(
+        &lowered,
+        "personality ptr @__gxx_personality_v0.for.tables ",
+    );
+    assert!(!lowered.contains("personality ptr @__gxx_personality_v0 "));
+}
+
+#[test]
 fn a_target_without_the_runtime_is_refused() {
     let scratch = Scratch::new();
     scratch.write("in.ll", r#"target triple = "arm64-apple-macosx""#);

@@ -90,3 +90,22 @@ fn the_collector_shows_a_lost_root() {
     let message = evaluate(&program, "-O2", &[], EVERY_PLACE).failure(1);
     assert_contains(&message, "memory access out of bounds");
 }
+
+#[test]
+#[ignore = "needs LLVM"]
+fn a_barrier_takes_the_address_of_a_global() {
+    let scratch = Scratch::new();
+    let keys = "address-spaces = [3]\nroots = 'shadow-stack'\nbarriers = { post-write = 'post', globals = true }";
+    scratch.write("tenure.toml", format!("[strategy.web]\n{keys}"));
+    let text = r#"target triple = "wasm32-unknown-unknown"
+        @last = global ptr addrspace(3) null
+        define void @keep(ptr addrspace(3) %object) gc "web" {
+          store ptr addrspace(3) %object, ptr @last
+          ret void
+        }"#;
+    scratch.write("in.ll", text);
+    scratch
+        .tenure(&["compile", "in.ll", "-o", "out.o"])
+        .success();
+    assert_contains(&scratch.llvm("llvm-nm", &["out.o"]).success(), "U post");
+}

@@ -84,9 +84,9 @@ def below_registered_code(gc):
         call(load(lower(outer, gc, "tables")), "outer")
 
 
-def variable_goes_first():
+def variable_goes_first(linkage):
     start()
-    owner = load(lower("@kept = global ptr addrspace(1) null", "slots", "tables"))
+    owner = load(lower(f"@kept = {linkage} global ptr addrspace(1) null", "slots", "tables"))
     llvm.add_symbol("kept", owner.get_global_value_address("kept"))
     text = """
         @kept = external global ptr addrspace(1)

@@ -47,9 +47,10 @@ def test_a_frame_without_tables_stops_the_walk(mistake, gc):
     assert "nobody registered the tables" in done.stderr
 
 
-def test_a_variable_goes_with_its_module_although_another_wrote_to_it():
-    done = host("variable_goes_first")
-    assert (done.returncode, done.stdout) == (0, "1\n0\n"), done.stderr
+@pytest.mark.parametrize(("linkage", "kept"), [("", 0), ("weak", 1)])
+def test_a_variable_that_another_module_writes_goes_with_its_own_unless_it_is_weak(linkage, kept):
+    done = host("variable_goes_first", linkage)
+    assert (done.returncode, done.stdout) == (0, f"1\n{kept}\n"), done.stderr
 
 
 def test_misuse_is_an_exception():

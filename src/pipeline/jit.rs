@@ -12,7 +12,7 @@ use tenure_core::ir::{
 };
 use tenure_core::strategy::Reading;
 use tenure_passes::StackMapFate;
-use tenure_runtime::stackmap::JIT_TAG;
+use tenure_runtime::stackmap::{JIT_OWNED, JIT_TAG};
 use tenure_strategies::jit_chain;
 
 use super::Pipeline;
@@ -88,7 +88,7 @@ fn import_variables(context: &mut Context, variables: &[GlobalId]) -> Result<(),
 /// and `m` times `ptr variable, i64 size`.
 fn export_tables(context: &mut Context, module: ModuleId, name: &str) -> Result<(), Error> {
     let anchor = add_anchor(context, module);
-    unwinding::make_own_personality(context, module, name);
+    unwinding::make_own_personalities(context, module, name);
     unwinding::describe_every_function(context, module);
     let declare = || Global::variable(STACK_MAP, Type::I8, None);
     let map = context.require_global(module, STACK_MAP, declare);
@@ -112,8 +112,11 @@ fn export_tables(context: &mut Context, module: ModuleId, name: &str) -> Result<
         Vec::from_iter(globals.filter(|&it| may_hold_objects(context.global(it), &layout)));
     fields.push(number(variables.len() as u64));
     for variable in variables {
-        let size = layout.size_of(context, context.global(variable).value_type);
-        fields.extend([context.address_of(variable), number(size)]);
+        let global = context.global(variable);
+        let size = layout.size_of(context, global.value_type);
+        let is_owned = global.linkage == Linkage::External || global.linkage.is_local();
+        let mark = if is_owned { JIT_OWNED } else { 0 };
+        fields.extend([context.address_of(variable), number(size | mark)]);
     }
     let type_of = |&field: &Constant| context.constant(field).ty;
     let ty = context.struct_type(&Vec::from_iter(fields.iter().map(type_of)));

@@ -210,9 +210,11 @@ fn bitcode_goes_in_and_out() {
             .starts_with("BC")
     );
 
-    scratch.write("cut.bc", &fs::read(scratch.path("out.bc")).unwrap()[..64]);
-    assert_contains(
-        &scratch.tenure(&["verify", "cut.bc"]).failure(2),
-        "cannot read the bitcode of cut.bc",
-    );
+    for end in [8, 64] {
+        scratch.write("cut.bc", &fs::read(scratch.path("out.bc")).unwrap()[..end]);
+        assert_contains(
+            &scratch.tenure(&["verify", "cut.bc"]).failure(2),
+            "cannot read the bitcode of cut.bc",
+        );
+    }
 }

@@ -25,9 +25,6 @@ use crate::ir::{Body, Value};
 /// statepoint is made. As operands, both are kept current like any others.
 pub const PAIRS: &str = "tenure.pairs";
 
-/// C's personality, which runs cleanups for the exceptions of any language.
-pub const CLEANUP_PERSONALITY: &str = "__gcc_personality_v0";
-
 /// How the name of a function begins that makes a native call between its transitions. The native
 /// function is its last argument.
 pub const NATIVE_WRAPPER: &str = "tenure.native.";

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tenure_core::Context;
-use tenure_core::emit::{CLEANUP_PERSONALITY, require_unwind_tables};
+use tenure_core::emit::require_unwind_tables;
 use tenure_core::ir::{
     Attribute, FunctionData, Global, GlobalId, ModuleId, Signature, Type, TypeKind,
 };
@@ -112,7 +112,9 @@ fn count(lowered: &[(GlobalId, Lowered)], report: &mut Report) {
     });
 }
 
+/// C's personality runs cleanups for the exceptions of any language.
 fn require_personality(context: &mut Context, module: ModuleId, function: GlobalId) {
+    const NAME: &str = "__gcc_personality_v0";
     if context
         .function_data(function, FunctionData::Personality)
         .is_none()
@@ -122,17 +124,10 @@ fn require_personality(context: &mut Context, module: ModuleId, function: Global
             params: [].into(),
             variadic: true,
         };
-        let declare = || {
-            Global::function(
-                CLEANUP_PERSONALITY,
-                context.intern_type(&TypeKind::Function(signature)),
-            )
-        };
-        let personality = context.address_of(context.require_global(
-            module,
-            CLEANUP_PERSONALITY.as_bytes(),
-            declare,
-        ));
+        let declare =
+            || Global::function(NAME, context.intern_type(&TypeKind::Function(signature)));
+        let personality =
+            context.address_of(context.require_global(module, NAME.as_bytes(), declare));
         context.admit_required_globals(module);
         context.set_function_data(function, FunctionData::Personality, Some(personality));
     }

@@ -16,6 +16,10 @@ pub(crate) use statepoint::{is_default_id, tagged_runs};
 #[doc(hidden)]
 pub const JIT_TAG: u64 = u64::from_le_bytes(*b"\x02tenure\0");
 
+/// In those tables, this bit of a variable's size says that no other definition can take its place.
+#[doc(hidden)]
+pub const JIT_OWNED: u64 = 1 << 63;
+
 /// Decodes a whole section of either format. A linker joins the tables of all object files in it;
 /// the functions of all of them are returned, in order.
 pub fn parse(section: &[u8]) -> Result<Vec<Function>, ParseError> {

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::globals::{self, Group, Listed};
 use super::unwind::{common_entry, section_from};
 use super::{WORD, WalkError, load};
-use crate::stackmap::{Function, JIT_TAG, llvm};
+use crate::stackmap::{Function, JIT_OWNED, JIT_TAG, llvm};
 
 /// That of tables which end before the list of variables.
 const FIRST_JIT_TAG: u64 = u64::from_le_bytes(*b"\x01tenure\0");
@@ -37,7 +37,9 @@ pub(super) struct Module {
     pub(super) globals: Vec<Listed>,
     /// The address and the size of each variable, which may hold static objects.
     pub(super) variables: Vec<[usize; 2]>,
-    /// Those with statepoints.
+    /// Those of them whose memory is sure to go with the module.
+    pub(super) owned: Vec<[usize; 2]>,
+    /// The functions with statepoints.
     pub(super) functions: Vec<usize>,
     /// The return addresses into it that walks have cached.
     pub(super) sites: Vec<usize>,
@@ -64,10 +66,14 @@ impl Module {
             let entries = pairs(tables + 3 * WORD);
             let variables = (tag == JIT_TAG).then(|| pairs(entries.as_ptr_range().end as usize));
             let range = |&[first, count]: &[usize; 2]| first..first + count * size_of::<Group>();
+            let (variables, bit) = (variables.unwrap_or_default().iter(), JIT_OWNED as usize);
+            let unmarked = |&[start, size]: &[usize; 2]| [start, size & !bit];
+            let owned = variables.clone().filter(|it| it[1] & bit != 0);
             let module = Self {
                 extents: vec![unwind_tables],
                 globals: Vec::from_iter(entries.iter().flat_map(|it| globals::read(&range(it)))),
-                variables: variables.unwrap_or_default().to_vec(),
+                variables: variables.map(unmarked).collect(),
+                owned: owned.map(unmarked).collect(),
                 ..Self::default()
             };
             let map = slice::from_raw_parts(map as *const u8, llvm::size_at(map as *const u8));
@@ -151,14 +157,16 @@ impl Modules {
         for (place, _) in module.keyed_globals(key) {
             self.globals.remove(&place);
         }
-        for &variable @ [start, size] in &module.variables {
+        // Each module that writes to one lists it too, and may stay for longer.
+        for &[start, size] in &module.owned {
+            let inside = [start, 0, 0]..[start + size, 0, 0];
+            self.globals.extract_if(inside, |_, _| true).for_each(drop);
+        }
+        for &variable in &module.variables {
             if let Entry::Occupied(mut count) = self.variables.entry(variable) {
                 *count.get_mut() -= 1;
                 if *count.get() == 0 {
                     count.remove();
-                    // Each module that writes to it lists it too, and may stay for longer.
-                    let inside = [start, 0, 0]..[start + size, 0, 0];
-                    self.globals.extract_if(inside, |_, _| true).for_each(drop);
                 }
             }
         }

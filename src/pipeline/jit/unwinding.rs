@@ -1,7 +1,10 @@
 //! Unwind tables that describe each frame of a JIT's module, and rely on no other module.
 
+use std::collections::HashMap;
+
 use tenure_core::Context;
-use tenure_core::emit::{CLEANUP_PERSONALITY, require_unwind_tables};
+use tenure_core::analysis::Cfg;
+use tenure_core::emit::require_unwind_tables;
 use tenure_core::ir::{Body, Builder, FunctionData, GlobalId, ModuleId, Opcode, Type};
 
 /// The entries tell the runtime which module a frame belongs to, also if it has no statepoint.
@@ -10,7 +13,8 @@ pub(super) fn describe_every_function(context: &mut Context, module: ModuleId) {
     require_unwind_tables(context, &functions);
     // The entry of a function without instructions hides its neighbour's from libgcc's search.
     context.update_bodies(&functions, |context, _, body| {
-        let ends = || body.blocks().filter_map(|it| body.last(it));
+        let cfg = Cfg::new(body);
+        let ends = || cfg.order().iter().filter_map(|&it| body.last(it));
         if ends().all(|it| body.opcode(it) != Opcode::Ret) {
             let dead_ends = ends().filter(|&it| body.opcode(it) == Opcode::Unreachable);
             for end in Vec::from_iter(dead_ends) {
@@ -24,27 +28,22 @@ pub(super) fn describe_every_function(context: &mut Context, module: ModuleId) {
 }
 
 /// `llc` reaches a personality through a weak variable that is named after it. ORC keeps the first
-/// module's copy for all, and frees it with that module. So this one is named after the `tables`.
-pub(super) fn make_own_personality(context: &mut Context, module: ModuleId, tables: &str) {
-    let Some(shared) = context.find_global(module, CLEANUP_PERSONALITY) else {
-        return;
-    };
-    let wanted = Some(context.address_of(shared));
-    let functions = context.bodies(module).map(|(function, _)| function);
-    let users =
-        functions.filter(|&it| context.function_data(it, FunctionData::Personality) == wanted);
-    let users = Vec::from_iter(users);
-    if users.is_empty() {
-        return;
-    }
-    let own = add_forwarder(
-        context,
-        module,
-        &format!("tenure.personality.{tables}"),
-        shared,
-    );
-    let own = context.address_of(own);
-    for function in users {
+/// module's copy for all, and frees it with that module. So these are named after the `tables` too.
+pub(super) fn make_own_personalities(context: &mut Context, module: ModuleId, tables: &str) {
+    let users = context.bodies(module).filter_map(|(function, body)| {
+        let personality = context.function_data(function, FunctionData::Personality)?;
+        // `llc` tells by a personality's name how to compile funclets.
+        let is_funclet = |it: Opcode| it.is_pad() && it != Opcode::LandingPad;
+        let has_funclets = body.all_insts().any(|it| is_funclet(body.opcode(it)));
+        Some((function, context.as_global(personality)?)).filter(|_| !has_funclets)
+    });
+    let mut forwarders = HashMap::new();
+    for (function, shared) in Vec::from_iter(users) {
+        let own = *forwarders.entry(shared).or_insert_with(|| {
+            let name = String::from_utf8_lossy(context.global(shared).name());
+            add_forwarder(context, module, &format!("{name}.for.{tables}"), shared)
+        });
+        let own = context.address_of(own);
         context.set_function_data(function, FunctionData::Personality, Some(own));
     }
 }
