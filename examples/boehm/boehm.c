@@ -70,8 +70,11 @@ static _Atomic TenureOutOfMemory on_out_of_memory;
 static bool ask(TenureOutOfMemory handler, size_t bytes) {
   static _Thread_local uintptr_t outer, depth;
   uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+  uintptr_t outer_before = outer, depth_before = depth;
   depth = here < outer ? depth + 1 : 0, outer = here;
-  return depth < 16 && handler(bytes);
+  bool tries_again = depth < 16 && handler(bytes);
+  outer = outer_before, depth = depth_before;
+  return tries_again;
 }
 
 static char *allocate(size_t bytes, bool has_references) {
@@ -82,6 +85,8 @@ static char *allocate(size_t bytes, bool has_references) {
     if (memory) return has_references ? memory : memset(memory, 0, size);
     TenureOutOfMemory handler = on_out_of_memory;
     if (!handler || !ask(handler, bytes)) fail("the heap is full");
+    // Having just failed, Boehm would not look for what the handler has let go of.
+    GC_gcollect();
   }
 }
 

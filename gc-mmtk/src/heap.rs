@@ -34,7 +34,7 @@ impl Heap for Tenure {
         instance();
         // SAFETY: the caller's promise.
         let start = unsafe {
-            match nursery::exists() && bytes <= nursery::LARGEST_OBJECT {
+            match nursery::exists() && bytes <= sizing::largest_young() {
                 true => allocate_young(bytes)?,
                 false => allocate_old(bytes)?,
             }
@@ -135,7 +135,7 @@ unsafe fn allocate_old(bytes: usize) -> Option<usize> {
     // SAFETY: it is this thread's.
     let allocate = || unsafe { (*thread).allocate_old(bytes) };
     // After a collection MMTk tries only empty blocks. A new call also tries the gaps in the others.
-    let object = allocate().or_else(allocate)?;
+    let object = allocate().or_else(|| (!sizing::is_over_limit()).then(allocate)?)?;
     huge::note(object, bytes);
     if nursery::exists() {
         // Lowering leaves out the barriers of a new object.

@@ -12,9 +12,9 @@ use crate::tracing::trace_fields;
 
 /// A packet of at most this many objects is not worth its cost.
 pub(crate) const NARROW: usize = 16;
-const AHEAD: usize = 512;
+const AHEAD: usize = 256;
 /// MMTk scans each object again, which is cheap for one of at most this many bytes.
-const SMALL: usize = 512;
+const SMALL: usize = 4096;
 
 /// Notes the objects that are reached for the first time.
 struct Scout<'a, T> {

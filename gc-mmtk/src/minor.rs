@@ -86,7 +86,7 @@ impl Evacuation<'_> {
             walk.unwrap_or_else(|error| fail(error));
             roots.visit_globals(|it| update(encodings.root(it)));
         });
-        visit_held(update);
+        visit_held(false, update);
     }
 
     /// Updates the fields of each object in `unscanned`, until that makes no more copies.

@@ -13,8 +13,6 @@ use crate::{WORD, sizing};
 
 /// The addresses that are set aside for it.
 pub(crate) const EXTENT: usize = 256 << 20;
-/// A larger object starts in MMTk's heap.
-pub(crate) const LARGEST_OBJECT: usize = 1 << 20;
 /// A thread takes this much at a time.
 const BUFFER_SIZE: usize = 32 << 10;
 /// The bytes of the heap that one byte of the barrier's table stands for.

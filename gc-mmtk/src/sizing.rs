@@ -1,13 +1,14 @@
 //! How large the nursery is, and when to collect everything.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use mmtk::Plan;
 use mmtk::util::constants::BYTES_IN_PAGE;
 use mmtk::util::heap::vm_layout::vm_layout;
 use mmtk::util::heap::{GCTriggerPolicy, SpaceStats};
 
+use crate::hooks::STOPPING;
 use crate::setup::{instance, started};
 use crate::{Tenure, nursery};
 
@@ -33,6 +34,8 @@ static CEILING: AtomicUsize = AtomicUsize::new(0);
 /// The size of MMTk's heap at which a full collection is due.
 static FULL_AT: AtomicUsize = AtomicUsize::new(SMALLEST_BUDGET);
 static NURSERY: AtomicUsize = AtomicUsize::new(0);
+/// Whether the old objects have ever taken a quarter of the addresses, as they may under compression.
+static IS_CRAMPED: AtomicBool = AtomicBool::new(false);
 /// `MMTK_STRESS_FACTOR`: the most bytes to allocate between two collections.
 static STRESS: AtomicUsize = AtomicUsize::new(usize::MAX);
 
@@ -67,8 +70,18 @@ pub(crate) fn nursery() -> usize {
     NURSERY.load(Relaxed)
 }
 
+/// A larger object starts in MMTk's heap. Each of its spaces keeps the addresses that it once had, so a
+/// large one may find none. An allocation can then ask the handler, but a collection cannot.
+pub(crate) fn largest_young() -> usize {
+    match IS_CRAMPED.load(Relaxed) {
+        true => BYTES_IN_PAGE,
+        false => MIB,
+    }
+}
+
 /// Sizes the empty nursery. All of it may survive, so it takes at most half of the room that is left.
 pub(crate) fn resize_nursery(old_bytes: usize, wanted: usize) {
+    IS_CRAMPED.fetch_or(old_bytes > vm_layout().available_bytes() / 4, Relaxed);
     let largest = USUAL_NURSERY
         .max(old_bytes.max(LEAST.load(Relaxed)) / 2)
         .min(nursery::EXTENT);
@@ -104,6 +117,10 @@ pub(crate) fn is_full_collection_due(more: usize) -> bool {
     nursery::exists() && needed > limit() || used > FULL_AT.load(Relaxed) && needed > least
 }
 
+pub(crate) fn is_over_limit() -> bool {
+    old_bytes() > limit()
+}
+
 pub(crate) fn lacks_room_for_nursery() -> bool {
     old_bytes() + 2 * TINY_NURSERY > limit()
 }
@@ -126,7 +143,9 @@ impl GCTriggerPolicy<Tenure> for AtLimit {
     }
 
     fn get_current_heap_size_in_pages(&self) -> usize {
-        self.get_max_heap_size_in_pages()
+        // Immix evacuates only into the room that is left, so at the limit it could not defragment.
+        let pages = self.get_max_heap_size_in_pages();
+        pages + usize::from(STOPPING.load(Relaxed)) * pages / 4
     }
 
     fn get_max_heap_size_in_pages(&self) -> usize {

@@ -24,6 +24,8 @@ struct Scanned {
     bytes: AtomicUsize,
     /// The objects of the packet that it has just taken.
     queued: AtomicUsize,
+    /// Whether the packet that it is scanning has few.
+    is_narrow: AtomicBool,
 }
 
 impl Scanned {
@@ -107,14 +109,17 @@ impl Scanning<Tenure> for Tenure {
     ) {
         note_reached(object);
         let scanned = Scanned::of(worker);
+        if let queued @ 1.. = scanned.queued.load(Relaxed) {
+            scanned.is_narrow.store(queued <= lists::NARROW, Relaxed);
+            scanned.queued.store(0, Relaxed);
+        }
         // SAFETY: MMTk scans objects where they now lie.
         unsafe {
-            match scanned.queued.load(Relaxed) {
-                1..=lists::NARROW => lists::trace_ahead(object, tracer),
-                _ => trace_fields(object, tracer, |_| true),
+            match scanned.is_narrow.load(Relaxed) {
+                true => lists::trace_ahead(object, tracer),
+                false => trace_fields(object, tracer, |_| true),
             }
         }
-        scanned.queued.store(0, Relaxed);
         add(&scanned.objects, 1);
         add(&scanned.bytes, object::size(object));
     }
@@ -136,7 +141,7 @@ impl Scanning<Tenure> for Tenure {
             unsafe { roots.scan_fibers(fibers(), &mut add) }.unwrap_or_else(|error| fail(error));
             roots.visit_globals(add);
         });
-        visit_held(|slot| fields.push(Field(slot)));
+        visit_held(true, |slot| fields.push(Field(slot)));
         for packet in fields.chunks(PACKET_SIZE) {
             factory.create_process_roots_work(packet.to_vec());
         }

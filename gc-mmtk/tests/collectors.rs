@@ -290,14 +290,15 @@ fn a_full_heap_calls_the_handler_or_ends_with_a_line() {
 }
 
 #[test]
-#[ignore = "needs LLVM"]
+#[ignore = "needs LLVM and libgc"]
 fn the_limit_holds_and_can_be_raised_and_a_growing_buffer_frees_its_pages() {
     for collector in PINNING_PLANS {
         let program = build("limits.c", collector);
-        for way in ["caught", "raised", "growing"] {
+        for way in ["caught", "lowered", "thinned", "raised", "growing"] {
             expect_done(program.command().arg(way));
         }
     }
+    expect_done(build("limits.c", Boehm).command().arg("raised"));
 }
 
 #[test]

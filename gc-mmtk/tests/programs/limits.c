@@ -37,6 +37,26 @@ int main(int argc, char **argv) {
       if (!setjmp(recovery))
         for (;;) hold(1000);
     CHECK(held <= limit);
+  } else if (!strcmp(argv[1], "lowered")) {
+    tenure_limit_heap(64 * MIB);
+    while (held < 6 * MIB) hold(200), tenure_alloc(0, 1000);
+    tenure_limit_heap(MIB);
+    tenure_on_out_of_memory(give_up);
+    uint64_t before = tenure_collections();
+    if (!setjmp(recovery))
+      while (tenure_collections() < before + 20) tenure_alloc(0, 200);
+    CHECK(tenure_collections() < before + 20);
+  } else if (!strcmp(argv[1], "thinned")) {
+    // The few that stay lie in every block, and the room between them is too small for what comes next.
+    tenure_limit_heap(limit = 40 * MIB);
+    tenure_on_out_of_memory(give_up);
+    while (held < 22 * MIB) hold(40);
+    for (List kept = hoard; kept; kept = kept->next)
+      for (int i = 0; i < 19 && kept->next; i++) kept->next = kept->next->next;
+    held = 0;
+    if (!setjmp(recovery))
+      for (;;) hold(3000);
+    CHECK(held > limit / 2);
   } else if (!strcmp(argv[1], "raised")) {
     // Far past its first value, and from ever deeper frames.
     tenure_on_out_of_memory(raise_limit);

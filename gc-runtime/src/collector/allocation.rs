@@ -6,6 +6,7 @@ use std::ptr;
 use std::sync::Mutex;
 
 use super::model::fixed_model;
+use super::world::OnDrop;
 use super::{WORD, attached_heap, fail, lock};
 
 /// `TenureOutOfMemory` in C.
@@ -84,9 +85,8 @@ fn ask(handler: OutOfMemoryCallback, bytes: usize) -> bool {
         (NESTING.get(), ptr::from_ref(black_box(&bytes)) as usize);
     let depth = if here < outer { depth + 1 } else { 0 };
     NESTING.set((here, depth));
-    let tries_again = depth < DEEPEST && handler(bytes);
-    NESTING.set(before);
-    tries_again
+    let _returns_or_throws = OnDrop(|| NESTING.set(before));
+    depth < DEEPEST && handler(bytes)
 }
 
 /// `tenure_on_out_of_memory` in C.

@@ -89,9 +89,11 @@ impl<K: Hash + Eq, V> Aged<K, V> {
 
 /// Visits the roots that these tables hold: pinned objects, and those whose finalizers are due.
 /// The slots last until the collection's [`Sweep`](super::Sweep) begins.
-pub fn visit_held(mut visit: impl FnMut(Slot)) {
+/// A pinned object is old, so only a full collection gets those.
+pub fn visit_held(is_full: bool, mut visit: impl FnMut(Slot)) {
     let Ties { pins, due, .. } = &mut *ties();
-    let pinned = pins.values_mut().map(|it| &mut it.reference);
+    let pinned = pins.values_mut().take_while(|_| is_full);
+    let pinned = pinned.map(|it| &mut it.reference);
     for slot in pinned.chain(due.iter_mut().map(|it| &mut it.reference)) {
         visit(Slot::whole(ptr::from_mut(slot) as usize));
     }

@@ -97,7 +97,7 @@ impl Mover {
             roots.visit_globals(|it| update(encodings.root(it), "a global root"));
             walk
         });
-        visit_held(|slot| update(slot, "a pinned or finalized reference"));
+        visit_held(true, |slot| update(slot, "a pinned or finalized reference"));
         self.frames += walk.frames;
         self.moved_roots += moved;
     }
