@@ -6,4 +6,5 @@
 typedef char MANAGED *Ref;
 
 Ref tenure_alloc(int64_t references, int64_t bytes);
+void tenure_collect(void);
 void tenure_print(int64_t);

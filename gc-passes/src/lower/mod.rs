@@ -247,6 +247,19 @@ impl Lowering {
         self.shared.callees = Callees::new(context, &self.shared.layout, &lenders);
         Leaves::summarize(context, &self.graph, &self.functions, &mut self.shared);
         self.shared.ignore_object = barriers::without_object(context, self.module);
+        let bare_allocators = self.functions.iter().filter_map(|&function| {
+            let strategy = context
+                .strategy_of(function)
+                .ok()
+                .flatten()
+                .filter(|it| it.tag_bits() != 0)?;
+            let scope = Scope::new(context, function, strategy, &self.shared);
+            Some(tags::bare_allocators(
+                &scope,
+                context.global(function).body()?,
+            ))
+        });
+        self.shared.bare_allocators = bare_allocators.flatten().collect();
         legal::check_module(context, self.module, &self.graph, &self.shared, report);
         self.global_roots = legal::survey_variables(context, self.module, report);
         let shared = &self.shared;

@@ -33,6 +33,8 @@ pub(super) struct Shared {
     pub(super) leaves: Leaves,
     /// The strategies whose barriers make no use of the object.
     pub(super) ignore_object: FxHashSet<GcName>,
+    /// The listed allocators that are seen to leave the tag to their callers.
+    pub(super) bare_allocators: FxHashSet<GlobalId>,
 }
 
 impl Shared {
@@ -71,6 +73,7 @@ impl Shared {
             callees: Callees::default(),
             leaves: Leaves::default(),
             ignore_object: FxHashSet::default(),
+            bare_allocators: FxHashSet::default(),
         }
     }
 }

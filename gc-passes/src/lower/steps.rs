@@ -48,6 +48,8 @@ pub(super) struct Work {
     pub(super) first_added: usize,
     /// Those from here on come after the plan.
     pub(super) first_emitted: usize,
+    /// The new objects that a collector would take for immediates.
+    bare_objects: Vec<Inst>,
     analyses: Option<Box<Analyses>>,
     pub(super) done: Lowered,
 }
@@ -122,6 +124,7 @@ impl Work {
         hooks: &Hooks,
         observer: Observer,
     ) -> Result<(), Diagnostic> {
+        self.bare_objects = tags::bare_new_objects(scope, body);
         // The last step of the plan. It waits until no plugin can put a safepoint between two allocations.
         self.done.allocations_merged = plan::merge::merge_allocations(scope, body, hooks);
         self.first_emitted = body.inst_count();
@@ -264,8 +267,8 @@ impl Work {
                 })?;
             }
             prepare::remove_dead_references(scope, body, self.first_added);
-            if let Some(bare) = bare.filter(|it| !it.is_empty()) {
-                tags::check_bare_bases(scope, body, cfg, safepoints, &bare)?;
+            if let Some(bare) = bare {
+                tags::check_bare_bases(scope, body, cfg, safepoints, bare, &self.bare_objects)?;
             }
             owners.settle(scope, body, cfg);
             if self.features.returns_twice && is_precise && !moves {

@@ -10,6 +10,7 @@ use tenure_core::ir::{
     attr,
 };
 
+use crate::lower::analysis::operands::stated_alignment;
 use crate::lower::emit::barriers::is_watched_outside;
 use crate::lower::scope::Scope;
 
@@ -254,11 +255,7 @@ impl BulkCopy {
             .call
             .attributes;
         [(0, self.to), (1, self.from)].map(|(position, mut address)| {
-            let mut known = scope.context.attributes(attributes.param(position)).iter();
-            let align = known.find_map(|attribute| match attribute {
-                Attribute::Keyword(text) => text.strip_prefix("align ")?.parse::<u64>().ok(),
-                _ => None,
-            });
+            let align = stated_alignment(scope.context, attributes.param(position));
             if offset > 0 {
                 let offset = builder.int(Type::I64, offset as i64);
                 address = builder.gep(Type::I8, address, &[offset]);

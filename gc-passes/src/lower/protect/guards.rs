@@ -2,16 +2,17 @@
 //!
 //! It may turn a copy into integer accesses, and reuse a number that was made from an address before a
 //! collection. So a copy that may hold references becomes typed accesses or a guard. A `ptrtoint` that may
-//! lead to such a number becomes a guard too, as does a cast that makes a base. Guards are found again by
-//! their names.
+//! lead to such a number becomes a guard too, as does a cast that makes a base. It may also move or fold
+//! away the tagging of a new object, so the object passes through a guard that keeps its tag. Guards are
+//! found again by their names.
 
 use rustc_hash::FxHashSet;
 use tenure_core::Context;
 use tenure_core::analysis::Cfg;
 use tenure_core::emit::intrinsic_name;
 use tenure_core::ir::{
-    Attribute, AttributeSet, Body, Builder, Details, DetailsId, Global, Inst, Intrinsic, ModuleId,
-    Opcode, Symbol, Type, Value, attr,
+    Attribute, AttributeSet, Body, Builder, Details, DetailsId, Global, GlobalId, Inst, Intrinsic,
+    ModuleId, Opcode, Symbol, Type, Value, attr,
 };
 
 use crate::lower::emit::barriers::is_watched_outside;
@@ -23,9 +24,13 @@ use crate::lower::scope::{Scope, Shared};
 const OPAQUE: &str = "tenure.opaque.";
 /// Begins the name of a guard that stands for a cast to or from a reference.
 const BITS: &str = "tenure.bits";
+/// Begins the name of a guard that is given a new object and its tag, and gives the object back bare.
+const NEW: &str = "tenure.gets_tag";
 
 pub(super) fn is_guard(name: &[u8]) -> bool {
-    name.starts_with(OPAQUE.as_bytes()) || name.starts_with(BITS.as_bytes())
+    [OPAQUE, BITS, NEW]
+        .iter()
+        .any(|it| name.starts_with(it.as_bytes()))
 }
 
 /// The attributes of a call that is never moved or merged, and touches none of the program's memory.
@@ -42,6 +47,9 @@ pub(super) fn add(scope: &Scope, body: &mut Body) {
     retype_atomics(scope, body);
     if scope.tag_bits != 0 {
         expose_tags(scope, body);
+        tags::replace_new_objects(scope, body, |builder, call, tag| {
+            guard_new(scope, builder, call, tag)
+        });
     }
     guard_body(scope, body);
 }
@@ -185,15 +193,49 @@ fn may_be_new_base(scope: &Scope, body: &Body, value: Value) -> bool {
         || origin.as_inst().is_some_and(is_computed))
 }
 
-fn guard_bits(scope: &Scope, body: &mut Body, inst: Inst) {
-    let (context, ty, input) = (scope.context, body.type_of(inst), body.input(inst));
-    let signature = context.function_type(ty, &[body.type_of(input)]);
-    let name = intrinsic_name(context, BITS, &[ty, body.type_of(input)]);
-    let guard = context.require_global(scope.module, name.as_bytes(), || {
+fn declare_unmovable(scope: &Scope, stem: &str, types: &[Type], signature: Type) -> GlobalId {
+    let context = scope.context;
+    let name = intrinsic_name(context, stem, types);
+    context.require_global(scope.module, name.as_bytes(), || {
         let mut guard = Global::function(&name, signature);
         guard.attributes.function = unmovable(context);
         guard
-    });
+    })
+}
+
+fn guard_new(scope: &Scope, builder: &mut Builder, call: Inst, tag: i64) -> Value {
+    let (context, body) = (scope.context, builder.body());
+    let ty = body.type_of(call);
+    let signature = context.function_type(ty, &[ty, Type::I64]);
+    let mut details = Details::of_type(signature);
+    // The optimiser still knows what it did of the object. Inlining would make `noalias` untrue.
+    if tags::is_allocated(scope, body, call)
+        && let Some(call) = body.call(context, call)
+    {
+        let declared = call.target().map(|it| context.global(it).attributes.result);
+        let given = call.details().attributes.result;
+        details.call.attributes.result = match context.attributes(given) {
+            [] => declared.unwrap_or(given),
+            _ => given,
+        };
+    }
+    let guard = builder.address_of(declare_unmovable(scope, NEW, &[ty], signature));
+    let tag = builder.int(Type::I64, tag);
+    let operands = [guard, call.into(), tag];
+    builder
+        .inst(
+            Opcode::Call,
+            ty,
+            context.intern_details(&details),
+            &operands,
+        )
+        .into()
+}
+
+fn guard_bits(scope: &Scope, body: &mut Body, inst: Inst) {
+    let (context, ty, input) = (scope.context, body.type_of(inst), body.input(inst));
+    let signature = context.function_type(ty, &[body.type_of(input)]);
+    let guard = declare_unmovable(scope, BITS, &[ty, body.type_of(input)], signature);
     let operands = [body.import(context, context.address_of(guard)), input];
     body.redefine(
         inst,
@@ -247,6 +289,19 @@ fn unguard(context: &Context, module: ModuleId, shared: &Shared, body: &mut Body
             [_, None] => Opcode::PtrToInt,
         };
         body.redefine(inst, opcode, ty, DetailsId::default(), &[input]);
+        body.inherit_position(inst, inst, Symbol::DEBUG);
+    } else if name.starts_with(NEW.as_bytes())
+        && let &[object, tag] = call.arguments()
+        && let Some(tag) = body.int(context, tag)
+    {
+        let mut builder = Builder::before(context, body, inst);
+        let tagged = tags::tag_early(shared, &mut builder, object, tag);
+        let operands = [tagged, builder.int(Type::I64, tag.wrapping_neg())];
+        let (ty, bytes) = (
+            body.type_of(inst),
+            context.intern_details(&Details::of_type(Type::I8)),
+        );
+        body.redefine(inst, Opcode::GetElementPtr, ty, bytes, &operands);
         body.inherit_position(inst, inst, Symbol::DEBUG);
     } else if matches!(
         call.intrinsic(),

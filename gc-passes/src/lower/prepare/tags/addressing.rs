@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use tenure_core::analysis::Groups;
 use tenure_core::ir::{Body, Inst, Opcode, Type, Value};
 
-use crate::lower::analysis::operands::accessed_positions;
+use crate::lower::analysis::operands::{accessed_positions, stated_alignment};
 use crate::lower::analysis::provenance::constant_offset;
 use crate::lower::scope::Scope;
 
@@ -53,7 +53,7 @@ fn carriers(body: &Body, inst: Inst) -> &[Value] {
 }
 
 /// The values that `start` is computed from, through the instructions that `passes` picks.
-fn closure(
+pub(super) fn closure(
     body: &Body,
     start: impl Iterator<Item = Value>,
     passes: impl Fn(Inst) -> bool,
@@ -70,7 +70,7 @@ fn closure(
 }
 
 /// What a sum adds, if that is constant. `None` for any other instruction.
-fn step(scope: &Scope, body: &Body, inst: Inst) -> Option<Option<i64>> {
+pub(super) fn step(scope: &Scope, body: &Body, inst: Inst) -> Option<Option<i64>> {
     match body.opcode(inst) {
         Opcode::GetElementPtr => Some(constant_offset(scope, body, inst)),
         Opcode::Add => Some(body.int(scope.context, body.sides(inst).1)),
@@ -110,20 +110,38 @@ pub(super) fn accessed_untagged(scope: &Scope, body: &Body) -> FxHashSet<Value> 
     let word = scope.layout.size_of(scope.context, scope.reference_type());
     let moves_words =
         |&it: &Inst| body.opcode(it) == Opcode::Call || moved_bytes(scope, body, it) >= word;
-    let pointer = |&address: &Value| {
-        let (pointer, offset) = match body.defined_by(address, Opcode::GetElementPtr) {
-            Some(gep) => (
-                body.input(gep),
-                constant_offset(scope, body, gep)?.unsigned_abs(),
-            ),
-            None => (address, 0),
-        };
-        (offset.is_multiple_of(word) && offset >> 32 == 0).then_some(pointer)
+    let by_whole_words = |gep: Inst| match constant_offset(scope, body, gep) {
+        Some(bytes) => bytes.unsigned_abs().is_multiple_of(word) && bytes.unsigned_abs() >> 32 == 0,
+        None => {
+            let unit = scope.context.details(body.details(gep)).ty;
+            let is_words = |it| scope.layout.size_of(scope.context, it).is_multiple_of(word);
+            body.gep_indices(gep).len() == 1 && unit.is_some_and(is_words)
+        }
     };
-    accesses(scope, body)
-        .filter(moves_words)
-        .flat_map(|it| accessed(scope, body, it))
-        .filter_map(pointer)
+    let pointer = |access: Inst, position: usize| {
+        let address = body.operands(access)[position];
+        let Some(gep) = body.defined_by(address, Opcode::GetElementPtr) else {
+            return Some(address);
+        };
+        let details = scope.context.details(body.details(access));
+        let align = match body.opcode(access) {
+            Opcode::Call => {
+                stated_alignment(scope.context, details.call.attributes.param(position - 1))
+                    .unwrap_or(1)
+            }
+            _ => details.align.unwrap_or(word),
+        };
+        // Bytes at an odd place in an object may lie whole words past its tagged value.
+        let may_keep = |tag: &u64| !tag.is_multiple_of(word) && tag.is_multiple_of(align);
+        let tags = scope.tags(body.type_of(gep)).unwrap_or_default();
+        (by_whole_words(gep) && !tags.pointer_tags.iter().any(may_keep)).then(|| body.input(gep))
+    };
+    let accesses = accesses(scope, body).filter(moves_words);
+    let places = accesses.flat_map(|access| {
+        accessed_positions(scope.context, body, access).map(move |position| (access, position))
+    });
+    places
+        .filter_map(|(access, position)| pointer(access, position))
         .collect()
 }
 

@@ -6,6 +6,8 @@
 
 mod addressing;
 mod bits;
+mod early;
+mod flows;
 mod hashes;
 mod helpers;
 mod judge;
@@ -22,6 +24,7 @@ use tenure_core::emit::Anchors;
 use tenure_core::ir::{Body, Builder, DetailsId, Inst, Intrinsic, Opcode, Symbol, Type, Value};
 
 use self::addressing::Addressing;
+pub(in crate::lower) use self::early::tag_early;
 pub(in crate::lower) use self::hashes::may_be_hashed;
 pub(in crate::lower) use self::helpers::{open_helpers, remove_helpers};
 use self::judge::{Finding, Judge};
@@ -29,7 +32,9 @@ use self::knowledge::Knowledge;
 use self::proofs::Tests;
 pub(in crate::lower) use self::puns::spell_out_puns;
 pub(in crate::lower) use self::retagging::{recode, untag, untagged_source};
-pub(in crate::lower) use self::untagged::{bare_bases, check_bare_bases};
+pub(in crate::lower) use self::untagged::{
+    bare_allocators, bare_bases, bare_new_objects, check_bare_bases, is_allocated,
+};
 use crate::lower::analysis::operands::needed_before;
 use crate::lower::emit::integers;
 use crate::lower::scope::Scope;
@@ -69,6 +74,30 @@ pub(in crate::lower) fn mark(scope: &Scope, body: &mut Body, cfg: &Cfg) {
         copier.replace(scope, body, user, position, finding);
     }
     tagging::mark(scope, body, taggings);
+}
+
+/// Puts what `make` builds of each new object and its tag in the place of that object, in a function that
+/// is not prepared.
+pub(in crate::lower) fn replace_new_objects(
+    scope: &Scope,
+    body: &mut Body,
+    make: impl Fn(&mut Builder, Inst, i64) -> Value,
+) {
+    let may_allocate = |it| body.opcode(it).is_call() && scope.tags(body.type_of(it)).is_some();
+    if !body.all_insts().any(may_allocate) {
+        return;
+    }
+    let (cfg, addressing) = (Cfg::new(body), Addressing::find(scope, body));
+    let tests = Tests::find(scope, body, &cfg, &addressing);
+    let knowledge = Knowledge::solve(scope, body, &cfg, &addressing, &tests);
+    let mut early = tagging::find(scope, body, &addressing, &knowledge, &tests).early;
+    // An `invoke` may have no room on its edge yet.
+    let has_room = |to| cfg.predecessors(to).len() == 1 && body.phis(to).next().is_none();
+    early.retain(|&it, _| {
+        let call = body.call(scope.context, it).filter(|_| may_allocate(it));
+        call.is_some_and(|it| it.invoke_targets().is_none_or(|(to, _)| has_room(to)))
+    });
+    early::interpose(scope, body, early, make);
 }
 
 /// Turns a call of `tenure.immediate` into a marked cast.
