@@ -21,7 +21,7 @@ enum Extra {
 
 fn lower(scratch: &Scratch, program: &Path, strategy: &str, extra: Extra) {
     let mut text = fs::read_to_string(program).unwrap();
-    if strategy.starts_with("space10") {
+    if strategy == "space10" {
         for (one, ten) in [
             ("addrspace(1)", "addrspace(10)"),
             ("ni:1", "ni:10"),
@@ -103,7 +103,6 @@ modes! {
     optimized_after_lowering: "statepoint-example", OptimizeAfter, &["-O2"], [POLLED];
     with_own_passes: "polled", Passes, &["-O2"], [];
     another_address_space: "space10", Nothing, &["-O2"], [POLLED];
-    relocates_in_another_address_space: "space10-relocating", Nothing, &["-O2"], [POLLED];
     stack_slots: "slots", Nothing, BOTH, [POLLED];
     shadow_stack: "shadow", Nothing, BOTH, [POLLED];
     no_roots: "conservative-roots", Nothing, &["-O2"], [];

@@ -38,6 +38,7 @@ impl Pipeline {
         self.change_whole(module, "lower", |this| {
             let (lowering, report) = this.begin(module)?;
             refuse_gcroot_tables(&this.context, module).map_err(|it| this.refuse(it))?;
+            this.context.module_mut(module).is_for_jit = true;
             jit_chain::reach_through_accessor(&mut this.context, module);
             this.complete(module, lowering, report, StackMapFate::Linked)?;
             let variables = this.library_variables(module);

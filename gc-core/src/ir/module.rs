@@ -60,6 +60,9 @@ pub struct Module {
     /// The entries of a summary index (`^0 = ...`), as written.
     #[doc(hidden)]
     pub summary: Vec<Bytes>,
+    /// Whether it is lowered for a JIT.
+    #[doc(hidden)]
+    pub is_for_jit: bool,
 }
 
 impl Module {

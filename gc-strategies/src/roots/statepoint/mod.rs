@@ -22,7 +22,7 @@ use tenure_core::strategy::{BackEnd, Live, Optimization, Reading, Relocator, Sco
 
 use self::calls::{Memo, Statepoints};
 use self::folding::Opaque;
-use self::other_spaces::{admit_other_spaces, is_in_other_space};
+use self::other_spaces::{admit_other_spaces, may_abort_jit};
 use self::run_list::RunList;
 pub(crate) use self::{call_shape::DEFAULT_ID, wrapper::add_wrapper};
 use super::frame_anchors;
@@ -104,9 +104,9 @@ fn declare_statepoint_first(context: &mut Context, module: ModuleId) {
 /// function whose values cross about one safepoint each, and relocates leave an optimiser more freedom.
 fn prefers_relocates(scope: &Scope, body: &Body, live: &dyn Live) -> bool {
     let (relocates, values) = (live.set_sizes().0, live.values());
-    let is_foreign = |&it: &Value| is_in_other_space(scope.context, body, it);
     scope.strategy.spec().prefer_relocates
-        || relocates <= 2.max(values.len() + values.len() / 2) && !values.iter().any(is_foreign)
+        || relocates <= 2.max(values.len() + values.len() / 2)
+            && !may_abort_jit(scope, body, values)
 }
 
 fn relocates(scope: &Scope, body: &Body, live: &dyn Live) -> bool {

@@ -5,7 +5,7 @@
 
 use tenure_core::Context;
 use tenure_core::ir::{Body, GlobalId, Intrinsic, Value};
-use tenure_core::strategy::StrategySpec;
+use tenure_core::strategy::{Scope, StrategySpec};
 
 use crate::roots::SHADOW_STACK;
 
@@ -14,7 +14,16 @@ pub(super) fn llc_knows_references(spec: &StrategySpec) -> bool {
     matches!(spec.address_spaces[..], [] | [1]) && spec.space.keys().all(|&it| it == 1)
 }
 
-pub(super) fn is_in_other_space(context: &Context, body: &Body, value: Value) -> bool {
+/// Whether to relocate these values would take that name, in a JIT.
+pub(super) fn may_abort_jit(scope: &Scope, body: &Body, values: &[Value]) -> bool {
+    let context = scope.context;
+    context.module(scope.module).is_for_jit
+        && values
+            .iter()
+            .any(|&it| is_in_other_space(context, body, it))
+}
+
+fn is_in_other_space(context: &Context, body: &Body, value: Value) -> bool {
     let space = context.address_space(body.type_of(value));
     space.is_some_and(|it| it != 1)
 }
