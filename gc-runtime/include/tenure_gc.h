@@ -86,7 +86,7 @@ void tenure_poll(void);
 // Collects the whole heap, so it counts as "May collect".
 void tenure_collect(void);
 
-// Sets the most bytes that the heap may take. It may be changed at any time.
+// Sets the most bytes that the heap's objects may occupy. It may be changed at any time.
 void tenure_limit_heap(size_t bytes);
 
 // Runs when an allocation finds no room, on its thread. It may throw, jump, end the process, or

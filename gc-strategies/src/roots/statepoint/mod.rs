@@ -79,7 +79,7 @@ impl BackEnd for Statepoint {
         require_unwind_tables(context, functions);
         mapped_code::forbid_inlining(context, module, functions);
         declare_statepoint_first(context, module);
-        admit_other_spaces(context, functions);
+        admit_other_spaces(context, module, functions);
     }
 
     fn prepare_for_linker(&self, context: &mut Context, module: ModuleId, functions: &[GlobalId]) {

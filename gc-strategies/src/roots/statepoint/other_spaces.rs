@@ -3,8 +3,9 @@
 //! Under the name `shadow-stack`, `llc` takes any pointer for a reference. But if it was built with
 //! assertions, as llvmlite's is, it aborts at a statepoint under that name. Slots need no such name.
 
+use rustc_hash::FxHashSet;
 use tenure_core::Context;
-use tenure_core::ir::{Body, GlobalId, Intrinsic, Value};
+use tenure_core::ir::{Body, GlobalId, Intrinsic, ModuleId, Value};
 use tenure_core::strategy::{Scope, StrategySpec};
 
 use crate::roots::SHADOW_STACK;
@@ -28,14 +29,17 @@ fn is_in_other_space(context: &Context, body: &Body, value: Value) -> bool {
     space.is_some_and(|it| it != 1)
 }
 
-/// Gives that name to each of the functions that needs it.
-pub(super) fn admit_other_spaces(context: &mut Context, functions: &[GlobalId]) {
-    for &function in functions {
-        if needs_other_name(context, function) {
-            let name = context.gc_name(SHADOW_STACK);
-            if let Some(function) = context.global_mut(function).as_function_mut() {
-                function.gc = Some(name);
-            }
+/// If one of the `mapped` functions needs that name, all of its strategy get it: LLVM inlines a
+/// function only into one of the same name.
+pub(super) fn admit_other_spaces(context: &mut Context, module: ModuleId, mapped: &[GlobalId]) {
+    let needy = mapped.iter().filter(|&&it| needs_other_name(context, it));
+    let strategies = FxHashSet::from_iter(needy.map(|&it| context.strategy_name_of(it)));
+    let functions = context.bodies(module).map(|(function, _)| function);
+    let renamed = functions.filter(|&it| strategies.contains(&context.strategy_name_of(it)));
+    for function in Vec::from_iter(renamed) {
+        let name = context.gc_name(SHADOW_STACK);
+        if let Some(function) = context.global_mut(function).as_function_mut() {
+            function.gc = Some(name);
         }
     }
 }
