@@ -136,6 +136,25 @@ fn the_statepoint_is_declared_before_all_other_functions() {
     assert_contains(first, "@llvm.experimental.gc.statepoint");
 }
 
+#[test]
+fn only_relocates_outside_space_one_need_another_gc_name() {
+    let scratch = Scratch::new();
+    scratch.write("tenure.toml", "[strategy.s]\naddress-spaces = [3]");
+    let text = r#"declare void @collect()
+        define void @leaf() gc "s" { ret void }
+        define ptr addrspace(3) @keep(ptr addrspace(3) %p) gc "s" {
+          call void @collect()
+          ret ptr addrspace(3) %p
+        }"#;
+    scratch.write("in.ll", text);
+    let for_linker = scratch.tenure(&["lower", "in.ll"]).success();
+    assert_eq!(for_linker.matches("gc \"shadow-stack\"").count(), 2);
+    let for_jit = scratch
+        .tenure(&["lower", "in.ll", "--jit=tables"])
+        .success();
+    assert_eq!(for_jit.matches("gc \"statepoint-example\"").count(), 2);
+}
+
 fn lower_with_hooks(hooks: &str) -> Outcome {
     let scratch = Scratch::new();
     let caller =
