@@ -2,7 +2,15 @@
 
 use tenure_core::Context;
 use tenure_core::diagnostic::excerpt;
-use tenure_core::ir::{Body, Call, Inst, Intrinsic, Opcode};
+use tenure_core::ir::{Attribute, AttributeSet, Body, Call, Inst, Intrinsic, Opcode};
+
+/// The `align` among the attributes of an argument.
+pub(crate) fn stated_alignment(context: &Context, set: AttributeSet) -> Option<u64> {
+    context.attributes(set).iter().find_map(|it| match it {
+        Attribute::Keyword(text) => text.strip_prefix("align ")?.parse().ok(),
+        _ => None,
+    })
+}
 
 /// A call as a message names it.
 pub(crate) fn describe_call(call: &Call) -> String {

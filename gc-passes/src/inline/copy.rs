@@ -11,6 +11,7 @@ use tenure_core::ir::{
 
 use super::positions::Positions;
 use super::{Inliner, Site};
+use crate::calls::stated_alignment;
 
 type Values = SmallVec<[Value; 6]>;
 
@@ -138,13 +139,7 @@ impl Inliner<'_> {
         };
         let module = context.module_of(self.caller);
         let layout = DataLayout::with_references(context, module);
-        let asked = context
-            .attributes(attributes)
-            .iter()
-            .find_map(|held| match held {
-                Attribute::Keyword(text) => text.strip_prefix("align ")?.parse().ok(),
-                _ => None,
-            });
+        let asked = stated_alignment(context, attributes);
         let mut details = Details::of_type(ty);
         details.align = asked.max(Some(layout.align_of(context, ty)));
         let (pointer, details) = (

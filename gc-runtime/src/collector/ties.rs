@@ -89,7 +89,7 @@ impl<K: Hash + Eq, V> Aged<K, V> {
 
 /// Visits the roots that these tables hold: pinned objects, and those whose finalizers are due.
 /// The slots last until the collection's [`Sweep`](super::Sweep) begins.
-/// A pinned object is old, so only a full collection gets those.
+/// A pinned object is old, so a minor collection gets no pins.
 pub fn visit_held(is_full: bool, mut visit: impl FnMut(Slot)) {
     let Ties { pins, due, .. } = &mut *ties();
     let pinned = pins.values_mut().take_while(|_| is_full);

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use tenure_core::Context;
-use tenure_core::ir::{Attribute, AttributeSet, Body, Inst, Intrinsic, Opcode};
+use tenure_core::ir::{Body, Inst, Intrinsic, Opcode};
 
 /// The positions of the addresses through which an instruction reads or writes.
 pub(in crate::lower) fn accessed_positions(
@@ -18,14 +18,6 @@ pub(in crate::lower) fn accessed_positions(
         (_, Some(Memcpy | Memmove)) => 1..3,
         _ => 0..0,
     }
-}
-
-/// The `align` among the attributes of an argument.
-pub(in crate::lower) fn stated_alignment(context: &Context, set: AttributeSet) -> Option<u64> {
-    context.attributes(set).iter().find_map(|it| match it {
-        Attribute::Keyword(text) => text.strip_prefix("align ")?.parse().ok(),
-        _ => None,
-    })
 }
 
 /// The instruction before which an operand must be ready. For a phi, that ends the block that it comes from.

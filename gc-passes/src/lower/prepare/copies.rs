@@ -10,7 +10,7 @@ use tenure_core::ir::{
     attr,
 };
 
-use crate::lower::analysis::operands::stated_alignment;
+use crate::calls::stated_alignment;
 use crate::lower::emit::barriers::is_watched_outside;
 use crate::lower::scope::Scope;
 

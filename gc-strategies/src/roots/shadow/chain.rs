@@ -14,8 +14,6 @@ use crate::roots::SHADOW_STACK;
 pub(super) const CHAIN: &str = "llvm_gc_root_chain";
 /// Returns the address of the calling thread's chain.
 pub(super) const ACCESSOR: &str = "tenure_root_chain";
-/// An attribute of a chain that only stands in for that of a JIT's host.
-pub(super) const STAND_IN: &str = "tenure-stand-in";
 
 /// Gives the module its chain. This comes before the functions are lowered,
 /// since all must agree on whether it is thread-local.
@@ -111,10 +109,9 @@ impl Chain {
         let Some(accessor) = accessor.filter(|_| is_cached) else {
             return Self::Variable(chain);
         };
-        let stand_in = context.text_attribute(variable.attributes.function, STAND_IN);
         // A host's accessor, or the module's own, may find the chain somewhere else.
         let is_plain = context.global(accessor).linkage == Linkage::Weak
-            && stand_in.is_none()
+            && !context.module(scope.module).is_for_jit
             && variable.address_space == 0;
         match is_plain && descriptor::is_available(scope) {
             true => Self::Descriptor(chain),

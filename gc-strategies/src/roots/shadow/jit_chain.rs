@@ -3,12 +3,10 @@
 
 use tenure_core::Context;
 use tenure_core::diagnostic::Diagnostic;
-use tenure_core::ir::{
-    Attribute, Definition, Global, GlobalKind, Intrinsic, Linkage, ModuleId, Type,
-};
+use tenure_core::ir::{Definition, Global, GlobalKind, Intrinsic, Linkage, ModuleId, Type};
 use tenure_core::strategy::Reading;
 
-use super::chain::{ACCESSOR, CHAIN, STAND_IN};
+use super::chain::{ACCESSOR, CHAIN};
 use crate::roots::SHADOW_STACK;
 
 const THREAD_LOCAL: &str = "thread_local";
@@ -26,11 +24,9 @@ pub fn reach_through_accessor(context: &mut Context, module: ModuleId) {
         let declare = || Global::variable(CHAIN, Type::PTR, None);
         let chain = context.require_global(module, CHAIN.as_bytes(), declare);
         context.admit_required_globals(module);
-        let mark = context.attribute_set(&[Attribute::text(STAND_IN, "")]);
         let chain = context.global_mut(chain);
         if matches!(chain.kind, GlobalKind::Variable { .. }) {
             chain.qualifiers = [THREAD_LOCAL.into()].into_iter().collect();
-            chain.attributes.function = mark;
         }
     }
 }

@@ -4,7 +4,8 @@ use rustc_hash::FxHashSet;
 use tenure_core::analysis::Groups;
 use tenure_core::ir::{Body, Inst, Opcode, Type, Value};
 
-use crate::lower::analysis::operands::{accessed_positions, stated_alignment};
+use crate::calls::stated_alignment;
+use crate::lower::analysis::operands::accessed_positions;
 use crate::lower::analysis::provenance::constant_offset;
 use crate::lower::scope::Scope;
 
