@@ -7,6 +7,7 @@
     any(target_arch = "x86_64", target_arch = "aarch64")
 ))]
 
+mod frontier;
 mod heap;
 mod hooks;
 mod huge;
@@ -15,6 +16,7 @@ mod minor;
 mod mutators;
 mod nursery;
 mod object;
+mod pages;
 mod pauses;
 mod setup;
 mod sizing;

@@ -1,6 +1,5 @@
 //! Emptying the nursery, on one thread: each object that a root or an old object reaches moves to MMTk's heap.
 
-use std::arch::asm;
 use std::ops::Range;
 use std::sync::Mutex;
 use std::{mem, ptr};
@@ -10,6 +9,7 @@ use tenure_runtime::collector::{
     Model, Slot, Sweep, Tracer, fail, fibers, model, visit_held, with_roots,
 };
 
+use crate::frontier::Frontier;
 use crate::mutators::{self, Thread};
 use crate::{WORD, lock, nursery, object, sizing};
 
@@ -107,49 +107,34 @@ impl Evacuation<'_> {
         }
     }
 
-    /// The same for plain addresses. A field waits in a short queue while its object is fetched.
+    /// The same for plain addresses.
     unsafe fn scan_plain(&mut self) {
-        const QUEUE: usize = 8;
         let (model, young, mut count) = (self.model, self.young.clone(), 0);
-        let mut stack: Vec<*mut usize> = Vec::new();
-        let mut push_fields = |stack: &mut Vec<_>, object| {
+        let mut frontier = Frontier::default();
+        let mut push_fields = |frontier: &mut Frontier, object| {
             let push = |field: *mut usize| {
                 count += 1;
                 // SAFETY: it lies in the object.
                 if is_object_in(&young, unsafe { field.read_unaligned() }) {
-                    stack.push(field);
+                    frontier.push(field);
                 }
             };
             // SAFETY: the promise of `collect`.
             unsafe { model.visit_plain_fields(object, push) };
         };
-        let (mut queue, mut entered, mut left) = ([ptr::null_mut::<usize>(); QUEUE], 0, 0);
-        loop {
-            while entered - left < QUEUE
-                && let Some(field) = stack.pop()
-            {
-                // SAFETY: it is a field.
-                prefetch(unsafe { field.read_unaligned() } - self.prefix);
-                queue[entered % QUEUE] = field;
-                entered += 1;
-            }
-            if left == entered {
-                let Some(object) = self.unscanned.pop() else {
-                    break;
-                };
-                push_fields(&mut stack, object);
-                continue;
-            }
-            let field = queue[left % QUEUE];
-            left += 1;
-            // SAFETY: it is a field. One that was queued twice may have been updated since.
+        while let Some(object) = self.unscanned.pop() {
+            push_fields(&mut frontier, object);
+            let is_last = self.unscanned.is_empty();
+            // SAFETY: they are fields. One that was pushed twice may have been updated since.
             unsafe {
-                let object = field.read_unaligned();
-                if is_object_in(&young, object) {
-                    let (copy, is_new) = self.forward(object);
-                    field.write_unaligned(copy);
-                    if is_new {
-                        push_fields(&mut stack, copy);
+                while let Some(field) = frontier.pop(self.prefix, is_last) {
+                    let object = field.read_unaligned();
+                    if is_object_in(&young, object) {
+                        let (copy, is_new) = self.forward(object);
+                        field.write_unaligned(copy);
+                        if is_new {
+                            push_fields(&mut frontier, copy);
+                        }
                     }
                 }
             }
@@ -210,17 +195,6 @@ impl Evacuation<'_> {
 #[inline(always)]
 fn is_object_in(young: &Range<usize>, address: usize) -> bool {
     young.contains(&address) && address.is_multiple_of(WORD)
-}
-
-#[inline(always)]
-fn prefetch(address: usize) {
-    // SAFETY: a prefetch changes nothing, and never faults.
-    unsafe {
-        #[cfg(target_arch = "x86_64")]
-        asm!("prefetcht0 [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
-        #[cfg(target_arch = "aarch64")]
-        asm!("prfm pstl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
-    }
 }
 
 /// Most objects are too small to repay a call of `memcpy`.

@@ -6,13 +6,14 @@ use std::sync::{LazyLock, Mutex};
 use std::{mem, ptr};
 
 use mmtk::util::alloc::AllocatorInfo;
+use mmtk::util::heap::vm_layout::BYTES_IN_CHUNK;
 use mmtk::util::{Address, ObjectReference, OpaquePointer, VMMutatorThread, VMThread};
 use mmtk::vm::ActivePlan;
 use mmtk::{AllocationSemantics, Mutator, memory_manager};
 
 use crate::hooks::tenure_mmtk_set_buffers;
 use crate::setup::instance;
-use crate::{Tenure, WORD, lock, nursery, workers};
+use crate::{Tenure, WORD, lock, nursery, pages, workers};
 
 /// MMTk names it by its address.
 pub(crate) struct Thread {
@@ -133,6 +134,10 @@ impl Thread {
         };
         let start = memory_manager::alloc(&mut self.mutator, bytes, WORD, 0, semantics);
         let object = ObjectReference::from_raw_address(start)?;
+        // MMTk maps a chunk at a time, and hands out its blocks in order.
+        if bytes < self.large && start.is_aligned_to(BYTES_IN_CHUNK) {
+            pages::fetch(start.as_usize()..start.as_usize() + BYTES_IN_CHUNK);
+        }
         memory_manager::post_alloc(&mut self.mutator, object, bytes, semantics);
         Some(object)
     }

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering::Relaxed};
 use tenure_runtime::collector::map;
 
 use crate::hooks::BOUNDS;
-use crate::{WORD, sizing};
+use crate::{WORD, pages, sizing};
 
 /// The addresses that are set aside for it.
 pub(crate) const EXTENT: usize = 256 << 20;
@@ -21,13 +21,13 @@ const WATCHED_TOGETHER: usize = 8 * WORD;
 /// 0 if there is no nursery.
 static START: AtomicUsize = AtomicUsize::new(0);
 static TAKEN: AtomicUsize = AtomicUsize::new(0);
-/// The most that has been taken, and not released since.
-static TOUCHED: AtomicUsize = AtomicUsize::new(0);
+/// The bytes that have pages.
+static FETCHED: AtomicUsize = AtomicUsize::new(0);
 /// Where the barrier's table would have the bits of address 0.
 static LOG_BITS: AtomicUsize = AtomicUsize::new(0);
 
 /// Maps the nursery, and a table with a bit for each word of `heap`. Returns the origin of that table.
-pub(crate) fn create(heap: Range<usize>, has_huge_pages: bool) -> usize {
+pub(crate) fn create(heap: Range<usize>) -> usize {
     let usable = libc::PROT_READ | libc::PROT_WRITE;
     // SAFETY: neither replaces a mapping.
     let (start, table) = unsafe {
@@ -41,10 +41,6 @@ pub(crate) fn create(heap: Range<usize>, has_huge_pages: bool) -> usize {
             map(0, heap.len() / WATCHED_TOGETHER, usable, 0),
         )
     };
-    if has_huge_pages {
-        // SAFETY: it is only advice, about memory that was just mapped.
-        unsafe { libc::madvise(start as *mut _, EXTENT, libc::MADV_HUGEPAGE) };
-    }
     START.store(start, Relaxed);
     let origin = table.wrapping_sub(heap.start / WATCHED_TOGETHER);
     LOG_BITS.store(origin, Relaxed);
@@ -69,14 +65,13 @@ pub(crate) fn contains(object: usize) -> bool {
 }
 
 pub(crate) fn empty() {
-    TOUCHED.fetch_max(TAKEN.swap(0, Relaxed), Relaxed);
+    TAKEN.store(0, Relaxed);
 }
 
 /// Gives the system the pages of an empty nursery that lie past this many bytes.
 pub(crate) fn release_beyond(bytes: usize) {
-    const HUGE_PAGE: usize = 2 << 20;
-    let kept = bytes.next_multiple_of(HUGE_PAGE);
-    let surplus = TOUCHED.fetch_min(kept, Relaxed).saturating_sub(kept);
+    let kept = bytes.next_multiple_of(pages::HUGE);
+    let surplus = FETCHED.fetch_min(kept, Relaxed).saturating_sub(kept);
     if surplus > 0 {
         let start = START.load(Relaxed) + kept;
         // SAFETY: no object lies there.
@@ -101,7 +96,13 @@ pub(crate) fn allocate(buffer: &mut [usize; 2], bytes: usize) -> Option<usize> {
 fn take(bytes: usize) -> Option<usize> {
     let size = sizing::nursery();
     let fits = |taken| (taken == 0 && size > 0 || taken + bytes <= size).then_some(taken + bytes);
-    Some(START.load(Relaxed) + TAKEN.fetch_update(Relaxed, Relaxed, fits).ok()?)
+    let offset = TAKEN.fetch_update(Relaxed, Relaxed, fits).ok()?;
+    let origin = START.load(Relaxed);
+    let end = (offset + bytes).next_multiple_of(pages::HUGE);
+    if end > FETCHED.load(Relaxed) {
+        pages::fetch(origin + FETCHED.fetch_max(end, Relaxed)..origin + end);
+    }
+    Some(origin + offset)
 }
 
 #[inline]

@@ -89,10 +89,10 @@ fn create() -> Box<MMTK<Tenure>> {
     }
     choose(&mut builder.options);
     let mmtk = memory_manager::mmtk_init(&builder);
-    let (layout, options) = (vm_layout(), mmtk.get_options());
+    let layout = vm_layout();
     if has_barrier() {
         let heap = layout.heap_start.as_usize()..layout.heap_end.as_usize();
-        let table = nursery::create(heap, *options.transparent_hugepages);
+        let table = nursery::create(heap);
         if let Some(variable) = tenure_mmtk_barrier_variable() {
             variable.store(table, Relaxed);
         }
@@ -121,7 +121,6 @@ fn choose(options: &mut Options) {
     // More threads shorten a pause by less than they cost.
     let cores = thread::available_parallelism().map_or(1, NonZeroUsize::get);
     options.threads.set((cores / 2).clamp(1, 8));
-    options.transparent_hugepages.set(true);
     options.no_finalizer.set(true);
     options.no_reference_types.set(true);
     options.read_env_var_settings();
