@@ -8,6 +8,7 @@ mod lower;
 
 use tenure_core::pass::{Pass, Report};
 
+pub use inline::inline_base_cases;
 pub use lower::{FormCheck, Lowering, Rehearsal, StackMapFate, explain, keep_coroutines, protect};
 
 /// The codes of the errors that only lowering gives, and that users may allow.

@@ -1,8 +1,8 @@
 //! Running LLVM's optimiser on a module that is not lowered yet.
 
 use tenure_core::ir::{Bytes, Module, ModuleId};
-use tenure_passes::keep_coroutines;
 use tenure_passes::protect::protect;
+use tenure_passes::{inline_base_cases, keep_coroutines};
 
 use super::Pipeline;
 use super::coroutines::optimizing_option;
@@ -28,6 +28,11 @@ impl Pipeline {
 
             keep_coroutines(&mut this.context, module);
             let guards = this.phase("optimize", |this| protect(&mut this.context, module));
+            if level > 1 {
+                this.phase("optimize", |this| {
+                    inline_base_cases(&mut this.context, module)
+                });
+            }
             let non_integral = guards
                 .spaces
                 .iter()

@@ -1,5 +1,6 @@
 //! Runs code from which lowering has left out polls, checks, zeros, barriers or frames.
 
+mod base_cases;
 mod frames;
 mod polls;
 #[path = "../support/mod.rs"]

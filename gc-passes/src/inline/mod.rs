@@ -1,9 +1,10 @@
-//! Inlining: of a strategy's hooks during lowering, and of small functions in the pass `inline`.
+//! Inlining: of a strategy's hooks during lowering, of small functions in the pass `inline`, and of base cases.
 //!
 //! Each block with calls to inline is emptied from its first such call, and written again with
 //! copies of the callees in their place. Phis and uses of results are mended in one sweep at the
 //! end, so the time is linear however many calls share a block or a successor.
 
+mod base_cases;
 mod callee;
 mod copy;
 mod hooks;
@@ -17,6 +18,7 @@ use tenure_core::emit::belongs_in_entry;
 use tenure_core::ir::{Attachment, Block, Body, Builder, GlobalId, Inst, Value};
 
 use crate::edit::remove_unreachable_blocks;
+pub use base_cases::inline_base_cases;
 pub(crate) use callee::Callee;
 pub(crate) use hooks::Hooks;
 pub(crate) use pass::{Inline, rounds};
