@@ -109,3 +109,50 @@ fn a_barrier_takes_the_address_of_a_global() {
         .success();
     assert_contains(&scratch.llvm("llvm-nm", &["out.o"]).success(), "U post");
 }
+
+#[test]
+#[ignore = "needs LLVM"]
+fn a_native_call_keeps_its_argument_alive() {
+    let scratch = Scratch::new();
+    let keys = "address-spaces = [3]\nroots = 'shadow-stack'\nmoving = false
+        native = { enter = 'enter', leave = 'leave', functions = ['draw'] }";
+    scratch.write("tenure.toml", format!("[strategy.web]\n{keys}"));
+    let text = r#"target triple = "wasm32-unknown-unknown"
+        declare ptr addrspace(3) @make()
+        declare void @draw(ptr addrspace(3))
+        define void @show() gc "web" {
+          %object = call ptr addrspace(3) @make()
+          call void @draw(ptr addrspace(3) %object)
+          ret void
+        }"#;
+    scratch.write("in.ll", text);
+    scratch
+        .tenure(&["compile", "in.ll", "-o", "out.o"])
+        .success();
+    let lowered = scratch.tenure(&["lower", "in.ll", "--check"]).success();
+    assert_contains(&lowered, "store ptr addrspace(3) %object");
+}
+
+#[test]
+#[ignore = "needs LLVM"]
+fn a_base_may_lie_in_another_space() {
+    let scratch = Scratch::new();
+    let keys = "address-spaces = [3, 4]\nroots = 'shadow-stack'";
+    scratch.write("tenure.toml", format!("[strategy.web]\n{keys}"));
+    let text = r#"target triple = "wasm32-unknown-unknown"
+        declare void @collect()
+        define i32 @read(i1 %which, ptr addrspace(3) %one, ptr addrspace(4) %other) gc "web" {
+          %bits = ptrtoint ptr addrspace(3) %one to i32
+          %cast = inttoptr i32 %bits to ptr addrspace(4)
+          %either = select i1 %which, ptr addrspace(4) %cast, ptr addrspace(4) %other
+          call void @collect()
+          %field = load i32, ptr addrspace(4) %either
+          ret i32 %field
+        }"#;
+    scratch.write("in.ll", text);
+    scratch
+        .tenure(&["compile", "in.ll", "-o", "out.o"])
+        .success();
+    let lowered = scratch.tenure(&["lower", "in.ll", "--check"]).success();
+    assert!(!lowered.contains("addrspacecast"), "{lowered}");
+}

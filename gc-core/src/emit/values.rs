@@ -1,9 +1,11 @@
 //! Conversions and uses of single values.
 
+use crate::analysis::Architecture;
 use crate::ir::{Builder, ConstantKind, DetailsId, Opcode, Type, TypeKind, Value};
+use crate::strategy::Scope;
 
 /// The same address as a pointer, or a vector of pointers, of type `to`.
-pub fn convert(builder: &mut Builder, mut pointer: Value, to: Type) -> Value {
+pub fn convert(scope: &Scope, builder: &mut Builder, mut pointer: Value, to: Type) -> Value {
     let context = builder.context();
     let from = builder.body().type_of(pointer);
     if builder
@@ -15,7 +17,13 @@ pub fn convert(builder: &mut Builder, mut pointer: Value, to: Type) -> Value {
     }
     if context.address_space(from) != context.address_space(to) {
         let ty = context.with_lanes_of(from, context.scalar_type(to));
-        pointer = builder.cast(Opcode::AddrSpaceCast, pointer, ty);
+        // `llc` cannot compile an `addrspacecast` for wasm32.
+        pointer = if scope.target.architecture == Architecture::Wasm32 {
+            let number = builder.cast(Opcode::PtrToInt, pointer, scope.address_type(from));
+            builder.cast(Opcode::IntToPtr, number, ty)
+        } else {
+            builder.cast(Opcode::AddrSpaceCast, pointer, ty)
+        };
     }
     match (context.lane_count(from), context.lane_count(to)) {
         (None, Some(_)) => {

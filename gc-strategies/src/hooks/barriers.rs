@@ -3,10 +3,9 @@
 mod copies;
 
 use tenure_core::Context;
-use tenure_core::analysis::Architecture;
 use tenure_core::diagnostic::Diagnostic;
 use tenure_core::emit::{cannot_lower, convert, marked_as_leaf};
-use tenure_core::ir::{Attribute, Builder, Call, Global, ModuleId, Opcode, Type, Value};
+use tenure_core::ir::{Attribute, Builder, Call, Global, ModuleId, Type, Value};
 use tenure_core::strategy::{
     Access, Accesses, Barriers, Elision, Operation, Optimization, Place, Scope, StrategySpec,
     Watched,
@@ -296,7 +295,7 @@ impl Site<'_, '_> {
         let params = signature.iter().flat_map(|it| &it.params);
         for (argument, &ty) in arguments.iter_mut().zip(params) {
             if context.address_space(ty).is_some() {
-                *argument = to_type(scope, builder, *argument, ty);
+                *argument = convert(scope, builder, *argument, ty);
             }
         }
         let given = builder.call(hook, &arguments);
@@ -304,19 +303,6 @@ impl Site<'_, '_> {
             let details = marked_as_leaf(context, builder.body().details(call));
             builder.body().set_details(call, details);
         }
-        result.map_or(given, |ty| to_type(scope, builder, given, ty))
+        result.map_or(given, |ty| convert(scope, builder, given, ty))
     }
-}
-
-/// `llc` cannot compile an `addrspacecast` for wasm32.
-fn to_type(scope: &Scope, builder: &mut Builder, mut pointer: Value, ty: Type) -> Value {
-    let (context, from) = (scope.context, builder.body().type_of(pointer));
-    if scope.target.architecture == Architecture::Wasm32
-        && context.address_space(from) != context.address_space(ty)
-    {
-        let number = builder.cast(Opcode::PtrToInt, pointer, scope.address_type(from));
-        let moved = context.with_lanes_of(from, context.scalar_type(ty));
-        pointer = builder.cast(Opcode::IntToPtr, number, moved);
-    }
-    convert(builder, pointer, ty)
 }

@@ -107,7 +107,7 @@ fn wrap(scope: &Scope, body: &mut Body, inst: Inst, wrappers: &mut Wrappers) {
     // Where nothing moves, the caller keeps an object alive during a call that has its raw address.
     for argument in &mut operands[1..=count] {
         if scope.is_reference(body.type_of(*argument)) {
-            *argument = convert(&mut scope.before(body, inst), *argument, Type::PTR);
+            *argument = convert(scope, &mut scope.before(body, inst), *argument, Type::PTR);
         }
     }
     operands[..=count].rotate_left(1);

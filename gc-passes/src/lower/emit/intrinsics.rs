@@ -123,7 +123,7 @@ fn base_and_offset(
     Ok(match base == pointer {
         true => [base, builder.zero(scope.address_type(ty))],
         false => [
-            convert(&mut builder, base, ty),
+            convert(scope, &mut builder, base, ty),
             distance(scope, &mut builder, base, pointer),
         ],
     })

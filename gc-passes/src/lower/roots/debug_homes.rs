@@ -129,7 +129,7 @@ fn house_with_offset(
         let value = record.value(body);
         let mut builder = record.at_assignment(scope, body);
         let offset = distance(scope, &mut builder, base, value);
-        let base = convert(&mut builder, base, base_type);
+        let base = convert(scope, &mut builder, base, base_type);
         for (field, part) in [(0, base), (1, offset)] {
             let address = builder.member_address(pair, home, &[field]);
             builder.store(part, address);

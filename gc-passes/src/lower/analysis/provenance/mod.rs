@@ -368,7 +368,7 @@ pub(in crate::lower) fn distance(
     derived: Value,
 ) -> Value {
     let ty = builder.body().type_of(derived);
-    let base = convert(builder, base, ty);
+    let base = convert(scope, builder, base, ty);
     let [to, from] =
         [derived, base].map(|it| builder.cast(Opcode::PtrToInt, it, scope.address_type(ty)));
     let difference = builder.binary(Opcode::Sub, to, from);

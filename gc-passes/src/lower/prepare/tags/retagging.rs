@@ -36,7 +36,7 @@ pub(crate) fn untag(scope: &Scope, builder: &mut Builder, base: Value) -> Value 
 pub(crate) fn recode(scope: &Scope, builder: &mut Builder, base: Value, to: Type) -> Value {
     let from = builder.body().type_of(base);
     let [old, new] = [from, to].map(|it| scope.tags(it).unwrap_or_default());
-    let converted = convert(builder, base, to);
+    let converted = convert(scope, builder, base, to);
     if old == new || converted.is_constant() {
         return converted;
     }

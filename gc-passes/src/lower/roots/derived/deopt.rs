@@ -26,7 +26,10 @@ pub(super) fn pair_with_bases(
         for derived in Vec::from_iter(state.iter().copied().filter(is_derived)) {
             let ty = body.type_of(derived);
             let base = provenance.base_of(scope, body, derived);
-            pairs.extend([convert(&mut scope.before(body, inst), base, ty), derived]);
+            pairs.extend([
+                convert(scope, &mut scope.before(body, inst), base, ty),
+                derived,
+            ]);
         }
         if !pairs.is_empty() {
             add_bundle(scope, body, inst, pairs);

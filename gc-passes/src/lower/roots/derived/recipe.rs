@@ -93,7 +93,7 @@ impl Recipe {
                     })
             }
             Steps::Add(offset) if scope.is_reference(ty) => {
-                let base = convert(builder, self.base, ty);
+                let base = convert(scope, builder, self.base, ty);
                 builder.gep(Type::I8, base, &[offset])
             }
             Steps::Add(offset) => {
@@ -160,7 +160,7 @@ fn combine(
         _ => scope.address_type(ty),
     };
     let own = context.scalar_type(builder.body().type_of(base));
-    let base = convert(builder, base, context.with_lanes_of(ty, own));
+    let base = convert(scope, builder, base, context.with_lanes_of(ty, own));
     let [value, base] = [value, base].map(|it| reinterpret(builder, it, integer));
     builder.binary(opcode, value, base)
 }
