@@ -121,6 +121,8 @@ pub(super) struct Knowledge<'a> {
     replaced: Vec<(Value, Option<Fact>)>,
     /// The operands of phis, by the block that they come from.
     edge_uses: Groups<(Inst, u32)>,
+    /// The arms of `select`s that their own condition shows to be no objects. A later use may not look so deep.
+    proved_arms: FxHashMap<Way, Known>,
     walks: usize,
     has_changed: bool,
     pub(super) uses: Vec<Use>,
@@ -148,6 +150,7 @@ impl<'a> Knowledge<'a> {
             facts: FxHashMap::default(),
             replaced: Vec::new(),
             edge_uses: Groups::new(body.block_count(), &Vec::from_iter(edge_uses)),
+            proved_arms: FxHashMap::default(),
             walks: 0,
             has_changed: true,
             uses: Vec::new(),
@@ -176,6 +179,7 @@ impl<'a> Knowledge<'a> {
 
     fn walk(&mut self, cfg: &Cfg, children: &Groups<Block>) {
         self.uses.clear();
+        self.proved_arms.clear();
         let mut pending = Vec::from_iter(self.body.entry().map(|it| (it, 0)));
         while let Some((block, height)) = pending.pop() {
             self.forget(height);
@@ -201,6 +205,15 @@ impl<'a> Knowledge<'a> {
             for position in 0..body.operands(user).len() {
                 let known = self.operand(user, position, DEPTH);
                 self.note(user, position, known);
+                if let Some(way) = arm(body, user, position)
+                    && !known.origin.is_exposed
+                    && self
+                        .at_definition(body.operands(user)[position])
+                        .origin
+                        .is_exposed
+                {
+                    self.proved_arms.insert(way, known);
+                }
             }
             self.defined[user.index()] = Some(self.compute(user, DEPTH));
         }
@@ -266,10 +279,11 @@ impl<'a> Knowledge<'a> {
 
     fn operand(&mut self, user: Inst, position: usize, depth: u32) -> Known {
         let value = self.body.operands(user)[position];
-        match (self.body.opcode(user), position) {
-            (Opcode::Select, 1 | 2) => self.on_way((user, None, position == 1), value, depth),
-            _ => self.here(value, depth),
-        }
+        let Some(way) = arm(self.body, user, position) else {
+            return self.here(value, depth);
+        };
+        let proved = self.proved_arms.get(&way).copied();
+        proved.unwrap_or_else(|| self.on_way(way, value, depth))
     }
 
     /// What holds where a value is defined.
@@ -345,7 +359,7 @@ impl<'a> Knowledge<'a> {
         };
         let skipped = body.operands(inst).len() - operands(body, inst).len();
         let inputs = (skipped..body.operands(inst).len()).map(|it| self.operand(inst, it, depth));
-        let inputs = smallvec::SmallVec::<[Known; 3]>::from_iter(inputs);
+        let mut inputs = smallvec::SmallVec::<[Known; 3]>::from_iter(inputs);
         let mut bits_of = |value| {
             let places = operands(body, inst)
                 .iter()
@@ -356,8 +370,17 @@ impl<'a> Knowledge<'a> {
                 .reduce(Bits::or)
                 .unwrap_or_default()
         };
+        let bits = Bits::of_inst(scope, body, inst, &mut bits_of);
+        // With the bits of one arm and the origin of both, a number would look like a bare object.
+        if let (Opcode::Select, [condition, then, otherwise]) = (opcode, &mut inputs[..]) {
+            match condition.bits.value() {
+                Some(0) => *then = *otherwise,
+                Some(_) => *otherwise = *then,
+                None => {}
+            }
+        }
         let mut known = Known {
-            bits: Bits::of_inst(scope, body, inst, &mut bits_of),
+            bits,
             origin: self.origin(inst, opcode, &inputs, depth),
             is_proved: match (opcode, &inputs[..]) {
                 (Opcode::Select, [_, a, b]) => a.is_proved && b.is_proved,
@@ -445,4 +468,8 @@ impl<'a> Knowledge<'a> {
         let is_value = |it: &Known| it.origin.is_whole && !it.origin.is_pointer;
         inputs.len() == 2 && inputs.iter().all(is_value) && !self.addressing.is_untagged(add)
     }
+}
+
+fn arm(body: &Body, user: Inst, position: usize) -> Option<Way> {
+    (body.opcode(user) == Opcode::Select && position > 0).then_some((user, None, position == 1))
 }
