@@ -15,6 +15,7 @@ const NEAR: usize = 256;
 pub(crate) struct Frontier {
     stack: Vec<*mut usize>,
     queue: [*mut usize; QUEUE],
+    /// How many fields have entered the queue, and how many have left it.
     entered: usize,
     left: usize,
     last_object: usize,

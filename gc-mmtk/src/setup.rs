@@ -13,7 +13,7 @@ use mmtk::{MMTK, MMTKBuilder, memory_manager};
 use tenure_runtime::collector::{LOWEST_HEAP, fail, model};
 
 use crate::hooks::{BOUNDS, tenure_mmtk_barrier_variable};
-use crate::{Tenure, nursery, sizing};
+use crate::{Tenure, nursery, pages, sizing};
 
 /// Each of Immix's lines starts at a multiple of this.
 const WIDEST_ALIGNMENT: usize = 256;
@@ -121,9 +121,16 @@ fn choose(options: &mut Options) {
     // More threads shorten a pause by less than they cost.
     let cores = thread::available_parallelism().map_or(1, NonZeroUsize::get);
     options.threads.set((cores / 2).clamp(1, 8));
+    options.transparent_hugepages.set(true);
     options.no_finalizer.set(true);
     options.no_reference_types.set(true);
     options.read_env_var_settings();
+
+    // MMTk would take them whatever they cost, so only `pages` asks for them.
+    if !*options.transparent_hugepages {
+        pages::forgo_huge();
+    }
+    options.transparent_hugepages.set(false);
 
     let sizes = match *options.gc_trigger {
         GCTriggerSelector::FixedHeapSize(bytes) => bytes..bytes,
