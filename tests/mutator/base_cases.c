@@ -75,6 +75,20 @@ int64_t kept_large_local(int depth) {
   return kept_large_local(depth - 1) ^ 3 * kept_large_local(depth - 1);
 }
 
+int64_t kept_volatile_local(int depth) {
+  if (!depth) {
+    volatile int64_t one = 1;
+    return base(), one;
+  }
+  return kept_volatile_local(depth - 1) ^ 3 * kept_volatile_local(depth - 1);
+}
+
+int64_t kept_label(int depth) {
+  if (depth) return kept_label(depth - 1) ^ 3 * kept_label(depth - 1);
+  __asm__ volatile("only_once:");
+  return base(), 1;
+}
+
 Tree kept_list(int length) {
   if (!length) return base(), (Tree)0;
   Tree rest = kept_list(length - 1), node = tenure_alloc(2, 8);

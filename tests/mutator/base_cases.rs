@@ -48,5 +48,5 @@ fn only_harmless_tests_are_repeated() {
             seen += 1;
         }
     }
-    assert_eq!(seen, 11);
+    assert_eq!(seen, 13);
 }

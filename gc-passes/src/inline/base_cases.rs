@@ -17,8 +17,12 @@ use crate::calls::is_debug;
 
 /// The most instructions that a function gains, as a front end wrote them.
 const BUDGET: usize = 120;
+/// The most calls that it may have of itself. What the base case calls may yet be inlined in each copy.
+const MOST_CALLS: usize = 8;
 /// A function or a call with one of these stays as it is.
 const REFUSALS: &[&str] = &[attr::NOINLINE, attr::OPTNONE, "optsize", "minsize", "cold"];
+/// The optimiser adds these hooks later, and the copies would lack them.
+const INSTRUMENTATION: [&str; 2] = ["instrument-function-entry", "instrument-function-exit"];
 
 /// It leaves the tidying to the optimiser. What must not be inlined has to be `noinline` by now.
 pub fn inline_base_cases(context: &mut Context, module: ModuleId) {
@@ -41,6 +45,7 @@ fn is_allowed(context: &Context, function: GlobalId, strategy: &dyn GcStrategy) 
     strategy.tag_bits() == 0
         && context.means_the_same_everywhere(function)
         && strategy.allows(Optimization::Inline, context, function)
+        // Each copy would need room for such an argument.
         && params.all(|&set| context.type_attribute(set, attr::BYVAL).is_none())
 }
 
@@ -58,7 +63,7 @@ impl<'a> Recursion<'a> {
         let is_own =
             |&inst: &Inst| body.call(context, inst).and_then(|it| it.target()) == Some(function);
         let calls = Vec::from_iter(body.all_insts().filter(is_own));
-        (1..BUDGET).contains(&calls.len()).then(|| Self {
+        (1..=MOST_CALLS).contains(&calls.len()).then(|| Self {
             context,
             function,
             body,
@@ -88,11 +93,9 @@ impl<'a> Recursion<'a> {
         let shortened = self.shortened(&recursing.blocks, model)?;
         let callee = Callee::with_lines(context, self.function, &shortened)?;
         calls.retain(|&it| body.call(context, it).is_some_and(|it| callee.fits(&it)));
-        let size: usize = callee
-            .blocks
-            .iter()
-            .map(|&it| callee.body.insts(it).count())
-            .sum();
+        let insts = callee.blocks.iter().flat_map(|&it| callee.body.insts(it));
+        // A `switch` or a call counts for more as it has more operands.
+        let size: usize = insts.map(|it| 1 + callee.body.operands(it).len() / 4).sum();
         (size * calls.len() <= BUDGET && is_worth_copying(context, &callee))
             .then_some((calls, callee))
     }
@@ -102,6 +105,9 @@ impl<'a> Recursion<'a> {
             call.invoke_targets().is_none()
                 && call.bundles().next().is_none()
                 && call.text_attribute(attr::STATEPOINT_ID).is_none()
+                && INSTRUMENTATION
+                    .iter()
+                    .all(|key| call.text_attribute(key).is_none())
                 && !REFUSALS.iter().any(|name| call.has_attribute(name))
         })
     }
@@ -168,8 +174,7 @@ impl Goals {
 
 /// Whether it changes nothing but locals.
 fn is_repeatable(context: &Context, body: &Body, inst: Inst) -> bool {
-    let details = context.details(body.details(inst));
-    let is_plain = details.flags.is_empty() && details.ordering.is_empty();
+    let is_plain = is_plain(context, body, inst);
     match (body.opcode(inst), body.operands(inst)) {
         (Opcode::Load, _) => is_plain,
         (Opcode::Store, &[_, to]) => is_plain && body.defined_by(to, Opcode::Alloca).is_some(),
@@ -178,6 +183,12 @@ fn is_repeatable(context: &Context, body: &Body, inst: Inst) -> bool {
             opcode.is_pure() || is_debug(context, body, inst) || is_lifetime(context, body, inst)
         }
     }
+}
+
+/// Whether an access is neither volatile nor atomic.
+fn is_plain(context: &Context, body: &Body, access: Inst) -> bool {
+    let details = context.details(body.details(access));
+    details.flags.is_empty() && details.ordering.is_empty()
 }
 
 fn is_lifetime(context: &Context, body: &Body, inst: Inst) -> bool {
@@ -196,14 +207,15 @@ fn is_worth_copying(context: &Context, callee: &Callee) -> bool {
     };
     let can_be_copied = |inst| {
         let operands = match (body.opcode(inst), body.operands(inst)) {
-            (Opcode::Load, _) => &[],
-            (Opcode::Store, operands) => &operands[..1],
+            (Opcode::Load, _) if is_plain(context, body, inst) => &[],
+            (Opcode::Store, operands) if is_plain(context, body, inst) => &operands[..1],
             _ if is_lifetime(context, body, inst) => &[],
             (_, operands) => operands,
         };
+        // Assembly may define a label.
         let is_single = body
             .call(context, inst)
-            .is_some_and(|it| it.has_attribute("noduplicate"));
+            .is_some_and(|it| it.is_inline_asm() || it.has_attribute("noduplicate"));
         !is_single
             && operands
                 .iter()
