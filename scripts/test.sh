@@ -61,18 +61,19 @@ install_foreign_rust() {
 install_tools
 install_foreign_rust
 
-# Most of its time goes to one long example, on one core.
-step scripts/test-python.sh &
-python_tests=$!
+# These spend most of their time on one core.
+{
+  step scripts/test-python.sh
+  # Plugins register through linker sections, which an optimising build must not lose.
+  for profile in no-lto release; do
+    step cargo test --locked --profile "$profile" --package tenure-strategies --test registration
+  done
+} &
+beside=$!
 trap wait EXIT
 
 for manifest in "${workspaces[@]}"; do
   step cargo test --manifest-path "$manifest" --workspace --locked --no-fail-fast -- --include-ignored
 done
 
-wait "$python_tests"
-
-# Plugins register through linker sections, which an optimising build must not lose.
-for profile in no-lto release; do
-  step cargo test --locked --profile "$profile" --package tenure-strategies --test registration
-done
+wait "$beside"
