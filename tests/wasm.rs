@@ -91,33 +91,40 @@ fn the_collector_shows_a_lost_root() {
     assert_contains(&message, "memory access out of bounds");
 }
 
+/// Makes `in.ll` and `out.o` under a strategy `web` that has these keys.
+fn compile_module(keys: &str, text: &str) -> Scratch {
+    let scratch = Scratch::new();
+    scratch.write("tenure.toml", format!("[strategy.web]\n{keys}"));
+    scratch.write(
+        "in.ll",
+        format!("target triple = \"wasm32-unknown-unknown\"{text}"),
+    );
+    scratch
+        .tenure(&["compile", "in.ll", "-o", "out.o"])
+        .success();
+    scratch
+}
+
 #[test]
 #[ignore = "needs LLVM"]
 fn a_barrier_takes_the_address_of_a_global() {
-    let scratch = Scratch::new();
     let keys = "address-spaces = [3]\nroots = 'shadow-stack'\nbarriers = { post-write = 'post', globals = true }";
-    scratch.write("tenure.toml", format!("[strategy.web]\n{keys}"));
-    let text = r#"target triple = "wasm32-unknown-unknown"
+    let text = r#"
         @last = global ptr addrspace(3) null
         define void @keep(ptr addrspace(3) %object) gc "web" {
           store ptr addrspace(3) %object, ptr @last
           ret void
         }"#;
-    scratch.write("in.ll", text);
-    scratch
-        .tenure(&["compile", "in.ll", "-o", "out.o"])
-        .success();
+    let scratch = compile_module(keys, text);
     assert_contains(&scratch.llvm("llvm-nm", &["out.o"]).success(), "U post");
 }
 
 #[test]
 #[ignore = "needs LLVM"]
 fn a_native_call_keeps_its_argument_alive() {
-    let scratch = Scratch::new();
     let keys = "address-spaces = [3]\nroots = 'shadow-stack'\nmoving = false
         native = { enter = 'enter', leave = 'leave', functions = ['draw'] }";
-    scratch.write("tenure.toml", format!("[strategy.web]\n{keys}"));
-    let text = r#"target triple = "wasm32-unknown-unknown"
+    let text = r#"
         declare ptr addrspace(3) @make()
         declare void @draw(ptr addrspace(3))
         define void @show() gc "web" {
@@ -125,10 +132,7 @@ fn a_native_call_keeps_its_argument_alive() {
           call void @draw(ptr addrspace(3) %object)
           ret void
         }"#;
-    scratch.write("in.ll", text);
-    scratch
-        .tenure(&["compile", "in.ll", "-o", "out.o"])
-        .success();
+    let scratch = compile_module(keys, text);
     let lowered = scratch.tenure(&["lower", "in.ll", "--check"]).success();
     assert_contains(&lowered, "store ptr addrspace(3) %object");
 }
@@ -136,10 +140,8 @@ fn a_native_call_keeps_its_argument_alive() {
 #[test]
 #[ignore = "needs LLVM"]
 fn a_base_may_lie_in_another_space() {
-    let scratch = Scratch::new();
     let keys = "address-spaces = [3, 4]\nroots = 'shadow-stack'";
-    scratch.write("tenure.toml", format!("[strategy.web]\n{keys}"));
-    let text = r#"target triple = "wasm32-unknown-unknown"
+    let text = r#"
         declare void @collect()
         define i32 @read(i1 %which, ptr addrspace(3) %one, ptr addrspace(4) %other) gc "web" {
           %bits = ptrtoint ptr addrspace(3) %one to i32
@@ -149,10 +151,7 @@ fn a_base_may_lie_in_another_space() {
           %field = load i32, ptr addrspace(4) %either
           ret i32 %field
         }"#;
-    scratch.write("in.ll", text);
-    scratch
-        .tenure(&["compile", "in.ll", "-o", "out.o"])
-        .success();
+    let scratch = compile_module(keys, text);
     let lowered = scratch.tenure(&["lower", "in.ll", "--check"]).success();
     assert!(!lowered.contains("addrspacecast"), "{lowered}");
 }
