@@ -134,7 +134,7 @@ impl Thread {
         };
         let start = memory_manager::alloc(&mut self.mutator, bytes, WORD, 0, semantics);
         let object = ObjectReference::from_raw_address(start)?;
-        // MMTk maps a chunk at a time, and hands out its blocks in order.
+        // MMTk maps a chunk at a time, and hands out its first block first.
         if bytes < self.large && start.is_aligned_to(BYTES_IN_CHUNK) {
             pages::fetch(start.as_usize()..start.as_usize() + BYTES_IN_CHUNK);
         }
