@@ -3,6 +3,7 @@
 use tenure_core::Context;
 use tenure_core::diagnostic::excerpt;
 use tenure_core::ir::{Attribute, AttributeSet, Body, Call, Inst, Intrinsic, Opcode};
+use tenure_core::strategy::GcStrategy;
 
 /// The `align` among the attributes of an argument.
 pub(crate) fn stated_alignment(context: &Context, set: AttributeSet) -> Option<u64> {
@@ -17,6 +18,18 @@ pub(crate) fn describe_call(call: &Call) -> String {
     match call.target_name() {
         Some(name) => format!("the call of `@{}`", excerpt(name)),
         None => "this indirect call".to_owned(),
+    }
+}
+
+/// The calls that give a new object.
+pub(crate) fn allocations(context: &Context, body: &Body, strategy: &dyn GcStrategy) -> Vec<Inst> {
+    let allocates = |&inst: &Inst| {
+        let name = body.call(context, inst).and_then(|it| it.target_name());
+        name.is_some_and(|it| strategy.is_allocator(it))
+    };
+    match strategy.has_allocators() {
+        true => body.all_insts().filter(allocates).collect(),
+        false => Vec::new(),
     }
 }
 

@@ -13,7 +13,7 @@ use tenure_core::ir::{
 use tenure_core::strategy::{GcStrategy, Optimization};
 
 use super::{Callee, Site, inline_calls};
-use crate::calls::is_debug;
+use crate::calls::{allocations, is_debug};
 
 /// The most instructions that a function gains, as a front end wrote them.
 const BUDGET: usize = 120;
@@ -77,11 +77,7 @@ impl<'a> Recursion<'a> {
         let (context, body) = (self.context, self.body);
         let recursing = self.leading_to(self.calls.iter().copied());
         // A call that nothing costly follows may become a loop, if it is left alone.
-        let allocations = body.all_insts().filter(|&inst| {
-            let name = body.call(context, inst).and_then(|it| it.target_name());
-            name.is_some_and(|it| strategy.is_allocator(it))
-        });
-        let allocating = self.leading_to(allocations);
+        let allocating = self.leading_to(allocations(context, body, strategy));
         let is_tree = self.calls.iter().any(|&it| recursing.follows(body, it));
         let mut calls = self.calls.clone();
         calls.retain(|&it| {
@@ -112,7 +108,7 @@ impl<'a> Recursion<'a> {
         })
     }
 
-    fn leading_to(&self, goals: impl Iterator<Item = Inst>) -> Goals {
+    fn leading_to(&self, goals: impl IntoIterator<Item = Inst>) -> Goals {
         let insts = FxHashSet::from_iter(goals);
         let mut pending = Vec::from_iter(insts.iter().filter_map(|&it| self.body.block_of(it)));
         let mut blocks = FxHashSet::default();
@@ -128,6 +124,12 @@ impl<'a> Recursion<'a> {
     fn shortened(&self, recursing: &FxHashSet<Block>, model: Inst) -> Option<Body> {
         let (context, body) = (self.context, self.body);
         let is_test = |block| body.insts(block).all(|it| is_repeatable(context, body, it));
+        let cut = recursing.iter().filter(|&&it| !is_test(it));
+        let cut = FxHashSet::from_iter(cut.map(|&it| Value::from(it)));
+        if cut.contains(&body.entry()?.into()) {
+            return None;
+        }
+
         let mut copy = body.clone();
         let again = copy.create_block();
         copy.append_block(again);
@@ -139,11 +141,6 @@ impl<'a> Recursion<'a> {
             .inst(Opcode::Call, ty, body.details(model), &operands);
         builder.ret((ty != Type::VOID).then_some(result.into()));
 
-        let cut = recursing.iter().filter(|&&it| !is_test(it));
-        let cut = FxHashSet::from_iter(cut.map(|&it| Value::from(it)));
-        if cut.contains(&body.entry()?.into()) {
-            return None;
-        }
         for end in body.blocks().filter_map(|it| body.last(it)) {
             let targets = copy.operands_mut(end).iter_mut();
             targets
@@ -187,8 +184,7 @@ fn is_repeatable(context: &Context, body: &Body, inst: Inst) -> bool {
 
 /// Whether an access is neither volatile nor atomic.
 fn is_plain(context: &Context, body: &Body, access: Inst) -> bool {
-    let details = context.details(body.details(access));
-    details.flags.is_empty() && details.ordering.is_empty()
+    context.details(body.details(access)).flags.is_empty()
 }
 
 fn is_lifetime(context: &Context, body: &Body, inst: Inst) -> bool {

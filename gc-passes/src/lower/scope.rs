@@ -173,18 +173,8 @@ impl<'a> Scope<'a> {
         }
     }
 
-    /// The calls that give a new object.
     pub(super) fn allocations(&self, body: &Body) -> Vec<Inst> {
-        let allocates = |&inst: &Inst| {
-            let name = body
-                .call(self.context, inst)
-                .and_then(|it| it.target_name());
-            name.is_some_and(|it| self.strategy.is_allocator(it))
-        };
-        match self.strategy.has_allocators() {
-            true => body.all_insts().filter(allocates).collect(),
-            false => Vec::new(),
-        }
+        crate::calls::allocations(self.context, body, self.strategy)
     }
 
     pub(super) fn returns_twice(&self, body: &Body, inst: Inst) -> bool {
